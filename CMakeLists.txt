@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(ffdl VERSION 0.1.0 LANGUAGES C)
+
+option(FFDL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FFDL_TESTS "Build the C tests, which need Criterion" OFF)
+option(FFDL_WERROR "Treat warnings as errors" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 FFDL_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
+                    -fstack-protector-strong $<$<BOOL:${FFDL_WERROR}>:-Werror>)
+add_link_options(LINKER:--as-needed LINKER:-z,relro)
+if(FFDL_SANITIZE)
+    add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Modules.cmake)
+include(cmake/Packages.cmake)
+
+ffdl_add_folders(lib)
+ffdl_add_folders(services)
+foreach(folder learner cli)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+if(FFDL_TESTS)
+    add_subdirectory(tests/unit)
+endif()
+
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ffdl)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})

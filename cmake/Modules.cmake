@@ -1,0 +1,58 @@
+# Each folder of C is a target that names what it links. A folder's headers are on the include path only of the
+# targets that link it, so a use that crosses the layers of docs/architecture.md does not compile.
+
+# ffdl_module(NAME [LINKS target...])
+# The C files of this folder, less main.c, as a static library whose headers are included as "NAME/header.h".
+function(ffdl_module name)
+    cmake_parse_arguments(arg "" "" "LINKS" ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    set(headers ${PROJECT_BINARY_DIR}/modules/${name})
+    file(MAKE_DIRECTORY ${headers})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
+    if(sources)
+        add_library(${name} STATIC ${sources})
+        set(scope PUBLIC)
+    else()
+        add_library(${name} INTERFACE)
+        set(scope INTERFACE)
+    endif()
+    target_include_directories(${name} ${scope} ${headers})
+    target_link_libraries(${name} ${scope} ${arg_LINKS})
+endfunction()
+
+# ffdl_program(NAME [LINKS target...])
+# This folder's main.c as an installed program.
+function(ffdl_program name)
+    cmake_parse_arguments(arg "" "" "LINKS" ${ARGN})
+    add_executable(${name} main.c)
+    target_link_libraries(${name} PRIVATE ${arg_LINKS})
+    install(TARGETS ${name})
+endfunction()
+
+# ffdl_embed(TARGET SYMBOL FILE...)
+# Compiles text files into TARGET as `const struct embedded SYMBOL[]`: see lib/base/embedded.h.
+function(ffdl_embed target symbol)
+    set(code "#include \"base/embedded.h\"\n\nconst struct embedded ${symbol}[] = {\n")
+    foreach(file ${ARGN})
+        cmake_path(ABSOLUTE_PATH file)
+        cmake_path(GET file FILENAME name)
+        file(READ ${file} hex HEX)
+        string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+        string(APPEND code "    { \"${name}\", \"${escaped}\" },\n")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    endforeach()
+    file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c CONTENT "${code}    { 0 },\n};\n")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+endfunction()
+
+# ffdl_add_folders(PARENT)
+# Adds every folder in PARENT that has a CMakeLists.txt.
+function(ffdl_add_folders parent)
+    cmake_path(ABSOLUTE_PATH parent NORMALIZE)
+    file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+    foreach(list ${lists})
+        cmake_path(GET list PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

@@ -1,0 +1,1 @@
+ffdl_module(base LINKS Threads::Threads m)

@@ -1,0 +1,7 @@
+/* Text files compiled into a program by ffdl_embed() in CMake. */
+#pragma once
+
+struct embedded {
+    const char *name; /* without its folder; NULL ends the array */
+    const char *text;
+};

@@ -1,0 +1,21 @@
+/* Whole files and folders, at paths that are trusted. For a job's folders, see lib/tree. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/err.h"
+
+/* Appends the file to `out`. ERR_NOT_FOUND if there is none, and ERR_INVALID if it holds more than `limit` bytes. */
+MUST_USE struct err *file_read(const char *path, size_t limit, struct buf *out);
+/* The same, from the descriptor's position to its end. */
+MUST_USE struct err *file_read_fd(int fd, size_t limit, struct buf *out);
+MUST_USE struct err *file_write_all(int fd, const void *bytes, size_t count);
+/* Creates or overwrites the file, with exactly this mode. */
+MUST_USE struct err *file_write(const char *path, const char *text, mode_t mode);
+/* Like file_write, but a crash at any moment leaves either the old contents or the new. */
+MUST_USE struct err *file_replace(const char *path, const void *bytes, size_t count, mode_t mode);
+/* Like `mkdir -p`. The folders that it makes get exactly this mode. */
+MUST_USE struct err *file_make_folders(const char *path, mode_t mode);
+/* An empty file with no name, in $TMPDIR or else /var/tmp, which goes when it is closed. */
+MUST_USE struct err *file_temporary(int *fd);

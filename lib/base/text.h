@@ -1,0 +1,27 @@
+/* Helpers for NUL-terminated text. */
+#pragma once
+
+#include "base/arena.h"
+
+/* Two NULLs are equal too. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Whether `text` is NULL or "". */
+bool text_empty(const char *text);
+bool text_is_utf8(const char *text);
+char *text_trim(struct arena *arena, const char *text);
+/* One line of valid UTF-8, safe for a terminal, a log or JSON: white space becomes a space, and any other control
+ * character or stray byte becomes '?'. */
+char *text_printable(struct arena *arena, const char *text);
+
+/* Whole-string decimal numbers. False for anything else, and for overflow, NaN and infinity. */
+MUST_USE bool text_to_int(const char *text, int64_t *out);
+MUST_USE bool text_to_double(const char *text, double *out);
+
+/* "812 B", "1.5 MiB". */
+char *text_from_bytes(struct arena *arena, int64_t bytes);
+/* "a, b, c" from a NULL-terminated list. */
+char *text_join(struct arena *arena, const char *const *words);
+/* The word of the NULL-terminated `known` of which `word` is probably a misspelling, or NULL. */
+const char *text_nearest(const char *word, const char *const *known);

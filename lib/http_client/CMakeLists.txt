@@ -1,0 +1,1 @@
+ffdl_module(http_client LINKS base PkgConfig::curl)

@@ -1,0 +1,63 @@
+/* One HTTP exchange at a time over libcurl, streamed both ways, on connections that are kept. Certificates are
+ * checked, redirects are not followed, paths go out as they are, and loopback never goes through a proxy. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/err.h"
+
+enum { HTTP_REPLY_MAX = 256 << 20, HTTP_CONNECT_SECONDS = 10, HTTP_STALL_SECONDS = 60 };
+
+/* A body to send: `length` bytes at `bytes` or, if that is NULL, at `offset` in the file `fd`. */
+struct http_body {
+    const void *bytes;
+    int fd;
+    int64_t offset, length;
+};
+
+struct http_part {
+    const char *name, *filename;
+    struct http_body body;
+};
+
+struct http_reply {
+    int status;
+    struct buf body; /* unless the call's sink took it */
+};
+
+#define AUTO_REPLY __attribute__((cleanup(http_reply_release))) struct http_reply
+void http_reply_release(struct http_reply *reply);
+
+struct http_call {
+    const char *method, *url;
+    const char *const *headers;    /* "Name: value", NULL-terminated; or NULL */
+    const char *user, *password;   /* Basic credentials, unless NULL */
+    const struct http_body *body;  /* or NULL */
+    const struct http_part *parts; /* a multipart form in place of a body, up to a part with no name; or NULL */
+    /* Takes the body of a 2xx reply as it arrives, if set; reply->status is known by then. Its error ends the call. */
+    struct err *(*sink)(void *context, const void *bytes, size_t count);
+    void *context;
+    int stall_seconds;         /* how long nothing may move; 0 is HTTP_STALL_SECONDS, and negative is for ever */
+    const char *ca_file;       /* the authorities to trust in place of the system's, unless NULL */
+    const atomic_bool *cancel; /* ends the call within a second of turning true, unless NULL */
+};
+
+struct http_client; /* for one thread at a time */
+
+struct http_client *http_client_new(void);
+void http_client_free(struct http_client *client);
+DEFINE_AUTO(http_client)
+
+/* Any reply, whatever its status, is success. It replaces what `reply` held, which must be zeroed or an older reply.
+ * ERR_UNAVAILABLE  no connection, or it broke or stalled; the server may have acted.
+ * ERR_INVALID      the URL is malformed, or the certificate is not to be trusted.
+ * ERR_CANCELLED    `cancel` turned true. */
+MUST_USE struct err *http_client_call(struct http_client *client, const struct http_call *call,
+                                      struct http_reply *reply);
+/* A header of the latest reply, or NULL. Good until the next call. */
+const char *http_client_header(struct http_client *client, const char *name);
+
+/* Percent-encodes all but letters, digits, "-._~" and the characters of `keep`. */
+char *http_escape(struct arena *arena, const char *text, const char *keep);

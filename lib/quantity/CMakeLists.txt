@@ -1,0 +1,1 @@
+ffdl_module(quantity LINKS base yml)

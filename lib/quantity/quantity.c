@@ -1,0 +1,76 @@
+#include "quantity/quantity.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+#define SIZE_BYTES_MAX (1024.0 * 1024 * GIB)
+enum { MILLICPUS_MIN = 10, MILLICPUS_MAX = 4096 * 1000 }; /* the kernel's least quota is a hundredth of a CPU */
+
+const char *const size_unit_names[] = { "MB", "MiB", "GB", "GiB", NULL };
+
+static const double unit_bytes[SIZE_UNIT_COUNT] = { MIB, MIB, 1000 * MIB, GIB };
+
+static const struct {
+    const char *stem; /* a B may follow */
+    enum size_unit unit;
+    double factor;
+} spellings[] = {
+    { "K", SIZE_MB, 0.001 }, { "Ki", SIZE_MIB, 1.0 / 1024 }, { "M", SIZE_MB, 1 },    { "Mi", SIZE_MIB, 1 },
+    { "G", SIZE_GB, 1 },     { "Gi", SIZE_GIB, 1 },          { "T", SIZE_GB, 1000 }, { "Ti", SIZE_GIB, 1024 },
+};
+
+int64_t size_bytes(struct size size)
+{
+    return llround(size.value * unit_bytes[size.unit]);
+}
+
+/* Splits "1.5 GB" into its number and the rest, or gives NULL. */
+static const char *split(struct arena *arena, const char *text, double *number)
+{
+    text = text_trim(arena, text);
+    size_t digits = strspn(text, "0123456789.");
+    return text_to_double(arena_copy(arena, text, digits), number) ? text_trim(arena, text + digits) : NULL;
+}
+
+struct err *quantity_read_size(const struct yml *node, struct size *out)
+{
+    if (!node)
+        return NULL;
+    TRY(yml_expect(node, YML_SCALAR));
+    AUTO(arena) scratch = arena_new();
+    double number;
+    const char *unit = split(scratch, node->text, &number);
+    if (unit && !*unit && number == 0) {
+        *out = (struct size){ 0 };
+        return NULL;
+    }
+    for (size_t i = 0; unit && i < COUNT(spellings); i++) {
+        if (strcasecmp(unit, spellings[i].stem) && strcasecmp(unit, arena_printf(scratch, "%sB", spellings[i].stem)))
+            continue;
+        *out = (struct size){ number * spellings[i].factor, spellings[i].unit };
+        if (out->value * unit_bytes[out->unit] > SIZE_BYTES_MAX)
+            return yml_refuse(node, "'%.40s' is more than the limit of 1024TiB; ask for less", node->text);
+        return NULL;
+    }
+    return yml_refuse(node, "'%.40s' is not a size; write a number and a unit, such as 512MB, 1.5GB or 2GiB",
+                      node->text);
+}
+
+struct err *quantity_read_cpus(const struct yml *node, int64_t *millicpus)
+{
+    if (!node)
+        return NULL;
+    TRY(yml_expect(node, YML_SCALAR));
+    AUTO(arena) scratch = arena_new();
+    double number = -1;
+    const char *unit = split(scratch, node->text, &number);
+    double milli = text_equal(unit, "m") ? number : text_equal(unit, "") ? 1000 * number : -1;
+    if (milli != 0 && (milli < MILLICPUS_MIN || milli > MILLICPUS_MAX))
+        return yml_refuse(node, "'%.40s' will not do; write a number of CPUs from %g to %d, such as 2, 0.5 or 500m",
+                          node->text, MILLICPUS_MIN / 1000.0, MILLICPUS_MAX / 1000);
+    *millicpus = llround(milli);
+    return NULL;
+}

@@ -1,0 +1,61 @@
+/* Object storage. Memory stays constant whatever an object's size, and a failure that may pass is retried with
+ * back-off. No message holds a secret key. Every call can fail with:
+ * ERR_FORBIDDEN    the keys are wrong, or do not allow it.
+ * ERR_NOT_FOUND    there is no such bucket or object; the message says which.
+ * ERR_INVALID      the store refuses the name or the request, or its certificate is not to be trusted.
+ * ERR_UNAVAILABLE  it was still unreachable or failing when the patience ran out.
+ * ERR_CANCELLED    `cancel` turned true. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/err.h"
+
+enum { STORE_KEY_MAX = 1024 }; /* bytes */
+
+struct store_config {
+    const char *endpoint; /* http://host[:port] or https://... */
+    const char *region;   /* NULL: us-east-1 */
+    const char *access_key, *secret_key;
+    const char *ca_file;       /* the authorities to trust in place of the system's, unless NULL */
+    double patience_seconds;   /* for how long one request is retried; 0: never */
+    const atomic_bool *cancel; /* ends a call within a second of turning true, unless NULL */
+};
+
+struct store_object {
+    const char *key;
+    int64_t bytes;
+    int64_t modified_ms; /* since 1970 */
+    const char *etag;
+};
+
+struct store_page {
+    struct store_object *objects; /* in the order of their keys; a page may be empty and not the last */
+    size_t count;
+    const char *next; /* where the next page starts, or NULL after the last */
+};
+
+struct store; /* for one thread at a time */
+
+/* Copies `config`, and connects at the first use. */
+MUST_USE struct err *store_open(const struct store_config *config, struct store **out);
+void store_free(struct store *store);
+DEFINE_AUTO(store)
+
+/* Makes the bucket unless it is there. */
+MUST_USE struct err *store_ensure_bucket(struct store *store, const char *bucket);
+/* One page of the objects whose keys start with `prefix`. `from` is NULL, or the `next` of the page before. */
+MUST_USE struct err *store_list(struct store *store, const char *bucket, const char *prefix, const char *from,
+                                struct arena *arena, struct store_page *page);
+/* Stores the first `bytes` of the file `fd`, in parts if they are many. The object appears whole or not at all. */
+MUST_USE struct err *store_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes);
+/* Writes the object over the file `fd`, which must be empty. A broken transfer goes on where it stopped. */
+MUST_USE struct err *store_get(struct store *store, const char *bucket, const char *key, int fd);
+/* Appends exactly `count` bytes of the object, from `offset`. ERR_CONFLICT if it is too short or, unless `etag` is
+ * NULL, is no longer the one that was listed. */
+MUST_USE struct err *store_read(struct store *store, const char *bucket, const char *key, const char *etag,
+                                int64_t offset, size_t count, struct buf *out);
+/* Deleting what is not there succeeds. */
+MUST_USE struct err *store_delete(struct store *store, const char *bucket, const char *key);

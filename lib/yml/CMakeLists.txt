@@ -1,0 +1,1 @@
+ffdl_module(yml LINKS base PkgConfig::yaml)

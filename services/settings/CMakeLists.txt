@@ -1,0 +1,1 @@
+ffdl_module(settings LINKS base quantity store yml)
