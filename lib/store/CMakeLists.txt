@@ -1,1 +1,1 @@
-ffdl_module(store LINKS base)
+ffdl_module(store LINKS base http_client PkgConfig::expat PkgConfig::sodium)

@@ -1,0 +1,130 @@
+/* Uploads: in one request, or in parts of which each is retried alone. */
+#include <string.h>
+
+#include "base/text.h"
+#include "store/s3.h"
+
+static const int64_t WHOLE_MAX = 64 * MIB, PART_MIN = 16 * MIB, PART_MAX = 5 * GIB;
+
+enum {
+    PARTS_WANTED = 1000, /* Amazon takes 10,000, but Swift as it is shipped only these */
+    UPLOADS_MAX = 2,
+};
+
+struct upload {
+    struct s3 *s3;
+    struct arena *arena;
+    const char *bucket, *key, *id;
+    int fd;
+    int64_t bytes;
+    bool dropped; /* the store no longer knows `id` */
+};
+
+int64_t s3_part_bytes(int64_t bytes)
+{
+    return MIN(MAX(howmany(bytes, PARTS_WANTED), PART_MIN), PART_MAX);
+}
+
+static struct err *call(struct upload *upload, struct s3_request request, struct arena *arena, struct s3_reply *reply)
+{
+    request.bucket = upload->bucket;
+    request.key = upload->key;
+    struct err *err = s3_call(upload->s3, &request, arena, reply);
+    upload->dropped |= text_equal(reply->code, "NoSuchUpload");
+    return err;
+}
+
+static struct err *begin(struct upload *upload)
+{
+    struct s3_request request = {
+        .method = "POST",
+        .query = (const struct sigv4_field[]){ { "uploads", "" }, { 0 } },
+        .body = &(struct http_body){ .bytes = "" },
+        .expect = "InitiateMultipartUploadResult",
+    };
+    struct s3_reply reply;
+    TRY(call(upload, request, upload->arena, &reply));
+    upload->id = xml_text(reply.document, "UploadId");
+    return text_empty(upload->id) ? err_new(ERR_INVALID, "the store gave the upload no id") : NULL;
+}
+
+/* Adds the part's receipt to `receipts`. */
+static struct err *send_part(struct upload *upload, int number, const struct http_body *body, struct buf *receipts)
+{
+    AUTO(arena) scratch = arena_new();
+    const struct sigv4_field query[] = {
+        { "partNumber", arena_printf(scratch, "%d", number) },
+        { "uploadId", upload->id },
+        { 0 },
+    };
+    struct s3_request request = { .method = "PUT", .query = query, .body = body };
+    TRY(call(upload, request, scratch, &(struct s3_reply){ 0 }));
+    const char *etag = s3_bare_etag(scratch, http_client_header(upload->s3->http, "ETag"));
+    if (!etag)
+        return err_new(ERR_INVALID, "the store gave no ETag for it");
+    buf_printf(receipts, "<Part><PartNumber>%d</PartNumber><ETag>\"%s\"</ETag></Part>", number, etag);
+    return NULL;
+}
+
+static struct err *send_and_join(struct upload *upload)
+{
+    AUTO_BUF receipts = { 0 };
+    buf_puts(&receipts, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
+    int64_t part_bytes = s3_part_bytes(upload->bytes);
+    for (int64_t offset = 0; offset < upload->bytes; offset += part_bytes) {
+        struct http_body body = { .fd = upload->fd,
+                                  .offset = offset,
+                                  .length = MIN(part_bytes, upload->bytes - offset) };
+        int number = (int)(offset / part_bytes) + 1;
+        TRY(err_wrap(send_part(upload, number, &body, &receipts), "part %d", number));
+    }
+    buf_puts(&receipts, "</CompleteMultipartUpload>");
+    struct s3_request request = {
+        .method = "POST",
+        .query = (const struct sigv4_field[]){ { "uploadId", upload->id }, { 0 } },
+        .body = &(struct http_body){ .bytes = receipts.data, .length = (int64_t)receipts.length },
+        .expect = "CompleteMultipartUploadResult",
+    };
+    return err_wrap(call(upload, request, upload->arena, &(struct s3_reply){ 0 }), "joining the parts");
+}
+
+/* The parts of an unfinished upload are in no listing, but take room and are paid for. */
+static void abandon(struct upload *upload, bool in_haste)
+{
+    const struct sigv4_field query[] = { { "uploadId", upload->id }, { 0 } };
+    struct s3_request request = { .method = "DELETE", .query = query, .parting = in_haste };
+    err_free(call(upload, request, upload->arena, &(struct s3_reply){ 0 })); /* the first failure is the one to tell */
+}
+
+/* A store may drop an upload when it restarts, and may deny one that it has joined if its answer was lost. */
+static struct err *put_in_parts(struct upload *upload)
+{
+    for (int round = 1;; round++) {
+        upload->dropped = false;
+        TRY(begin(upload));
+        AUTO(err) err = send_and_join(upload);
+        if (err && upload->dropped && round < UPLOADS_MAX)
+            continue;
+        if (err && upload->dropped)
+            return err_as(ERR_UNAVAILABLE, TAKE(err));
+        if (err)
+            abandon(upload, err->kind == ERR_CANCELLED);
+        return TAKE(err);
+    }
+}
+
+struct err *s3_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)
+{
+    AUTO(arena) scratch = arena_new();
+    struct upload upload = {
+        .s3 = s3_of(store), .arena = scratch, .bucket = bucket, .key = key, .fd = fd, .bytes = bytes
+    };
+    if (bytes > WHOLE_MAX)
+        return put_in_parts(&upload);
+    struct s3_request request = { .method = "PUT", .body = &(struct http_body){ .fd = fd, .length = bytes } };
+    TRY(call(&upload, request, scratch, &(struct s3_reply){ 0 }));
+    /* Any web server may say 200 to a PUT. */
+    if (!http_client_header(upload.s3->http, "ETag"))
+        return err_new(ERR_INVALID, "the reply has no ETag, so it is not an S3 store's; check the endpoint");
+    return NULL;
+}
