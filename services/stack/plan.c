@@ -1,0 +1,113 @@
+#include "stack/plan.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "stack/postgres.h"
+#include "stack/swift.h"
+
+enum { SECRET_BYTES = 32 };
+
+/* Made together with the database, whose contents a later replacement would not fit. */
+static struct err *keep_secret(const struct state *state, const char *name, const char **secret)
+{
+    *secret = "";
+    TRY(err_ignore(ERR_NOT_FOUND, state_read(state, name, secret)));
+    if (**secret)
+        return NULL;
+    if (postgres_exists(state))
+        return err_new(ERR_INVALID, "%s is missing or empty, and the database depends on it; restore it from a backup",
+                       state_path(state, "%s", name));
+    *secret = state_random(state, SECRET_BYTES);
+    return state_write(state, name, arena_printf(state->arena, "%s\n", *secret));
+}
+
+static bool is_set_in(const char *const *variables, const char *variable)
+{
+    for (; *variables; variables++)
+        if (strncmp(*variables, variable, strcspn(variable, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+/* Our own environment under `settings`, less libpq's variables, which are meant for some other database. */
+static const char *const *environment_with(struct arena *arena, const char *const *settings)
+{
+    const char **variables = NULL;
+    size_t count = 0;
+    for (const char *const *setting = settings; *setting; setting++)
+        *ARENA_PUSH(arena, variables, count) = *setting;
+    for (char **variable = environ; *variable; variable++)
+        if (!is_set_in(settings, *variable) && !text_starts_with(*variable, "PG"))
+            *ARENA_PUSH(arena, variables, count) = *variable;
+    *ARENA_PUSH(arena, variables, count) = NULL;
+    return variables;
+}
+
+static const char *const *server_environment(struct arena *arena, const struct plan *plan, const char *database_url,
+                                             const char *secret_key)
+{
+    const char *const settings[] = {
+        arena_printf(arena, SETTINGS_DATABASE_URL "=%s", database_url),
+        arena_printf(arena, SETTINGS_SECRET_KEY "=%s", secret_key),
+        arena_printf(arena, SETTINGS_API_URL "=%s", plan->api_url),
+        arena_printf(arena, SETTINGS_STORE_URL "=%s", plan->store_url),
+        SETTINGS_STORE_REGION "=" SWIFT_REGION,
+        SETTINGS_STORE_ACCESS_KEY "=" SWIFT_ACCESS_KEY,
+        SETTINGS_STORE_SECRET_KEY "=" SWIFT_SECRET_KEY,
+        PART_READY_VARIABLE,
+        NULL,
+    };
+    return environment_with(arena, settings);
+}
+
+static struct err *plan_servers(const struct state *state, int port, const char *config_file, const char *const *env,
+                                struct part_plan parts[PART_COUNT])
+{
+    struct arena *arena = state->arena;
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return err_errno("cannot find this program through /proc/self/exe");
+    const char *program = arena_strdup(arena, self), *config_flag = config_file ? "--config" : NULL;
+    struct part_plan server = { .env = env, .stop_signal = SIGTERM, .orphan_signal = SIGKILL };
+    parts[PART_MIGRATE] = parts[PART_API] = parts[PART_SCHEDULER] = server;
+    parts[PART_MIGRATE].once = true;
+    parts[PART_MIGRATE].argv = PART_LIST(arena, program, "migrate");
+    parts[PART_API].argv =
+        PART_LIST(arena, program, "api", "--port", arena_printf(arena, "%d", port), config_flag, config_file);
+    parts[PART_SCHEDULER].argv =
+        PART_LIST(arena, program, "scheduler", "--state", state->folder, config_flag, config_file);
+    return NULL;
+}
+
+static struct err *write_env(const struct state *state, const struct plan *plan)
+{
+    return state_write(state, "env",
+                       arena_printf(state->arena,
+                                    "export DLAAS_URL=%s\n"
+                                    "export DLAAS_USERNAME=test-user\n"
+                                    "export DLAAS_PASSWORD=test\n"
+                                    "export AWS_ACCESS_KEY_ID=" SWIFT_ACCESS_KEY "\n"
+                                    "export AWS_SECRET_ACCESS_KEY=" SWIFT_SECRET_KEY "\n"
+                                    "export AWS_DEFAULT_REGION=" SWIFT_REGION "\n"
+                                    "export AWS_ENDPOINT_URL=%s\n",
+                                    plan->api_url, plan->store_url));
+}
+
+struct err *plan_make(const struct state *state, const struct ports *ports, const char *config_file, struct plan *plan)
+{
+    struct arena *arena = state->arena;
+    plan->api_url = arena_printf(arena, "http://127.0.0.1:%d", ports->api.number);
+    plan->store_url = arena_printf(arena, "http://127.0.0.1:%d", ports->store.number);
+    const char *secret_key, *password, *database_url;
+    TRY(keep_secret(state, "secret-key", &secret_key));
+    TRY(keep_secret(state, "database-password", &password));
+    TRY(postgres_plan(state, password, &plan->parts[PART_INITDB], &plan->parts[PART_POSTGRES], &database_url));
+    TRY(swift_plan(state, ports->store.socket, &plan->parts[PART_STORE]));
+    const char *const *env = server_environment(arena, plan, database_url, secret_key);
+    TRY(plan_servers(state, ports->api.number, config_file, env, plan->parts));
+    TRY(state_write(state, PLAN_DATABASE_URL_FILE, arena_printf(arena, "%s\n", database_url)));
+    return write_env(state, plan);
+}

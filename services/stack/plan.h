@@ -1,0 +1,16 @@
+/* What the platform is made of: each part's command and environment, and what its users are told. */
+#pragma once
+
+#include "stack/ports.h"
+#include "stack/supervisor.h"
+
+#define PLAN_DATABASE_URL_FILE "run/database-url"
+
+struct plan {
+    struct part_plan parts[PART_COUNT];
+    const char *api_url, *store_url;
+};
+
+/* Also writes the state folder's `env`, and its secrets if it is new. `config_file` may be NULL. */
+MUST_USE struct err *plan_make(const struct state *state, const struct ports *ports, const char *config_file,
+                               struct plan *plan);

@@ -1,0 +1,189 @@
+#include "stack/stack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "stack/detach.h"
+#include "stack/plan.h"
+
+#define PID_FILE "run/supervisor.pid"
+
+static const double DYING_SECONDS = 1; /* for which a supervisor that was just killed may still hold its lock */
+static const double GLANCE_SECONDS = 0.02;
+
+/* `word` as a shell must be given it. */
+static const char *shell_word(struct arena *arena, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:@";
+    if (!word[strspn(word, plain)])
+        return word;
+    AUTO_BUF quoted = { 0 };
+    for (const char *c = word; *c; c++)
+        buf_append(&quoted, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+    return arena_printf(arena, "'%s'", buf_text(&quoted));
+}
+
+static const char *down_command(const struct state *state)
+{
+    return arena_printf(state->arena, "%s down --state %s", shell_word(state->arena, program_invocation_name),
+                        shell_word(state->arena, state->folder));
+}
+
+static void greet(const struct state *state, const struct plan *plan, bool detached)
+{
+    printf("ffdl is up.\n"
+           "  API    %s\n"
+           "  Store  %s\n"
+           "  Logs   %s\n"
+           "To use it:   . %s\n"
+           "To stop it:  %s%s\n",
+           plan->api_url, plan->store_url, state_path(state, "log"), shell_word(state->arena, state_path(state, "env")),
+           detached ? "" : "Ctrl-C, or ", down_command(state));
+    fflush(stdout);
+}
+
+static struct err *claim(const struct state *state, int *lock)
+{
+    for (double deadline = clock_seconds() + DYING_SECONDS; clock_seconds() < deadline; clock_sleep(GLANCE_SECONDS)) {
+        AUTO(err) err = state_lock(state, STATE_SUPERVISOR, lock);
+        if (!err_is(err, ERR_CONFLICT))
+            return TAKE(err);
+    }
+    struct process other;
+    AUTO(err) err = state_find_supervisor(state, &other);
+    if (err_is(err, ERR_NOT_FOUND))
+        return err_new(ERR_CONFLICT, "%s is being stopped; try again when that is done", state->folder);
+    if (err)
+        return TAKE(err);
+    err = err_new(ERR_CONFLICT, "ffdl is already up on %s, as process %d; to stop it: %s", state->folder, other.pid,
+                  down_command(state));
+    process_release(&other);
+    return TAKE(err);
+}
+
+static struct err *serve(const struct state *state, const struct plan *plan, struct supervisor *supervisor,
+                         struct detached *detached)
+{
+    TRY(state_write(state, PID_FILE, arena_printf(state->arena, "%d\n", getpid())));
+    TRY(supervisor_start(supervisor));
+    greet(state, plan, detached != NULL);
+    if (detached)
+        TRY(detach_from_caller(detached, state_path(state, "log/supervisor.log")));
+    supervisor_watch(supervisor);
+    return NULL;
+}
+
+static struct err *supervise(const struct state *state, const struct ports *ports, const char *config_file,
+                             struct detached *detached)
+{
+    struct plan plan = { 0 };
+    struct supervisor *supervisor;
+    TRY(plan_make(state, ports, config_file, &plan));
+    TRY(supervisor_new(state, plan.parts, &supervisor));
+    struct err *err = serve(state, &plan, supervisor, detached);
+    AUTO(err) stop_err = supervisor_stop(supervisor);
+    unlink(state_path(state, PID_FILE));
+    return err ? err : TAKE(stop_err);
+}
+
+static struct err *run(const void *context, struct detached *detached)
+{
+    const struct stack_options *options = context;
+    AUTO(arena) arena = arena_new();
+    AUTO_FD lock = -1;
+    struct state state;
+    TRY(state_create(arena, options->state_folder, &state));
+    TRY(claim(&state, &lock));
+    TRY(supervisor_await_leftovers(&state));
+    struct ports ports;
+    struct err *err = ports_reserve(&state, options->port, &ports);
+    if (!err)
+        err = supervise(&state, &ports, options->config_file, detached);
+    ports_release(&ports);
+    return err;
+}
+
+/* Else the lock, say, would be given a closed stream's number, and be printed to or replaced. */
+static struct err *fill_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return err_errno("cannot open /dev/null");
+    return NULL;
+}
+
+struct err *stack_up(const struct stack_options *options)
+{
+    TRY(fill_standard_streams());
+    if (sodium_init() < 0)
+        return err_new(ERR_INTERNAL, "libsodium found no source of randomness");
+    return options->detach ? detach_run(run, options) : run(options, NULL);
+}
+
+/* Ends any supervisor, and then holds the folder so that none can start. */
+static struct err *seize(const struct state *state, int *lock, bool *was_up)
+{
+    for (;; clock_sleep(GLANCE_SECONDS)) {
+        struct process supervisor = { .fd = -1 };
+        TRY(err_ignore(ERR_NOT_FOUND, state_find_supervisor(state, &supervisor)));
+        if (supervisor.fd >= 0) {
+            *was_up = true;
+            process_signal(&supervisor, SIGTERM);
+            process_signal(&supervisor, SIGCONT);
+            if (!process_wait(&supervisor, 2)) {
+                printf("Stopping. Running jobs have their grace period to save their work.\n");
+                fflush(stdout);
+                process_wait(&supervisor, -1);
+            }
+            process_release(&supervisor);
+        }
+        AUTO(err) err = state_lock(state, STATE_CLEANER, lock);
+        if (!err_is(err, ERR_CONFLICT))
+            return TAKE(err);
+    }
+}
+
+struct err *stack_down(const char *state_folder)
+{
+    AUTO(arena) arena = arena_new();
+    AUTO_FD lock = -1;
+    struct state state;
+    bool was_up = false;
+    AUTO(err) err = state_open(arena, state_folder, &state);
+    if (!err) {
+        TRY(seize(&state, &lock, &was_up));
+        /* After an orderly stop this finds nothing, but the supervisor may have been killed half-way through one. */
+        TRY(supervisor_clean_up(&state));
+        unlink(state_path(&state, PID_FILE));
+    } else if (!err_is(err, ERR_NOT_FOUND)) {
+        return TAKE(err);
+    }
+    if (was_up)
+        printf("ffdl is down. Its jobs and data stay in %s.\n", state_folder);
+    else
+        printf("Nothing was up on %s.\n", state_folder);
+    return NULL;
+}
+
+static struct err *check_up(struct arena *arena, const char *state_folder, struct state *state)
+{
+    struct process supervisor;
+    TRY(state_open(arena, state_folder, state));
+    TRY(state_find_supervisor(state, &supervisor));
+    process_release(&supervisor);
+    return NULL;
+}
+
+struct err *stack_database_url(struct arena *arena, const char *state_folder, const char **url)
+{
+    struct state state;
+    AUTO(err) err = check_up(arena, state_folder, &state);
+    if (err_is(err, ERR_NOT_FOUND))
+        return err_new(ERR_UNAVAILABLE, "nothing is up on %s; start it with `ffdl-server up`", state_folder);
+    return err ? TAKE(err) : state_read(&state, PLAN_DATABASE_URL_FILE, url);
+}

@@ -1,0 +1,12 @@
+/* The local store: Debian's Swift with its S3 layer, as one process that runs the Python in swift/. */
+#pragma once
+
+#include "stack/part.h"
+
+/* As swift/servers.py has them. */
+#define SWIFT_ACCESS_KEY "test"
+#define SWIFT_SECRET_KEY "test"
+#define SWIFT_REGION "us-east-1"
+
+/* Plans a store that accepts its callers from the socket `listener`. */
+MUST_USE struct err *swift_plan(const struct state *state, int listener, struct part_plan *plan);

@@ -1,0 +1,52 @@
+"""The local store. It accepts callers from the listening socket on its standard input, and keeps its files in data/.
+
+It has no orderly shutdown: any signal may end it at any moment, and every start mends what that can leave.
+"""
+import logging
+import os
+import socket
+import sys
+import time
+
+
+def isolate_swift() -> None:
+    """Keeps Swift from the machine's configuration and its syslog. Swift's other modules read these on import."""
+    try:
+        from swift.common import utils
+    except ImportError as error:
+        sys.exit(f"the store needs Swift ({error}); add it with `apt-get install python3-swift`")
+    utils.SWIFT_CONF_FILE = os.devnull
+    utils.HASH_PATH_PREFIX, utils.HASH_PATH_SUFFIX = b"", b"ffdl"  # where objects lie depends on these
+    utils.ThreadSafeSysLogHandler = lambda **address: StampedHandler()
+    utils.disable_fallocate()
+    utils.eventlet_monkey_patch()
+
+
+class StampedHandler(logging.Handler):
+    """Writes each record to stderr in one call, so that threads and green threads need no lock between them."""
+
+    def createLock(self) -> None:
+        self.lock = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
+        line = f"{stamp} {record.levelname.lower()}: {self.format(record)}\n"
+        os.write(sys.stderr.fileno(), line.encode(errors="replace"))
+
+
+def main() -> None:
+    isolate_swift()
+    import servers
+    import upkeep
+    logging.basicConfig(handlers=[StampedHandler()], format="%(message)s")
+    os.chdir("data")
+
+    started = time.time()
+    upkeep.heal()
+    servers.start(socket.socket(fileno=sys.stdin.fileno()))
+    with open(int(os.environ["FFDL_READY_FD"]), "w") as ready:
+        ready.write("\n")
+    upkeep.run_for_ever(started)
+
+
+main()
