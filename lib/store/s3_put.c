@@ -9,6 +9,7 @@ static const int64_t WHOLE_MAX = 64 * MIB, PART_MIN = 16 * MIB, PART_MAX = 5 * G
 enum {
     PARTS_WANTED = 1000, /* Amazon takes 10,000, but Swift as it is shipped only these */
     UPLOADS_MAX = 2,
+    PART_SUFFIX_MAX = 64, /* bytes that Swift adds to a key to name a part */
 };
 
 struct upload {
@@ -113,13 +114,22 @@ static struct err *put_in_parts(struct upload *upload)
     }
 }
 
+/* The replies of an upload in parts quote the key in XML, which cannot hold control characters. */
+static bool suits_parts(const char *key)
+{
+    for (const unsigned char *c = (const unsigned char *)key; *c; c++)
+        if (*c < ' ')
+            return false;
+    return strlen(key) + PART_SUFFIX_MAX <= STORE_KEY_MAX;
+}
+
 struct err *s3_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)
 {
     AUTO(arena) scratch = arena_new();
     struct upload upload = {
         .s3 = s3_of(store), .arena = scratch, .bucket = bucket, .key = key, .fd = fd, .bytes = bytes
     };
-    if (bytes > WHOLE_MAX)
+    if (bytes > (suits_parts(key) ? WHOLE_MAX : PART_MAX))
         return put_in_parts(&upload);
     struct s3_request request = { .method = "PUT", .body = &(struct http_body){ .fd = fd, .length = bytes } };
     TRY(call(&upload, request, scratch, &(struct s3_reply){ 0 }));

@@ -1,5 +1,6 @@
 /* Makes one call of store.h from the command line, with the keys in $ACCESS_KEY and $SECRET_KEY. SIGUSR1 cancels it.
- * A failure is printed as "KIND: message" and exits with FAILED, which no sanitizer does. */
+ * A failure is printed as "KIND: message" and exits with FAILED, which no sanitizer does. After a success, stderr
+ * gets the kernel's account of the process, with its peak memory. */
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -119,7 +120,12 @@ int main(int argc, char **argv)
 {
     signal(SIGUSR1, on_cancel);
     AUTO(err) err = run(argc, argv);
+    AUTO_BUF status = { 0 };
+    if (!err)
+        err = file_read("/proc/self/status", MIB, &status);
     if (err)
         fprintf(stderr, "%s: %s\n", kind_names[err->kind], err->message);
+    else
+        fputs(buf_text(&status), stderr);
     return err ? FAILED : 0;
 }

@@ -1,0 +1,108 @@
+"""A proxy on loopback that stands before a real store and spoils chosen exchanges."""
+import http.client
+import http.server
+import re
+import ssl
+import threading
+from dataclasses import dataclass, field
+from typing import Any, Callable
+from urllib.parse import urlsplit
+
+
+@dataclass
+class Request:
+    method: str
+    target: str
+    headers: dict[str, str]  # names in lower case
+    body: bytes = field(repr=False)
+
+
+@dataclass
+class Reply:
+    status: int
+    body: bytes
+    headers: dict[str, str] = field(default_factory=dict)
+    cut_at: int | None = None  # the connection closes after this many bytes of the body
+
+
+Forward = Callable[[Request], Reply]
+Fault = Callable[[Request, Forward], Reply | None]  # None closes the connection with no reply
+
+
+def refuse(status: int, code: str, padding: bytes = b"") -> Fault:
+    return lambda request, forward: Reply(status, padding + f"<Error><Code>{code}</Code></Error>".encode())
+
+
+def cut(at: int) -> Fault:
+    def fault(request: Request, forward: Forward) -> Reply:
+        reply = forward(request)
+        reply.cut_at = at
+        return reply
+    return fault
+
+
+def lose_reply(request: Request, forward: Forward) -> None:
+    forward(request)
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    server: "FaultProxy"
+
+    def relay(self) -> None:
+        length = int(self.headers.get("Content-Length", 0))
+        headers = {name.lower(): value for name, value in self.headers.items() if name.lower() != "expect"}
+        request = Request(self.command, self.path, headers, self.rfile.read(length))
+        reply = self.server.answer(request) if len(request.body) == length else None
+        # libcurl would itself repeat a request that fails on a kept connection, and hide the retries under test.
+        self.close_connection = True
+        if reply:
+            self.send_response_only(reply.status)
+            for name, value in {**reply.headers, "content-length": len(reply.body), "connection": "close"}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(reply.body[:reply.cut_at])
+
+    do_GET = do_PUT = do_POST = do_DELETE = relay
+
+
+class FaultProxy(http.server.ThreadingHTTPServer):
+    def __init__(self, store_url: str, tls: ssl.SSLContext | None = None) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.store = urlsplit(store_url).netloc
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.requests: list[Request] = []
+        self.faults: list[tuple[str, Fault]] = []
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *exception: Any) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def inject(self, pattern: str, fault: Fault, times: int = 1) -> None:
+        """Spoils the next requests in whose "METHOD target" the pattern is found."""
+        self.faults += [(pattern, fault)] * times
+
+    def seen(self, pattern: str) -> list[Request]:
+        return [request for request in self.requests if re.search(pattern, f"{request.method} {request.target}")]
+
+    def answer(self, request: Request) -> Reply | None:
+        self.requests.append(Request(request.method, request.target, dict(request.headers), request.body[:4096]))
+        for index, (pattern, fault) in enumerate(self.faults):
+            if re.search(pattern, f"{request.method} {request.target}"):
+                del self.faults[index]
+                return fault(request, self.forward)
+        return self.forward(request)
+
+    def forward(self, request: Request) -> Reply:
+        connection = http.client.HTTPConnection(self.store, timeout=60)
+        try:
+            connection.request(request.method, request.target, request.body, request.headers)
+            response = connection.getresponse()
+            headers = {name.lower(): value for name, value in response.getheaders()}
+            headers.pop("transfer-encoding", None)
+            return Reply(response.status, response.read(), headers)
+        finally:
+            connection.close()
