@@ -17,5 +17,5 @@ MUST_USE struct err *home_make(const struct state *state, const char *name, cons
                                struct home *out);
 /* Makes a folder that is the part's alone, if need be. */
 MUST_USE struct err *home_give(const struct home *home, const char *path);
-/* A process_spec's `prepare`, for a struct home. */
-int home_enter(void *home);
+/* A process_spec's `prepare`, whose context is a struct home. */
+int home_enter(void *context);

@@ -8,7 +8,7 @@
 #include "stack/home.h"
 
 /* For the environment of a part that has no `probe`: where it writes a byte once it is ready. */
-#define PART_READY_VARIABLE SETTINGS_READY_FD "=3"
+#define PART_READY_VARIABLE (SETTINGS_READY_FD "=3")
 
 /* A NULL-terminated list of the given strings, in the arena. */
 #define PART_LIST(arena, ...) \

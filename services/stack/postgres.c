@@ -94,12 +94,14 @@ static struct part_plan plan_initdb(struct arena *arena, const char *programs, c
     };
 }
 
+/* Dynamic shared memory is kept in the cluster's folder: in /dev/shm a kill would leak it, and systemd would remove
+ * it when the user logs out. */
 static struct part_plan plan_server(struct arena *arena, const char *programs, const char *socket)
 {
     return (struct part_plan){
         .argv = PART_LIST(arena, arena_printf(arena, "%s/postgres", programs), "-D", "data", "-p", PORT,
                           arena_printf(arena, "--unix_socket_directories=@%s", socket),
-                          "--listen_addresses=", "--log_checkpoints=off", "--log_parameter_max_length=0"),
+                          "--listen_addresses=", "--log_checkpoints=off", "--dynamic_shared_memory_type=mmap"),
         .env = PART_LIST(arena, "PATH=/usr/bin:/bin", "TZ=UTC"),
         .stop_signal = SIGINT,    /* its "fast" shutdown */
         .orphan_signal = SIGQUIT, /* "immediate", which unlike SIGKILL ends its children and frees its memory */

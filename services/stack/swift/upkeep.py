@@ -58,7 +58,7 @@ def carrying_on(path: str) -> Iterator[None]:
         yield
     except (FileNotFoundError, diskfile.DiskFileNotExist):
         pass
-    except Exception:
+    except (Exception, eventlet.Timeout):
         log.exception("passing over %s", path)
 
 
@@ -82,24 +82,26 @@ def listing_row(path: str) -> tuple[str, Row]:
     return database("containers", account, container), row
 
 
-def merge(path: str, rows: list[Row]) -> None:
-    if rows and os.path.exists(path):
-        ContainerBroker(path, logger=log).merge_items(rows)
-    rows.clear()
-
-
-def heal_containers(since: float) -> None:
+def changed_rows(since: float) -> Iterator[tuple[str, list[Row]]]:
+    """Batches of rows, each for one listing."""
     batches: dict[str, list[Row]] = collections.defaultdict(list)
     for folder in object_folders():
-        listing = None
         with carrying_on(folder):
             if os.stat(folder).st_mtime >= since and (files := versions(folder)):
                 listing, row = listing_row(files[-1])
                 batches[listing].append(row)
-        if listing and len(batches[listing]) >= BATCH:
-            merge(listing, batches[listing])
-    for listing, rows in batches.items():
-        merge(listing, rows)
+                if len(batches[listing]) == BATCH:
+                    yield listing, batches.pop(listing)
+    yield from batches.items()
+
+
+def merge(listing: str, rows: list[Row]) -> bool:
+    """Whether it worked."""
+    with carrying_on(listing):
+        if os.path.exists(listing):
+            ContainerBroker(listing, logger=log).merge_items(rows)
+        return True
+    return False
 
 
 def heal_accounts() -> None:
@@ -126,9 +128,11 @@ def healed_until() -> float:
 def heal() -> None:
     """Makes every listing agree with the files. If a listing cannot be written, the next call tries again."""
     began, notes = time.time() - CLOCK_SLACK, missed_updates()
-    with carrying_on("the healing of the listings"):
-        heal_containers(healed_until())
-        heal_accounts()
+    merged = [merge(listing, rows) for listing, rows in changed_rows(healed_until())]
+    heal_accounts()
+    if not all(merged):
+        return
+    with carrying_on(HEALED):
         with open(HEALED, "w"):
             os.utime(HEALED, (began, began))
         for note in notes:
