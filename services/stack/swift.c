@@ -38,7 +38,7 @@ struct err *swift_plan(const struct state *state, int listener, struct part_plan
     if (access(PYTHON, X_OK) != 0)
         return err_new(ERR_NOT_FOUND, "the store needs " PYTHON "; add it with `apt-get install python3-swift`");
     struct home *home = ARENA_NEW(state->arena, struct home, 1);
-    TRY(home_make(state, "store", "swift", "swift", home));
+    TRY(home_make(state, "store", "swift", "python3-swift", home));
     TRY(check_attributes(home->folder));
     TRY(home_give(home, state_path(state, "store/data")));
     TRY(write_program(state));
