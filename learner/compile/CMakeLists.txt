@@ -1,0 +1,1 @@
+ffdl_module(compile LINKS device ops)

@@ -1,0 +1,30 @@
+/* Graphs compiled for one device, and the single block of its memory in which they run. Lasting values are shared by
+ * name, so a graph that tests sees what a graph that trains has learnt; temporaries of all graphs share their bytes.
+ *
+ * Compile every graph, reserve once, and then write, run and read as often as needed: none of these allocates. */
+#pragma once
+
+#include "device/device.h"
+
+struct session;
+struct program;
+
+/* Borrows `device`, which must outlive the session. */
+struct session *session_new(struct device *device);
+void session_free(struct session *session);
+DEFINE_AUTO(session)
+
+/* Fuses and plans `graph`, which must outlive the session. The program belongs to the session. */
+MUST_USE struct err *session_compile(struct session *session, const struct graph *graph, struct program **program);
+/* How much of the device's memory session_reserve() takes. */
+size_t session_bytes(const struct session *session);
+/* Takes the memory, and gives each lasting value its start, which depends only on `seed` and its name. */
+MUST_USE struct err *session_reserve(struct session *session, uint64_t seed);
+
+/* Copy between the host and a lasting value of the program's graph. */
+MUST_USE struct err *program_write(const struct program *program, const struct value *value, const void *from);
+MUST_USE struct err *program_write_part(const struct program *program, const struct value *value, size_t offset,
+                                        const void *from, size_t bytes);
+MUST_USE struct err *program_read(const struct program *program, const struct value *value, void *to);
+/* May return before the device has finished; the next read waits. */
+MUST_USE struct err *program_run(const struct program *program);

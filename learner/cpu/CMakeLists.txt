@@ -1,0 +1,1 @@
+ffdl_module(cpu LINKS device ops simd)

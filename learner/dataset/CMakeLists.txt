@@ -1,0 +1,1 @@
+ffdl_module(dataset LINKS graph PkgConfig::zlib)

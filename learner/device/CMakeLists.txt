@@ -1,0 +1,1 @@
+ffdl_module(device LINKS graph)

@@ -1,0 +1,1 @@
+ffdl_module(formats LINKS graph PkgConfig::jansson)

@@ -1,0 +1,1 @@
+ffdl_module(graph LINKS base)

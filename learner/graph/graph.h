@@ -1,0 +1,85 @@
+/* A computation as a directed acyclic graph: nodes apply ops to named values. It says nothing of devices or memory. */
+#pragma once
+
+#include "graph/tensor.h"
+
+enum { NODE_IN_MAX = 6, NODE_OUT_MAX = 4 };
+
+/* All but a temporary last from run to run, and graphs that share a session share them by name. */
+enum value_role {
+    VALUE_TEMPORARY, /* written by one node, and gone after its last reader */
+    VALUE_INPUT,     /* written by the host */
+    VALUE_OUTPUT,    /* written by one node, for the host to read */
+    VALUE_PARAMETER, /* learnt, and saved as the model */
+    VALUE_STATE,     /* a constant, or updated in place by nodes */
+};
+
+struct value {
+    const char *name;
+    size_t index; /* in graph.values */
+    enum value_role role;
+    struct tensor tensor;   /* with no data */
+    float mean, spread;     /* a lasting float starts uniform in mean +- spread, and any other type at zero */
+    bool learns;            /* a parameter, or a differentiable function of one */
+    struct value *gradient; /* of the loss, once gradients_derive() has found one */
+    struct {
+        int axes[SHAPE_RANK_MAX]; /* a parameter's axes in PyTorch's order, slowest first */
+        struct shape shape;       /* and its shape there, which may merge them */
+    } saved;
+};
+
+struct node {
+    const struct op *op;
+    const char *name;
+    const void *attributes; /* of a type that the op's header declares */
+    struct value *in[NODE_IN_MAX], *out[NODE_OUT_MAX];
+    int n_in, n_out;
+};
+
+struct graph {
+    struct arena *arena;
+    struct value **values;
+    size_t n_values;
+    struct node **nodes; /* in an order in which they can run */
+    size_t n_nodes;
+};
+
+/* What a node works on when it runs. No output overlaps an input. */
+struct operands {
+    const void *attributes;
+    struct tensor in[NODE_IN_MAX], out[NODE_OUT_MAX];
+    int n_in, n_out;
+};
+
+struct op {
+    const char *name; /* by which devices know it */
+    /* The definition: a plain loop over host memory, by which every kernel of every device is judged. */
+    void (*reference)(const struct operands *operands);
+    /* Adds nodes that turn `dy`, the gradient of out[0], into dx[i] for each in[i] that learns. By convention they take
+     * `dy` as in[0], which lets them fuse with the node that made it. NULL if the op has no gradient. */
+    void (*gradient)(struct graph *graph, const struct node *node, struct value *dy, struct value **dx);
+};
+
+#define VALUES(...) ((struct value *const[]){ __VA_ARGS__, NULL })
+
+/* The graph and all that is added to it live in `arena`. Names are copied. */
+struct graph *graph_new(struct arena *arena);
+struct value *graph_value(struct graph *graph, enum value_role role, const char *name, enum dtype type,
+                          struct shape shape);
+/* The parameter "OWNER.PART", which starts as in PyTorch, within 1 / sqrt(fan_in) of zero, and is saved as it is. */
+struct value *graph_parameter(struct graph *graph, const char *owner, const char *part, struct shape shape,
+                              int64_t fan_in);
+/* Appends a node with no outputs yet. `in` ends with NULL: see VALUES. `attributes` must live as long as the graph. */
+struct node *graph_node(struct graph *graph, const struct op *op, const char *name, const void *attributes,
+                        struct value *const *in);
+/* Gives `node` a new temporary as its next output. */
+struct value *graph_result(struct graph *graph, struct node *node, enum dtype type, struct shape shape);
+/* The same, with the type and shape of `like`. */
+struct value *graph_result_like(struct graph *graph, struct node *node, const struct value *like);
+/* Gives `node` a lasting value as its next output, which it updates in place. */
+void node_updates(struct node *node, struct value *value);
+
+/* The node that has `value` as its first input, if `value` is a temporary that nothing else reads. Else NULL. */
+struct node *graph_sole_reader(const struct graph *graph, const struct value *value);
+/* The types and shapes that `node` works on, with no data. */
+struct operands node_operands(const struct node *node);

@@ -1,0 +1,1 @@
+ffdl_module(machine LINKS base)

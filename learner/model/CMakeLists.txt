@@ -1,0 +1,1 @@
+ffdl_module(model LINKS dataset ops yml)

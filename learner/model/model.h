@@ -1,0 +1,48 @@
+/* A model file: what to learn from, the layers, and how to train them. docs/training.md describes the format. */
+#pragma once
+
+#include "dataset/dataset.h"
+#include "ops/catalog.h"
+#include "yml/yml.h"
+
+enum {
+    MODEL_LAYERS_MAX = 256,
+    MODEL_NAME_MAX = 64,
+    MODEL_BATCH_MAX = 1 << 16,
+    MODEL_EPOCHS_MAX = 1000 * 1000,
+    MODEL_TENSOR_MAX = INT32_MAX, /* elements */
+};
+#define MODEL_STEPS_MAX INT64_C(1000000000000)
+#define MODEL_SEED_MAX INT64_C(4294967295)
+#define MODEL_RATE_MIN 1e-12
+#define MODEL_RATE_MAX 1e6
+
+/* One of the things in the catalog, as the file asks for it. */
+struct choice {
+    const struct form *form; /* the first member of a layer_type, loss_type or optimizer_type */
+    double settings[SETTINGS_MAX];
+    const char *name; /* of a layer: the file's, or else its type and a number */
+    const struct yml *source;
+};
+
+struct model {
+    struct dataset_files train, test;
+    struct choice *layers;
+    size_t n_layers;
+    struct choice loss, optimizer;
+    double learning_rate;
+    int64_t batch_size, seed;
+    int64_t epochs, train_steps; /* training ends at whichever comes first; 0 is no limit */
+};
+
+/* The model lives in `arena`. Every refusal is an ERR_INVALID with the file, line, field and cure. */
+MUST_USE struct err *model_read(struct arena *arena, const struct yml *root, struct model *model);
+/* Resizes every dense layer but the last. ERR_INVALID if there is no such layer. */
+MUST_USE struct err *model_set_hidden_units(struct model *model, int64_t units);
+
+/* Applies the layers to the batch `x`. `step` is NULL unless the graph trains. If `outputs` is not NULL, it receives
+ * the shape of a sample after each layer. Shapes that do not fit are refused as above. */
+MUST_USE struct err *model_build_layers(const struct model *model, struct graph *graph, struct value *step,
+                                        struct value *x, struct value **y, struct shape *outputs);
+MUST_USE struct err *model_build_loss(const struct model *model, struct graph *graph, struct value *y,
+                                      struct value *labels, struct value **loss);

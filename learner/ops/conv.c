@@ -1,0 +1,122 @@
+#include "ops/conv.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum conv_setting { CONV_FILTERS, CONV_SIZE, CONV_STRIDE, CONV_PADDING };
+enum conv_padding { PADDING_SAME, PADDING_VALID };
+
+/* The place in x of what one output pixel multiplies by row `tap` of the weight, or -1 in the padding. */
+static int64_t source(const struct conv_sizes *n, int64_t pixel, int64_t tap)
+{
+    int64_t image = pixel / n->out_width / n->out_height, cell = tap / n->channels;
+    int64_t row = pixel / n->out_width % n->out_height * n->stride + cell / n->size - n->padding;
+    int64_t column = pixel % n->out_width * n->stride + cell % n->size - n->padding;
+    if (row < 0 || row >= n->height || column < 0 || column >= n->width)
+        return -1;
+    return ((image * n->height + row) * n->width + column) * n->channels + tap % n->channels;
+}
+
+static void forward_reference(const struct operands *operands)
+{
+    const float *x = operands->in[0].data, *w = operands->in[1].data, *b = operands->in[2].data;
+    float *y = operands->out[0].data;
+    struct conv_sizes n = conv_sizes(operands->attributes, &operands->in[0], &operands->in[1]);
+    for (int64_t pixel = 0; pixel < n.images * n.out_height * n.out_width; pixel++, y += n.filters) {
+        memcpy(y, b, n.filters * sizeof *y);
+        for (int64_t tap = 0; tap < n.size * n.size * n.channels; tap++) {
+            int64_t at = source(&n, pixel, tap);
+            for (int64_t f = 0; at >= 0 && f < n.filters; f++)
+                y[f] += x[at] * w[tap * n.filters + f];
+        }
+    }
+}
+
+static void gradient_reference(const struct operands *operands)
+{
+    const float *dy = operands->in[0].data, *x = operands->in[1].data, *w = operands->in[2].data;
+    float *dw = operands->out[0].data, *db = operands->out[1].data, *dx = operands->out[2].data;
+    struct conv_sizes n = conv_sizes(operands->attributes, &operands->in[1], &operands->in[2]);
+    for (int i = 0; i < operands->n_out; i++)
+        memset(operands->out[i].data, 0, tensor_bytes(&operands->out[i]));
+    for (int64_t pixel = 0; pixel < n.images * n.out_height * n.out_width; pixel++, dy += n.filters) {
+        for (int64_t f = 0; f < n.filters; f++)
+            db[f] += dy[f];
+        for (int64_t tap = 0; tap < n.size * n.size * n.channels; tap++) {
+            int64_t at = source(&n, pixel, tap);
+            for (int64_t f = 0; at >= 0 && f < n.filters; f++) {
+                dw[tap * n.filters + f] += dy[f] * x[at];
+                if (dx)
+                    dx[at] += dy[f] * w[tap * n.filters + f];
+            }
+        }
+    }
+}
+
+static const struct op op_gradient = { .name = "conv_gradient", .reference = gradient_reference };
+
+static void gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
+{
+    struct value *x = node->in[0], *w = node->in[1], *b = node->in[2];
+    struct node *back = graph_node(graph, &op_gradient, node->name, node->attributes, VALUES(dy, x, w));
+    dx[1] = graph_result_like(graph, back, w);
+    dx[2] = graph_result_like(graph, back, b);
+    if (x->learns)
+        dx[0] = graph_result_like(graph, back, x);
+}
+
+static const struct op op_conv = { .name = "conv", .reference = forward_reference, .gradient = gradient };
+
+static struct err *check(const struct shape *x, int64_t size, bool same)
+{
+    if (x->rank != 4)
+        return err_new(ERR_INVALID, "conv needs an image, but its input is flat; put it before any dense layer");
+    if (same && size % 2 == 0)
+        return err_new(ERR_INVALID,
+                       "a size of %" PRId64 " has no centre to pad around; use an odd size, or add "
+                       "`padding: valid`",
+                       size);
+    if (!same && size > MIN(x->dims[1], x->dims[2]))
+        return err_new(ERR_INVALID,
+                       "a size of %" PRId64 " does not fit its %" PRId64 "x%" PRId64 " input; use a "
+                       "smaller size, or `padding: same`",
+                       size, x->dims[1], x->dims[2]);
+    return NULL;
+}
+
+static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
+{
+    int64_t filters = (int64_t)layer->settings[CONV_FILTERS], size = (int64_t)layer->settings[CONV_SIZE];
+    bool same = layer->settings[CONV_PADDING] == PADDING_SAME;
+    TRY(check(&x->tensor.shape, size, same));
+
+    int64_t channels = shape_last(&x->tensor.shape), fan_in = size * size * channels;
+    struct value *w = graph_parameter(graph, layer->name, "weight", SHAPE(size, size, channels, filters), fan_in);
+    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(filters), fan_in);
+    w->saved.shape = SHAPE(filters, channels, size, size);
+    memcpy(w->saved.axes, (int[]){ 3, 2, 0, 1 }, 4 * sizeof(int));
+
+    struct conv_attributes *attributes = ARENA_NEW(graph->arena, struct conv_attributes, 1);
+    attributes->stride = (int64_t)layer->settings[CONV_STRIDE];
+    attributes->padding = same ? size / 2 : 0;
+    struct conv_sizes n = conv_sizes(attributes, &x->tensor, &w->tensor);
+    struct node *node = graph_node(graph, &op_conv, layer->name, attributes, VALUES(x, w, b));
+    *y = graph_result(graph, node, DTYPE_F32, SHAPE(n.images, n.out_height, n.out_width, filters));
+    return NULL;
+}
+
+static const char *const paddings[] = { [PADDING_SAME] = "same", [PADDING_VALID] = "valid", NULL };
+
+const struct layer_type layer_conv = {
+    .form = {
+        .name = "conv",
+        .example = "conv: {filters: 32, size: 3}",
+        .settings = {
+            [CONV_FILTERS] = { "filters", 1, 1 << 14, .required = true, .whole = true },
+            [CONV_SIZE] = { "size", 1, 31, .required = true, .whole = true },
+            [CONV_STRIDE] = { "stride", 1, 31, .fallback = 1, .whole = true },
+            [CONV_PADDING] = { "padding", .fallback = PADDING_SAME, .choices = paddings },
+        },
+    },
+    .build = build,
+};

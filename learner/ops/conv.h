@@ -1,0 +1,39 @@
+/* Two-dimensional convolution with a square window. The weight is (size, size, channels, filters).
+ *
+ *   conv           (x, w, b)  -> y
+ *   conv_gradient  (dy, x, w) -> dw, db, and dx if the node has a third output
+ *
+ * The gradients are one op so that a kernel can prepare each image's dy once for all three. */
+#pragma once
+
+#include "ops/catalog.h"
+
+struct conv_attributes {
+    int64_t stride, padding;
+};
+
+struct conv_sizes {
+    int64_t images, height, width, channels; /* of x */
+    int64_t out_height, out_width, filters;  /* of y */
+    int64_t size, stride, padding;
+};
+
+static inline struct conv_sizes conv_sizes(const struct conv_attributes *attributes, const struct tensor *x,
+                                           const struct tensor *w)
+{
+    const int64_t *dims = x->shape.dims, size = w->shape.dims[0];
+    return (struct conv_sizes){
+        .images = dims[0],
+        .height = dims[1],
+        .width = dims[2],
+        .channels = dims[3],
+        .out_height = (dims[1] + 2 * attributes->padding - size) / attributes->stride + 1,
+        .out_width = (dims[2] + 2 * attributes->padding - size) / attributes->stride + 1,
+        .filters = shape_last(&w->shape),
+        .size = size,
+        .stride = attributes->stride,
+        .padding = attributes->padding,
+    };
+}
+
+extern const struct layer_type layer_conv;

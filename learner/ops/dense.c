@@ -1,0 +1,103 @@
+#include "ops/dense.h"
+
+static double dot(const float *a, int64_t a_step, const float *b, int64_t b_step, int64_t count)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += (double)a[i * a_step] * b[i * b_step];
+    return sum;
+}
+
+static void forward_reference(const struct operands *operands)
+{
+    const float *x = operands->in[0].data, *w = operands->in[1].data, *b = operands->in[2].data;
+    float *y = operands->out[0].data;
+    struct dense_sizes n = dense_sizes(&operands->out[0], &operands->in[1]);
+    for (int64_t row = 0; row < n.rows; row++)
+        for (int64_t unit = 0; unit < n.units; unit++)
+            *y++ = dot(x + row * n.inputs, 1, w + unit, n.units, n.inputs) + b[unit];
+}
+
+static void input_gradient_reference(const struct operands *operands)
+{
+    const float *dy = operands->in[0].data, *w = operands->in[1].data;
+    float *dx = operands->out[0].data;
+    struct dense_sizes n = dense_sizes(&operands->in[0], &operands->in[1]);
+    for (int64_t row = 0; row < n.rows; row++)
+        for (int64_t input = 0; input < n.inputs; input++)
+            *dx++ = dot(dy + row * n.units, 1, w + input * n.units, 1, n.units);
+}
+
+static void weight_gradient_reference(const struct operands *operands)
+{
+    const float *dy = operands->in[0].data, *x = operands->in[1].data;
+    float *dw = operands->out[0].data;
+    struct dense_sizes n = dense_sizes(&operands->in[0], &operands->out[0]);
+    for (int64_t input = 0; input < n.inputs; input++)
+        for (int64_t unit = 0; unit < n.units; unit++)
+            *dw++ = dot(x + input, n.inputs, dy + unit, n.units, n.rows);
+}
+
+static void bias_gradient_reference(const struct operands *operands)
+{
+    const float *dy = operands->in[0].data, one = 1;
+    float *db = operands->out[0].data;
+    struct dense_sizes n = dense_sizes(&operands->in[0], &operands->out[0]);
+    for (int64_t unit = 0; unit < n.units; unit++)
+        db[unit] = dot(dy + unit, n.units, &one, 0, n.rows);
+}
+
+static const struct op op_input_gradient = { .name = "dense_input_gradient", .reference = input_gradient_reference };
+static const struct op op_weight_gradient = { .name = "dense_weight_gradient", .reference = weight_gradient_reference };
+static const struct op op_bias_gradient = { .name = "dense_bias_gradient", .reference = bias_gradient_reference };
+
+/* The input's gradient comes first: once it has read the weight, the optimizer can fuse with the weight's. */
+static void gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
+{
+    struct value *x = node->in[0], *w = node->in[1], *b = node->in[2];
+    if (x->learns)
+        dx[0] = graph_result_like(graph, graph_node(graph, &op_input_gradient, node->name, NULL, VALUES(dy, w)), x);
+    if (w->learns)
+        dx[1] = graph_result_like(graph, graph_node(graph, &op_weight_gradient, node->name, NULL, VALUES(dy, x)), w);
+    if (b->learns)
+        dx[2] = graph_result_like(graph, graph_node(graph, &op_bias_gradient, node->name, NULL, VALUES(dy)), b);
+}
+
+static const struct op op_dense = { .name = "dense", .reference = forward_reference, .gradient = gradient };
+
+static struct value *new_weight(struct graph *graph, const char *owner, struct shape sample, int64_t units)
+{
+    int64_t inputs = shape_count(&sample);
+    int channels_axis = sample.rank - 1, units_axis = sample.rank;
+    struct shape shape = sample;
+    shape.dims[shape.rank++] = units;
+    struct value *w = graph_parameter(graph, owner, "weight", shape, inputs);
+
+    /* PyTorch has a row for each unit, and flattens an image with its channels first. */
+    w->saved.shape = SHAPE(units, inputs);
+    w->saved.axes[0] = units_axis;
+    w->saved.axes[1] = channels_axis;
+    for (int axis = 0; axis < channels_axis; axis++)
+        w->saved.axes[axis + 2] = axis;
+    return w;
+}
+
+static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
+{
+    int64_t units = (int64_t)layer->settings[DENSE_UNITS];
+    struct shape sample = shape_item(&x->tensor.shape);
+    struct value *w = new_weight(graph, layer->name, sample, units);
+    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(units), shape_count(&sample));
+    struct node *node = graph_node(graph, &op_dense, layer->name, NULL, VALUES(x, w, b));
+    *y = graph_result(graph, node, DTYPE_F32, SHAPE(x->tensor.shape.dims[0], units));
+    return NULL;
+}
+
+const struct layer_type layer_dense = {
+    .form = {
+        .name = "dense",
+        .example = "dense: 100",
+        .settings = { [DENSE_UNITS] = { "units", 1, DENSE_UNITS_MAX, .required = true, .whole = true } },
+    },
+    .build = build,
+};

@@ -1,0 +1,37 @@
+#include "ops/tally.h"
+
+#include <math.h>
+
+static int64_t first_highest(const float *scores, int64_t classes)
+{
+    int64_t best = 0;
+    for (int64_t c = 1; c < classes; c++)
+        best = scores[c] > scores[best] ? c : best;
+    return best;
+}
+
+static void reference(const struct operands *operands)
+{
+    const float loss = *(const float *)operands->in[0].data, *scores = operands->in[1].data;
+    const int32_t *labels = operands->in[2].data;
+    struct tally *tally = operands->out[0].data;
+    int64_t classes = shape_last(&operands->in[1].shape), samples = 0;
+    for (int64_t row = 0; row < tensor_count(&operands->in[2]); row++) {
+        samples += labels[row] >= 0;
+        tally->correct += labels[row] == first_highest(scores + row * classes, classes);
+    }
+    tally->samples += samples;
+    tally->loss += (double)loss * samples;
+    if (!isfinite(loss) && tally->failed_step == 0)
+        tally->failed_step = *(const int64_t *)operands->in[3].data;
+}
+
+static const struct op op_tally = { .name = "tally", .reference = reference };
+
+struct value *tally_build(struct graph *graph, const char *name, struct value *loss, struct value *scores,
+                          struct value *labels, struct value *step)
+{
+    struct value *tally = graph_value(graph, VALUE_STATE, name, DTYPE_U8, SHAPE(sizeof(struct tally)));
+    node_updates(graph_node(graph, &op_tally, name, NULL, VALUES(loss, scores, labels, step)), tally);
+    return tally;
+}

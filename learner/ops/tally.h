@@ -1,0 +1,17 @@
+/* Running totals, kept on the device so that the host need not wait for each step to learn how it went.
+ *
+ *   tally  (loss, scores, labels, step) -> the bytes of a struct tally, updated in place */
+#pragma once
+
+#include "graph/graph.h"
+
+struct tally {
+    int64_t samples;
+    int64_t correct;     /* samples whose first highest score was their label's */
+    double loss;         /* summed over the samples */
+    int64_t failed_step; /* the first whose loss was NaN or infinite, or 0 */
+};
+
+/* Gives the lasting value `name`, which the host reads, and may clear. */
+struct value *tally_build(struct graph *graph, const char *name, struct value *loss, struct value *scores,
+                          struct value *labels, struct value *step);

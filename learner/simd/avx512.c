@@ -1,0 +1,34 @@
+/* Thirty-two registers of sixteen lanes: twenty-four hold a tile. */
+#if defined __x86_64__
+#include <immintrin.h>
+
+#define LANES 16
+#define TILE_VECTORS 4
+#define ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#include "simd/vector.h"
+
+INLINE vec load_part(const void *from, int count)
+{
+    return _mm512_maskz_loadu_ps((1u << count) - 1, from);
+}
+
+INLINE void store_part(void *to, vec v, int count)
+{
+    _mm512_mask_storeu_ps(to, (1u << count) - 1, v);
+}
+
+INLINE vec load_bytes(const uint8_t *from)
+{
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i_u *)from)));
+}
+
+INLINE vec square_root(vec v)
+{
+    return _mm512_sqrt_ps(v);
+}
+
+#include "simd/table.h"
+
+const struct simd simd_avx512 = SIMD_TABLE("avx512");
+#endif

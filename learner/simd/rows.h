@@ -1,0 +1,141 @@
+/* The loops that work element by element. simd.h has their contracts. */
+#pragma once
+
+#include "ops/dropout.h"
+#include "simd/vector.h"
+
+static void row_add(float *to, const float *a, const float *b, bool relu, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES) {
+        vec sum = load_up_to(a + i, count - i);
+        if (b)
+            sum += load_up_to(b + i, count - i);
+        store_up_to(to + i, relu ? rectify(sum) : sum, count - i);
+    }
+}
+
+static void row_add_rows(float *to, const float *from, int64_t stride, int64_t rows, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES) {
+        vec sum = { 0 };
+        for (int64_t row = 0; row < rows; row++)
+            sum += load_up_to(from + row * stride + i, count - i);
+        store_up_to(to + i, sum + load_up_to(to + i, count - i), count - i);
+    }
+}
+
+INLINE vec load_gated(const float *from, const float *gate, int64_t at, int64_t left)
+{
+    vec v = load_up_to(from + at, left);
+    return gate ? keep(load_up_to(gate + at, left) > 0, v) : v;
+}
+
+static void row_gate(float *to, const float *from, const float *gate, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES)
+        store_up_to(to + i, load_gated(from, gate, i, count - i), count - i);
+}
+
+static void row_scale_bytes(float *to, const uint8_t *from, float scale, int64_t count)
+{
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(to + i, load_bytes(from + i) * scale);
+    for (; i < count; i++)
+        to[i] = from[i] * scale;
+}
+
+/* exp(x) = 2^n exp(r), where n is the whole number nearest x / ln 2, and r is small enough for a Taylor series. */
+INLINE vec exponential(vec x)
+{
+    const float rounder = 0x1.8p23f; /* adding it leaves a whole number in the low bits */
+    const float log2_e = 1.44269504f, ln2_high = 0.693359375f, ln2_low = -2.12194440e-4f;
+    vec shifted = x * log2_e + rounder, n = shifted - rounder;
+    vec r = x - n * ln2_high - n * ln2_low;
+    vec tail = 1.f / 24 + r * (1.f / 120 + r * (1.f / 720 + r * (1.f / 5040)));
+    vec series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * tail)));
+    vec power = (vec)(((uvec)shifted + 127) << 23);
+    return keep(~(n < -125), series * power);
+}
+
+static void row_exp(float *to, const float *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES)
+        store_up_to(to + i, exponential(load_up_to(from + i, count - i)), count - i);
+}
+
+static void row_dropout(float *to, const float *from, uint32_t first, uint64_t step_key, uint32_t threshold,
+                        float scale, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES) {
+        uvec bits = (uvec)lane_numbers() + (first + (uint32_t)i);
+        DROPOUT_HASH(bits, step_key);
+        store_up_to(to + i, keep(bits >= threshold, load_up_to(from + i, count - i) * scale), count - i);
+    }
+}
+
+static void row_sgd(float *parameter, float *velocity, const float *gradient, float rate, float momentum, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES) {
+        int64_t left = count - i;
+        vec change = load_up_to(gradient + i, left);
+        if (velocity) {
+            change += momentum * load_up_to(velocity + i, left);
+            store_up_to(velocity + i, change, left);
+        }
+        store_up_to(parameter + i, load_up_to(parameter + i, left) - rate * change, left);
+    }
+}
+
+static void row_adam(float *parameter, float *mean, float *variance, const float *gradient,
+                     const struct adam_step *step, int64_t count)
+{
+    const struct adam_step s = *step;
+    for (int64_t i = 0; i < count; i += LANES) {
+        int64_t left = count - i;
+        vec g = load_up_to(gradient + i, left);
+        vec m = s.beta1 * load_up_to(mean + i, left) + s.gain1 * g;
+        vec v = s.beta2 * load_up_to(variance + i, left) + s.gain2 * g * g;
+        vec p = load_up_to(parameter + i, left) - s.rate * m / (square_root(v) + s.epsilon);
+        store_up_to(mean + i, m, left);
+        store_up_to(variance + i, v, left);
+        store_up_to(parameter + i, p, left);
+    }
+}
+
+static void row_pool(float *y, int32_t *winners, const float *image, const struct pool_window *window, int64_t count)
+{
+    const struct pool_window w = *window;
+    for (int64_t i = 0; i < count; i++, image += w.size * w.pixel_stride)
+        for (int64_t c = 0; c < w.channels; c += LANES) {
+            int64_t left = w.channels - c;
+            vec best = load_up_to(image + c, left);
+            ivec winner = { 0 }, cell = { 0 };
+            for (int64_t row = 0; row < w.size; row++)
+                for (int64_t column = 0; column < w.size; column++, cell += 1) {
+                    vec v = load_up_to(image + row * w.row_stride + column * w.pixel_stride + c, left);
+                    winner = choose(v > best, cell, winner);
+                    best = (vec)choose(v > best, (ivec)v, (ivec)best);
+                }
+            if (w.bias)
+                best += load_up_to(w.bias + c, left);
+            store_up_to(y + i * w.channels + c, w.relu ? rectify(best) : best, left);
+            store_up_to(winners + i * w.channels + c, (vec)winner, left);
+        }
+}
+
+static void row_unpool(float *image, const float *dy, const float *gate, const int32_t *winners,
+                       const struct pool_window *window, int64_t count)
+{
+    const struct pool_window w = *window;
+    for (int64_t i = 0; i < count; i++, image += w.size * w.pixel_stride)
+        for (int64_t c = 0; c < w.channels; c += LANES) {
+            int64_t at = i * w.channels + c, left = w.channels - c;
+            vec v = load_gated(dy, gate, at, left);
+            ivec winner = (ivec)load_up_to(winners + at, left), cell = { 0 };
+            for (int64_t row = 0; row < w.size; row++)
+                for (int64_t column = 0; column < w.size; column++, cell += 1)
+                    store_up_to(image + row * w.row_stride + column * w.pixel_stride + c, keep(winner == cell, v),
+                                left);
+        }
+}

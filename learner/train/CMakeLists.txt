@@ -1,0 +1,1 @@
+ffdl_module(train LINKS compile cpu formats machine model)

@@ -1,0 +1,106 @@
+#include "train/train.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cpu/cpu.h"
+#include "device/host.h"
+#include "machine/machine.h"
+#include "train/options.h"
+#include "train/summary.h"
+
+static volatile sig_atomic_t stop_asked;
+
+static void ask_to_stop(int signal)
+{
+    (void)signal;
+    stop_asked = 1;
+}
+
+/* A signal may come twice, from a supervisor and through the process group, so a second one is no more urgent. And a
+ * reader of the log that goes away must not cost the model. */
+static void handle_signals(void)
+{
+    struct sigaction action = { .sa_handler = ask_to_stop, .sa_flags = SA_RESTART };
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static struct err *open_device(const struct options *options, struct device **device)
+{
+    if (text_equal(options->device, "auto") || text_equal(options->device, "cpu")) {
+        int threads = options->threads > 0 ? (int)options->threads : machine_cpus(MACHINE_CGROUPS);
+        return cpu_open(MIN(threads, CPU_THREADS_MAX), options->simd, device);
+    }
+    if (!text_equal(options->device, "reference"))
+        return err_new(ERR_INVALID, "this build has no device '%s'; use --device auto, cpu or reference",
+                       options->device);
+    *device = host_reference_device();
+    return NULL;
+}
+
+static struct err *prepare_out(const char *folder)
+{
+    TRY(file_make_folders(folder, 0755));
+    if (access(folder, W_OK | X_OK) != 0)
+        return err_new(ERR_INVALID, "cannot write the results to %s (%m); choose another folder with --out", folder);
+    return NULL;
+}
+
+static void log_plan(struct arena *arena, const struct trainer *trainer, const struct device *device)
+{
+    const struct model *model = trainer->model;
+    struct shape sample = shape_item(&trainer->train.tables[DATASET_IMAGES]->tensor.shape);
+    printf("data: %" PRId64 " training and %" PRId64 " test samples of %s\n", trainer->train.samples,
+           trainer->test.samples, shape_text(arena, &sample));
+    for (size_t i = 0; i < model->n_layers; i++)
+        printf("  %-12s -> %s\n", model->layers[i].name, shape_text(arena, &trainer->train.layer_outputs[i]));
+    printf("model: %" PRId64 " parameters; %s, learning rate %g, batch size %" PRId64 ", seed %" PRId64 "\n",
+           trainer_parameters(trainer), model->optimizer.form->name, model->learning_rate, model->batch_size,
+           model->seed);
+    printf("device: %s, with %s of tensors and data\n", device->description,
+           text_from_bytes(arena, (int64_t)session_bytes(trainer->session)));
+}
+
+/* The summary goes last, so whoever sees it can rely on the model. */
+static struct err *save(struct arena *arena, const char *folder, const struct trainer *trainer,
+                        const struct device *device, const struct outcome *outcome)
+{
+    const char *weights = arena_printf(arena, "%s/model.safetensors", folder);
+    TRY(trainer_save(trainer, weights));
+    TRY(summary_save(arena_printf(arena, "%s/summary.json", folder), trainer, device, outcome));
+    printf("trained on %" PRId64 " samples in %.2f s (%.0f samples/s); wrote %s and summary.json\n", outcome->samples,
+           outcome->seconds, (double)outcome->samples / outcome->seconds, weights);
+    return NULL;
+}
+
+static struct err *train(struct arena *arena, const struct options *options)
+{
+    struct model model;
+    TRY(options_load_model(arena, options, &model));
+    AUTO(device) device = NULL;
+    TRY(open_device(options, &device));
+    TRY(prepare_out(options->out));
+    AUTO(trainer) trainer = NULL;
+    TRY(trainer_new(&model, options->data, device, machine_memory(MACHINE_CGROUPS), &trainer));
+
+    handle_signals(); /* until now there was nothing to save, and a signal simply ended the process */
+    log_plan(arena, trainer, device);
+    struct outcome outcome;
+    TRY(loop_run(trainer, &stop_asked, stdout, &outcome));
+    return save(arena, options->out, trainer, device, &outcome);
+}
+
+struct err *train_command(int argc, char *const *argv)
+{
+    AUTO(arena) arena = arena_new();
+    struct options options;
+    TRY(options_parse(arena, argc, argv, &options));
+    if (!options.help)
+        return train(arena, &options);
+    options_print_help(stdout);
+    return NULL;
+}
