@@ -53,6 +53,14 @@ static struct err *read_name(const struct yml *node, const char **name)
     return NULL;
 }
 
+struct err *choice_refuse_blanks(const struct yml *map)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (map->items[i]->kind == YML_NULL)
+            return yml_refuse(map->items[i], "has no value; give it one, or remove the key");
+    return NULL;
+}
+
 static struct err *check_keys(const struct yml *map, const struct form *form, bool named)
 {
     const char *keys[SETTINGS_MAX + 2] = { 0 };
@@ -60,7 +68,8 @@ static struct err *check_keys(const struct yml *map, const struct form *form, bo
     for (; form->settings[count].name; count++)
         keys[count] = form->settings[count].name;
     keys[count] = named ? "name" : NULL;
-    return yml_check_keys(map, keys);
+    TRY(yml_check_keys(map, keys));
+    return choice_refuse_blanks(map);
 }
 
 /* `given` is a map of settings, the first setting alone, or NULL. */

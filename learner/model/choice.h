@@ -8,3 +8,5 @@ MUST_USE struct err *choice_read(const struct yml *node, const struct form *cons
                                  struct choice *choice);
 /* `form` with its defaults, as if it had been written at `source`. */
 struct choice choice_default(const struct form *form, const struct yml *source);
+/* Refuses a key with nothing after it, which is more likely a slip than a wish for the default. */
+MUST_USE struct err *choice_refuse_blanks(const struct yml *map);

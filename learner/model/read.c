@@ -85,15 +85,6 @@ static struct err *read_training(const struct yml *root, struct model *model)
     return yml_int(yml_get(root, "seed"), 0, MODEL_SEED_MAX, &model->seed);
 }
 
-/* A key with nothing after it is more likely a slip than a wish for the default. */
-static struct err *refuse_blanks(const struct yml *root)
-{
-    for (size_t i = 0; i < root->count; i++)
-        if (root->items[i]->kind == YML_NULL)
-            return yml_refuse(root->items[i], "has no value; give it one, or remove the line");
-    return NULL;
-}
-
 struct err *model_read(struct arena *arena, const struct yml *root, struct model *model)
 {
     *model = (struct model){ .learning_rate = 0.001, .batch_size = 100 };
@@ -103,7 +94,7 @@ struct err *model_read(struct arena *arena, const struct yml *root, struct model
                                    "train_steps", "seed")));
     TRY(read_data(root, model));
     TRY(read_layers(arena, root, model));
-    TRY(refuse_blanks(root));
+    TRY(choice_refuse_blanks(root));
     return read_training(root, model);
 }
 

@@ -1,1 +1,1 @@
-ffdl_module(train LINKS compile cpu formats machine model)
+ffdl_module(train LINKS compile cpu formats model quota)

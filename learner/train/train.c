@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cpu/cpu.h"
 #include "device/host.h"
-#include "machine/machine.h"
+#include "quota/quota.h"
 #include "train/options.h"
 #include "train/summary.h"
 
@@ -32,7 +32,7 @@ static void handle_signals(void)
 static struct err *open_device(const struct options *options, struct device **device)
 {
     if (text_equal(options->device, "auto") || text_equal(options->device, "cpu")) {
-        int threads = options->threads > 0 ? (int)options->threads : machine_cpus(MACHINE_CGROUPS);
+        int threads = options->threads > 0 ? (int)options->threads : quota_cpus(QUOTA_CGROUPS);
         return cpu_open(MIN(threads, CPU_THREADS_MAX), options->simd, device);
     }
     if (!text_equal(options->device, "reference"))
@@ -85,7 +85,7 @@ static struct err *train(struct arena *arena, const struct options *options)
     TRY(open_device(options, &device));
     TRY(prepare_out(options->out));
     AUTO(trainer) trainer = NULL;
-    TRY(trainer_new(&model, options->data, device, machine_memory(MACHINE_CGROUPS), &trainer));
+    TRY(trainer_new(&model, options->data, device, quota_memory(QUOTA_CGROUPS), &trainer));
 
     handle_signals(); /* until now there was nothing to save, and a signal simply ended the process */
     log_plan(arena, trainer, device);

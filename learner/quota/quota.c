@@ -1,6 +1,6 @@
 /* A limit binds from any level, so each is looked for in the process's own group and in all above it. A container
  * usually sees its group as the mount's root, under a path that does not exist there; the root is always read. */
-#include "machine/machine.h"
+#include "quota/quota.h"
 
 #include <math.h>
 #include <sched.h>
@@ -86,7 +86,7 @@ static double least_limit(struct cgroups cgroups, const char *controller, limit_
     return least;
 }
 
-int machine_cpus(struct cgroups cgroups)
+int quota_cpus(struct cgroups cgroups)
 {
     cpu_set_t affinity;
     double cpus = sched_getaffinity(0, sizeof affinity, &affinity) == 0 ? CPU_COUNT(&affinity)
@@ -98,7 +98,7 @@ int machine_cpus(struct cgroups cgroups)
     return (int)fmax(ceil(cpus), 1);
 }
 
-int64_t machine_memory(struct cgroups cgroups)
+int64_t quota_memory(struct cgroups cgroups)
 {
     double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return (int64_t)fmin(physical,

@@ -8,9 +8,9 @@ struct cgroups {
     const char *mount, *membership;
 };
 
-#define MACHINE_CGROUPS ((struct cgroups){ "/sys/fs/cgroup", "/proc/self/cgroup" })
+#define QUOTA_CGROUPS ((struct cgroups){ "/sys/fs/cgroup", "/proc/self/cgroup" })
 
 /* The least of the CPU affinity, the CPU quota rounded up, and $OMP_NUM_THREADS. At least 1. */
-int machine_cpus(struct cgroups cgroups);
+int quota_cpus(struct cgroups cgroups);
 /* The least of the physical memory and the memory limit, in bytes. */
-int64_t machine_memory(struct cgroups cgroups);
+int64_t quota_memory(struct cgroups cgroups);
