@@ -98,10 +98,16 @@ struct err *file_make_folders(const char *path, mode_t mode)
     return NULL;
 }
 
+const char *file_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
 struct err *file_temporary(int *fd)
 {
     AUTO(arena) scratch = arena_new();
-    const char *folder = text_empty(getenv("TMPDIR")) ? "/var/tmp" : getenv("TMPDIR");
+    const char *folder = file_temporary_folder();
     char *path = arena_printf(scratch, "%s/ffdl-XXXXXX", folder);
     *fd = mkostemp(path, O_CLOEXEC);
     if (*fd < 0)

@@ -17,5 +17,7 @@ MUST_USE struct err *file_write(const char *path, const char *text, mode_t mode)
 MUST_USE struct err *file_replace(const char *path, const void *bytes, size_t count, mode_t mode);
 /* Like `mkdir -p`. The folders that it makes get exactly this mode. */
 MUST_USE struct err *file_make_folders(const char *path, mode_t mode);
-/* An empty file with no name, in $TMPDIR or else /var/tmp, which goes when it is closed. */
+/* $TMPDIR, or else /var/tmp, which is on disk where /tmp may be in memory. */
+const char *file_temporary_folder(void);
+/* An empty file there with no name, which goes when it is closed. */
 MUST_USE struct err *file_temporary(int *fd);

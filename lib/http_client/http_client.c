@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 enum { TRANSFER_BUFFER_BYTES = 256 << 10 };
@@ -224,6 +225,11 @@ const char *http_client_header(struct http_client *client, const char *name)
 {
     struct curl_header *header;
     return curl_easy_header(client->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : NULL;
+}
+
+struct err *http_sink_to_file(void *fd, const void *bytes, size_t count)
+{
+    return file_write_all(*(int *)fd, bytes, count);
 }
 
 char *http_escape(struct arena *arena, const char *text, const char *keep)

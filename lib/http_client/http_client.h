@@ -59,5 +59,8 @@ MUST_USE struct err *http_client_call(struct http_client *client, const struct h
 /* A header of the latest reply, or NULL. Good until the next call. */
 const char *http_client_header(struct http_client *client, const char *name);
 
+/* A sink whose context points to a descriptor. */
+MUST_USE struct err *http_sink_to_file(void *fd, const void *bytes, size_t count);
+
 /* Percent-encodes all but letters, digits, "-._~" and the characters of `keep`. */
 char *http_escape(struct arena *arena, const char *text, const char *keep);

@@ -1,0 +1,1 @@
+ffdl_module(http_server LINKS base PkgConfig::microhttpd)

@@ -1,0 +1,84 @@
+/* An HTTP server over libmicrohttpd. One thread owns every socket and never waits for anything else; a service's
+ * code runs in steps on a few workers, where it may block. Between its steps a request holds no thread, so a slow
+ * upload, a slow reader and a waiting follower each cost only memory. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/err.h"
+
+enum {
+    HTTP_WORKERS = 8,
+    HTTP_CONNECTIONS_MAX = 4096,
+    HTTP_IDLE_SECONDS = 60,
+    HTTP_READER_IDLE_SECONDS = 3600, /* a stream's reader may be a person at a pager */
+    HTTP_RECHECK_SECONDS = 15,       /* a waiting stream is woken this often, in case a wake-up was lost */
+};
+
+struct http_request {
+    const char *method, *path;
+    struct arena *arena; /* lives as long as the request */
+    void *worker;        /* from worker_new, of the thread that runs this step */
+    void *state;         /* the service's own */
+    struct buf body;     /* see http_expect_body */
+};
+
+/* Ends with one call of http_respond..., or of http_expect..., or with an error. */
+typedef struct err *http_step(struct http_request *request);
+
+struct http_service {
+    void *context;
+    void *(*worker_new)(void *context);
+    void (*worker_free)(void *worker);
+    http_step *begin;                                                    /* once the headers are in */
+    void (*refuse)(struct http_request *request, const struct err *err); /* responds to a step's error */
+};
+
+struct http_server;
+
+/* `host` is an IPv4 or IPv6 address. The service is borrowed. */
+MUST_USE struct err *http_server_start(const struct http_service *service, const char *host, int port,
+                                       struct http_server **out);
+/* Lets the steps that are running end, and closes every connection. */
+void http_server_free(struct http_server *server);
+DEFINE_AUTO(http_server)
+/* From any thread: wakes the streams of this topic, or all of them if it is NULL. */
+void http_server_wake(struct http_server *server, const char *topic);
+
+/* NULL if absent. */
+const char *http_header(const struct http_request *request, const char *name);
+const char *http_query(const struct http_request *request, const char *name);
+
+/* Reads the body into request->body, and then runs `then`. One that is too long is refused with ERR_INVALID. */
+MUST_USE struct err *http_expect_body(struct http_request *request, int64_t limit, http_step *then);
+
+/* A part of a form, spooled to a file that goes with the request. */
+struct http_upload {
+    const char *name; /* NULL ends the array */
+    int64_t limit;
+    int fd; /* this and the rest are filled in; -1 if the form had no such part */
+    int64_t bytes;
+    const char *filename; /* or NULL */
+};
+
+/* The same for multipart/form-data. Parts of other names are dropped. `uploads` must live in the request's arena. */
+MUST_USE struct err *http_expect_form(struct http_request *request, struct http_upload *uploads, http_step *then);
+
+void http_respond(struct http_request *request, unsigned status, const char *type, const char *text);
+/* After a call of http_respond.... */
+void http_add_header(struct http_request *request, const char *name, const char *value);
+
+enum http_flow { HTTP_MORE, HTTP_WAIT, HTTP_END };
+
+struct http_stream {
+    /* A step that appends the next piece, if any, and says whether to call it again at once, after a wake-up, or
+     * never. It is not called until the piece before has been sent. An error cuts the connection short. */
+    struct err *(*next)(struct http_request *request, void *context, struct buf *out, enum http_flow *flow);
+    void (*release)(void *context); /* optional; called whatever happens */
+    void *context;
+    int64_t length;    /* -1 if unknown */
+    const char *topic; /* needed for HTTP_WAIT */
+};
+
+/* Responds with 200. The first piece is made here, so that its error can still become a proper refusal. */
+MUST_USE struct err *http_respond_stream(struct http_request *request, const char *type, struct http_stream stream);

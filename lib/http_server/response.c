@@ -1,0 +1,73 @@
+/* Responses: whole, or streamed a piece at a time. */
+#include "http_server/exchange.h"
+
+#include <string.h>
+
+#include "base/log.h"
+
+enum { SEND_BLOCK_BYTES = 32 << 10 };
+
+static void set_response(struct http_request *request, unsigned status, const char *type, struct MHD_Response *response)
+{
+    struct exchange *exchange = exchange_of(request);
+    exchange->status = status;
+    exchange->response = memory_check(response);
+    http_add_header(request, "Content-Type", type);
+    http_add_header(request, "X-Content-Type-Options", "nosniff");
+}
+
+void http_respond(struct http_request *request, unsigned status, const char *type, const char *text)
+{
+    set_response(request, status, type,
+                 MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
+}
+
+void http_add_header(struct http_request *request, const char *name, const char *value)
+{
+    MHD_add_response_header(exchange_of(request)->response, name, value);
+}
+
+static struct err *make_piece(struct exchange *exchange)
+{
+    buf_release(&exchange->piece);
+    exchange->piece_sent = 0;
+    exchange->flow = HTTP_MORE;
+    return exchange->stream.next(&exchange->request, exchange->stream.context, &exchange->piece, &exchange->flow);
+}
+
+static void run_next(struct exchange *exchange)
+{
+    exchange->broken = log_err(err_wrap(make_piece(exchange), "%s was cut short", exchange->request.path));
+}
+
+static ssize_t on_read(void *context, uint64_t position, char *to, size_t room)
+{
+    (void)position;
+    struct exchange *exchange = context;
+    if (exchange->broken)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t count = MIN(room, exchange->piece.length - exchange->piece_sent);
+    if (count > 0) {
+        memcpy(to, exchange->piece.data + exchange->piece_sent, count);
+        exchange->piece_sent += count;
+        return (ssize_t)count;
+    }
+    if (exchange->flow == HTTP_END)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    if (exchange->flow == HTTP_WAIT && !exchange->woken)
+        server_park(exchange);
+    else
+        server_dispatch(exchange, run_next);
+    return 0;
+}
+
+struct err *http_respond_stream(struct http_request *request, const char *type, struct http_stream stream)
+{
+    struct exchange *exchange = exchange_of(request);
+    exchange->stream = stream;
+    TRY(make_piece(exchange));
+    uint64_t length = stream.length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)stream.length;
+    set_response(request, MHD_HTTP_OK, type,
+                 MHD_create_response_from_callback(length, SEND_BLOCK_BYTES, on_read, exchange, NULL));
+    return NULL;
+}

@@ -1,0 +1,1 @@
+ffdl_module(json LINKS base PkgConfig::jansson)

@@ -1,0 +1,36 @@
+#include "json/json.h"
+
+#include <stdlib.h>
+
+struct err *json_parse(const char *text, size_t length, json_t **out)
+{
+    json_error_t problem;
+    *out = json_loadb(text, length, 0, &problem);
+    return *out ? NULL : err_new(ERR_INVALID, "not valid JSON at line %d, column %d", problem.line, problem.column);
+}
+
+char *json_print(struct arena *arena, const json_t *json)
+{
+    AUTO_FREE char *text = memory_check(json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    return arena_strdup(arena, text);
+}
+
+const char *json_member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t json_member_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+double json_member_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+const char *json_member_copy(struct arena *arena, const json_t *object, const char *key)
+{
+    return arena_strdup(arena, json_member_text(object, key));
+}

@@ -1,0 +1,18 @@
+/* Jansson, fitted to our arenas and errors. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/arena.h"
+#include "base/err.h"
+
+MUST_USE struct err *json_parse(const char *text, size_t length, json_t **out);
+/* Compact, with numbers as short as they were typed. */
+char *json_print(struct arena *arena, const json_t *json);
+
+/* A member of an object, which may be NULL. One that is missing or of another type gives NULL or 0. */
+const char *json_member_text(const json_t *object, const char *key);
+int64_t json_member_int(const json_t *object, const char *key);
+double json_member_number(const json_t *object, const char *key);
+/* The same text, copied so that it outlives the object. */
+const char *json_member_copy(struct arena *arena, const json_t *object, const char *key);

@@ -1,0 +1,1 @@
+ffdl_module(manifest LINKS base quantity yml)

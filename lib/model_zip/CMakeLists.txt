@@ -1,0 +1,1 @@
+ffdl_module(model_zip LINKS base tree PkgConfig::zip)

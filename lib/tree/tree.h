@@ -1,0 +1,43 @@
+/* Folders whose contents, or whose names, come from a user. Every call starts from the descriptor of a root, and
+ * none can be led out of it by a `..` or a link. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/arena.h"
+#include "base/err.h"
+
+enum { TREE_DEPTH_MAX = 64 };
+
+/* `path` without its empty and "." parts, and so relative; it may come out as "". ERR_INVALID if it has a "..", a
+ * part too long for a file name, or too many parts. */
+MUST_USE struct err *tree_clean_path(struct arena *arena, const char *path, char **out);
+
+/* These three follow no link at all. Missing folders on the way are made, except by tree_open_folder. */
+MUST_USE struct err *tree_open_folder(int root, const char *path, int *fd);
+MUST_USE struct err *tree_make_folder(int root, const char *path, int *fd);
+/* Opens for writing a new file, or one that it has emptied. */
+MUST_USE struct err *tree_create_file(int root, const char *path, mode_t mode, int *fd);
+/* ERR_CONFLICT if the name is taken. */
+MUST_USE struct err *tree_create_link(int root, const char *path, const char *target);
+
+/* Opens a regular file for reading. Links are followed as if `root` were "/". ERR_INVALID if the path leads to
+ * nothing, or to something else. */
+MUST_USE struct err *tree_open_file(int root, const char *path, int *fd);
+
+struct tree_entry {
+    int folder; /* the one that holds it */
+    const char *name;
+    const char *path; /* from where the walk began */
+    struct stat status;
+    int depth;
+    bool enter; /* starts true for a folder above TREE_DEPTH_MAX; the visitor may clear it */
+};
+
+typedef struct err *tree_visitor(void *context, struct tree_entry *entry);
+
+/* Visits all that is under `folder`, by name, each folder before its contents, and enters no link. */
+MUST_USE struct err *tree_walk(int folder, tree_visitor *visit, void *context);
+
+/* Removes `name` and all under it, however deep and whatever its modes. Removing nothing succeeds. */
+MUST_USE struct err *tree_remove(int folder, const char *name);

@@ -1,0 +1,1 @@
+ffdl_module(zip_stream LINKS base PkgConfig::archive)
