@@ -152,10 +152,12 @@ struct err *settings_state_folder(struct arena *arena, const char *given, const 
 
 void settings_announce_ready(void)
 {
+    static bool announced;
     const char *text = getenv(SETTINGS_READY_FD);
     int64_t number;
-    if (!text || !text_to_int(text, &number) || number <= STDERR_FILENO || number > INT_MAX)
+    if (announced || !text || !text_to_int(text, &number) || number <= STDERR_FILENO || number > INT_MAX)
         return;
+    announced = true;
     AUTO_FD fd = (int)number;
     log_err(err_wrap(file_write_all(fd, "\n", 1), SETTINGS_READY_FD));
 }

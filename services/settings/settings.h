@@ -47,5 +47,5 @@ const struct framework *settings_framework(const struct settings *settings, cons
 MUST_USE struct err *settings_state_folder(struct arena *arena, const char *given, const char **path);
 
 /* Tells whoever started this part that it is ready: writes a newline to the descriptor $FFDL_READY_FD, if that is
- * set, and closes it. */
+ * set, and closes it. Later calls do nothing. */
 void settings_announce_ready(void);

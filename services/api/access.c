@@ -1,0 +1,120 @@
+/* Who is calling, and whether they may. */
+#include <sodium.h>
+#include <string.h>
+#include <strings.h>
+
+#include "api/call.h"
+#include "base/text.h"
+#include "db/jobs.h"
+#include "db/users.h"
+
+#define DEMO_USER "test-user"
+#define DEMO_PASSWORD "test"
+
+struct credentials {
+    const char *user, *password;
+};
+
+/* What follows `scheme` in the Authorization header, or NULL. */
+static const char *authorization(const struct http_request *request, const char *scheme)
+{
+    const char *header = http_header(request, "Authorization");
+    size_t length = strlen(scheme);
+    if (!header || strncasecmp(header, scheme, length) != 0 || header[length] != ' ')
+        return NULL;
+    return text_trim(request->arena, header + length);
+}
+
+static bool read_basic(const struct http_request *request, struct credentials *out)
+{
+    const char *encoded = authorization(request, "Basic");
+    char *text = arena_alloc(request->arena, USER_NAME_MAX + PASSWORD_MAX + 2, 1);
+    size_t length;
+    if (!encoded ||
+        sodium_base642bin((unsigned char *)text, USER_NAME_MAX + PASSWORD_MAX + 1, encoded, strlen(encoded), NULL,
+                          &length, NULL, sodium_base64_VARIANT_ORIGINAL) != 0 ||
+        strlen(text) != length)
+        return false;
+    out->user = strsep(&text, ":");
+    out->password = text;
+    return out->password && user_name_is_valid(out->user);
+}
+
+static bool claims_to_be_demo_user(const struct http_request *request)
+{
+    const char *header = http_header(request, "X-Watson-Userinfo");
+    char *pieces = arena_strdup(request->arena, header ? header : http_query(request, "watson-userinfo"));
+    while (pieces)
+        if (text_equal(strsep(&pieces, ";"), "bluemix-instance-id=" DEMO_USER))
+            return !http_header(request, "Authorization");
+    return false;
+}
+
+/* A browser says where a page came from. Without this, any site could act with the login that the browser holds. */
+static struct err *check_origin(const struct http_request *request)
+{
+    const char *origin = http_header(request, "Origin"), *host = http_header(request, "Host");
+    const char *authority = origin ? strstr(origin, "://") : NULL;
+    if (!origin || (authority && host && strcasecmp(authority + strlen("://"), host) == 0))
+        return NULL;
+    return err_new(ERR_FORBIDDEN, "pages of other sites may not call this server");
+}
+
+/* The demo password is public, so a site that points its own name at 127.0.0.1 must not get in with it. */
+static struct err *check_host_is_loopback(const struct http_request *request)
+{
+    const char *host = http_header(request, "Host");
+    if (!host)
+        return NULL;
+    const char *name = arena_copy(request->arena, host, *host == '[' ? strcspn(host, "]") : strcspn(host, ":"));
+    if (strcasecmp(name, "localhost") == 0 || text_equal(name, "[::1") ||
+        (text_starts_with(name, "127.") && !name[strspn(name, "0123456789.")]))
+        return NULL;
+    return err_new(ERR_FORBIDDEN, "the demo login works only at 127.0.0.1 or localhost; for other addresses, make a "
+                                  "login with `ffdl-server user add`");
+}
+
+static struct err *check_user(struct http_request *request, bool demo_needs_no_password)
+{
+    struct worker *worker = worker_of(request);
+    struct credentials given = { DEMO_USER, DEMO_PASSWORD };
+    bool claimed = demo_needs_no_password && claims_to_be_demo_user(request);
+    TRY(check_origin(request));
+    if (!claimed && !read_basic(request, &given))
+        return err_new(ERR_UNAUTHORIZED, "log in with HTTP Basic; the CLI reads DLAAS_USERNAME and DLAAS_PASSWORD");
+    struct login login;
+    TRY(db_user_login(worker->db, request->arena, given.user, &login));
+    call_of(request)->user = given.user;
+    bool is_demo = text_equal(given.user, DEMO_USER) && text_equal(given.password, DEMO_PASSWORD);
+    if (is_demo && worker->api->loopback_only && !login.any_real_user)
+        return check_host_is_loopback(request);
+    if (!claimed && password_is_right(worker->api->passwords, login.password_hash, given.password))
+        return NULL;
+    if (is_demo)
+        return err_new(ERR_UNAUTHORIZED, "this server has no demo login; use one made with `ffdl-server user add`");
+    return err_new(ERR_UNAUTHORIZED, "wrong user name or password");
+}
+
+static struct err *check_runner(struct http_request *request)
+{
+    struct worker *worker = worker_of(request);
+    struct call *call = call_of(request);
+    const char *token = authorization(request, "Bearer");
+    struct learner_id learner;
+    TRY(vault_check_token(&worker->api->vault, token ? token : "", &learner));
+    TRY(db_booking(worker->db, request->arena, learner, &call->booking));
+    return db_job_get(worker->db, request->arena, call->booking.job_id, NULL, &call->job);
+}
+
+struct err *access_check(struct http_request *request, enum access access, const char *job_id)
+{
+    struct call *call = call_of(request);
+    if (access == ACCESS_ANYONE)
+        return NULL;
+    if (access == ACCESS_RUNNER)
+        return check_runner(request);
+    TRY(check_user(request, access == ACCESS_LOG_READER));
+    if (access == ACCESS_USER)
+        return NULL;
+    return db_job_get(worker_of(request)->db, request->arena, job_id, call->user, &call->job);
+}

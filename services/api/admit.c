@@ -1,0 +1,89 @@
+/* Holding a sound manifest against what this platform has. */
+#include "api/call.h"
+#include "base/text.h"
+
+enum { DEFAULT_MILLICPUS = 8000, DEFAULT_MEMORY_GB = 60, MEMORY_MB_MIN = 16 };
+
+static struct err *check_framework(struct arena *arena, const struct settings *settings, const struct yml *root)
+{
+    const struct yml *name = yml_get(yml_get(root, "framework"), "name");
+    if (settings_framework(settings, name->text))
+        return NULL;
+    const char **names = ARENA_NEW(arena, const char *, settings->n_frameworks + 1);
+    for (size_t i = 0; i < settings->n_frameworks; i++)
+        names[i] = settings->frameworks[i].name;
+    return yml_refuse(name, "this server has no framework '%s'; use one that it has (%s), or have its operator add it",
+                      name->text, text_join(arena, names));
+}
+
+static struct err *check_buckets(const struct yml *root, const struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->n_stores; i++) {
+        const struct data_store *store = &manifest->stores[i];
+        bool reads = text_equal(store->data.bucket, JOB_SYSTEM_BUCKET);
+        if (!store->connection.endpoint && (reads || text_equal(store->results.bucket, JOB_SYSTEM_BUCKET)))
+            return yml_refuse(
+                yml_get(yml_get(root, "data_stores")->items[i], reads ? "training_data" : "training_results"),
+                "the bucket " JOB_SYSTEM_BUCKET " is the platform's own; use another");
+    }
+    return NULL;
+}
+
+static struct err *largest_node(struct http_request *request, struct resources *most)
+{
+    struct node *nodes;
+    size_t count;
+    TRY(db_nodes(worker_of(request)->db, request->arena, &nodes, &count));
+    if (count == 0)
+        return err_new(ERR_UNAVAILABLE, "no scheduler has run on this database yet; start `ffdl-server scheduler`");
+    for (size_t i = 0; i < count; i++) {
+        most->millicpus = MAX(most->millicpus, nodes[i].size.millicpus);
+        most->memory_bytes = MAX(most->memory_bytes, nodes[i].size.memory_bytes);
+        most->gpus = MAX(most->gpus, nodes[i].size.gpus);
+    }
+    return NULL;
+}
+
+static void fill_defaults(struct manifest *manifest, const struct resources *most)
+{
+    if (manifest->millicpus == 0)
+        manifest->millicpus = MIN(DEFAULT_MILLICPUS, most->millicpus);
+    if (manifest->memory.value != 0)
+        return;
+    int64_t most_mb = most->memory_bytes / MIB;
+    manifest->memory = (struct size){ DEFAULT_MEMORY_GB, SIZE_GB };
+    if (size_bytes(manifest->memory) > most->memory_bytes)
+        manifest->memory = (struct size){ (double)most_mb, SIZE_MB };
+}
+
+static struct err *check_resources(const struct yml *root, const struct manifest *manifest,
+                                   const struct resources *most)
+{
+    struct resources needs = job_needs(manifest);
+    const struct yml *memory = yml_get(root, "memory") ? yml_get(root, "memory") : root;
+    double cpus = (double)most->millicpus / 1000;
+    long memory_mb = most->memory_bytes / MIB;
+    if (manifest->learners > 1)
+        return yml_refuse(yml_get(root, "learners"), "this release runs one learner for each job; write `learners: 1`");
+    if (manifest->gpus > (double)most->gpus)
+        return yml_refuse(yml_get(root, "gpus"),
+                          "this platform has %ld GPUs to give, with %g CPUs and %ldMB of memory; write `gpus: %ld`",
+                          (long)most->gpus, cpus, memory_mb, (long)most->gpus);
+    if (needs.millicpus > most->millicpus)
+        return yml_refuse(yml_get(root, "cpus"), "no machine here has that many; ask for %g or fewer", cpus);
+    if (needs.memory_bytes > most->memory_bytes)
+        return yml_refuse(memory, "no machine here has that much; ask for %ldMB or less", memory_mb);
+    if (needs.memory_bytes < MEMORY_MB_MIN * MIB)
+        return yml_refuse(memory, "too little memory to start a container; ask for at least %dMB", MEMORY_MB_MIN);
+    return NULL;
+}
+
+struct err *admit(struct http_request *request, const struct yml *root, struct manifest *manifest)
+{
+    struct resources most = { 0 };
+    TRY(check_framework(request->arena, worker_of(request)->api->settings, root));
+    TRY(check_buckets(root, manifest));
+    TRY(largest_node(request, &most));
+    fill_defaults(manifest, &most);
+    return check_resources(root, manifest, &most);
+}

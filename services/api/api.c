@@ -1,0 +1,80 @@
+/* Starting the server, and passing the database's news on to the streams that wait for them. */
+#include "api/api.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "api/call.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "signals/signals.h"
+
+static void *worker_new(void *context)
+{
+    struct worker *worker = memory_new(sizeof *worker);
+    worker->api = context;
+    worker->db = db_new(worker->api->settings->database_url);
+    return worker;
+}
+
+static void worker_free(void *context)
+{
+    struct worker *worker = context;
+    store_cleanup(&worker->store);
+    db_free(worker->db);
+    free(worker);
+}
+
+struct err *api_store(struct worker *worker, struct store **store)
+{
+    if (!worker->store)
+        TRY(store_open(&worker->api->settings->store, &worker->store));
+    *store = worker->store;
+    return NULL;
+}
+
+/* Returns NULL when it is time to stop. */
+static struct err *relay_news(const char *database_url, struct http_server *server, int stop)
+{
+    AUTO(db) db = db_new(database_url);
+    TRY(db_listen(db, true));
+    http_server_wake(server, NULL); /* for what happened while nobody listened */
+    for (;;) {
+        AUTO(arena) scratch = arena_new();
+        const char *job_id;
+        TRY(db_take_news(db, scratch, &job_id));
+        if (job_id)
+            http_server_wake(server, job_id);
+        struct pollfd sources[] = { { .fd = stop, .events = POLLIN }, { .fd = db_socket(db), .events = POLLIN } };
+        if (poll(sources, COUNT(sources), job_id ? 0 : -1) > 0 && sources[0].revents)
+            return NULL;
+    }
+}
+
+static struct err *check_parts(const struct settings *settings)
+{
+    AUTO(store) store = NULL;
+    AUTO(db) db = db_new(settings->database_url);
+    TRY(err_wrap(store_open(&settings->store, &store), SETTINGS_STORE_URL));
+    return db_check_schema(db);
+}
+
+struct err *api_serve(const struct settings *settings, const char *host, int port)
+{
+    AUTO_FD stop = -1;
+    TRY(signals_watch_stop(&stop));
+    TRY(check_parts(settings));
+    AUTO(password_checker) passwords = password_checker_new();
+    struct api api = { .settings = settings,
+                       .passwords = passwords,
+                       .loopback_only = text_starts_with(host, "127.") || text_equal(host, "::1") };
+    vault_init(&api.vault, settings->secret_key);
+    const struct http_service service = { &api, worker_new, worker_free, api_route, reply_error };
+    AUTO(http_server) server = NULL;
+    TRY(http_server_start(&service, host, port, &server));
+    log_info("the API listens on %s port %d", host, port);
+    settings_announce_ready();
+    while (log_err(relay_news(settings->database_url, server, stop)) && !signals_await_stop(stop, 1))
+        ;
+    return NULL;
+}

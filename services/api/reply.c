@@ -1,0 +1,48 @@
+#include "api/call.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+/* The cause of a 5xx goes to the server's log, and `told` to the client. */
+static const struct {
+    unsigned status;
+    const char *title, *told;
+} refusals[ERR_KIND_COUNT] = {
+    [ERR_INVALID] = { 400, NULL, NULL },
+    [ERR_UNAUTHORIZED] = { 401, "Unauthorized", NULL },
+    [ERR_FORBIDDEN] = { 403, "Forbidden", NULL },
+    [ERR_NOT_FOUND] = { 404, "Not found", NULL },
+    [ERR_CONFLICT] = { 409, "Conflict", NULL },
+    [ERR_UNAVAILABLE] = { 503, "Service unavailable", "the database, store or scheduler is away; try again shortly" },
+    [ERR_CANCELLED] = { 503, "Service unavailable", "the server is stopping; try again shortly" },
+    [ERR_INTERNAL] = { 500, "Internal server error", "the server's log has the cause; show it to the operator" },
+};
+
+void reply_json(struct http_request *request, unsigned status, json_t *json)
+{
+    json_auto_t *owned = memory_check(json);
+    http_respond(request, status, TYPE_JSON, arena_printf(request->arena, "%s\n", json_print(request->arena, owned)));
+}
+
+void reply_error(struct http_request *request, const struct err *err)
+{
+    unsigned status = refusals[err->kind].status;
+    const char *title = refusals[err->kind].title, *told = refusals[err->kind].told;
+    if (told)
+        log_warning("%s %s: %s", request->method, request->path, err->message);
+    else
+        told = text_printable(request->arena, err->message);
+    /* FfDL gives the reason for a 400 as `error`, and a fixed title there otherwise. */
+    reply_json(request, status,
+               json_pack("{si ss ss* ss}", "code", status, "error", title ? title : told, "description",
+                         title ? told : NULL, "message", told));
+    if (status == 401)
+        http_add_header(request, "WWW-Authenticate", "Basic realm=\"ffdl\", charset=\"UTF-8\"");
+    if (status == 503)
+        http_add_header(request, "Retry-After", "1");
+}
+
+void reply_misrouted(struct http_request *request, unsigned status, unsigned code, const char *message)
+{
+    reply_json(request, status, json_pack("{si ss}", "code", code, "message", message));
+}

@@ -1,0 +1,79 @@
+/* As in FfDL, an empty text or a zero is left out, and a time is epoch milliseconds in a string. */
+#include <inttypes.h>
+
+#include "api/call.h"
+#include "base/text.h"
+
+static json_t *number_unless_zero(double value)
+{
+    if (value == 0)
+        return NULL;
+    return value == (double)(json_int_t)value ? json_integer((json_int_t)value) : json_real(value);
+}
+
+static const char *time_unless_zero(struct arena *arena, int64_t epoch_ms)
+{
+    return epoch_ms ? arena_printf(arena, "%" PRId64, epoch_ms) : NULL;
+}
+
+static json_t *view_status(struct arena *arena, const struct job *job)
+{
+    const char *status = job_status_name(job->status), *code = job->error_code, *message = job->reason;
+    if (job->status == JOB_PENDING) {
+        code = "000";
+        message = "NORMAL_OPERATION";
+    } else if (text_equal(code, JOB_ERROR_COMMAND)) {
+        message = arena_printf(arena, "%d", job->exit_code);
+    } else if (text_equal(code, JOB_ERROR_RESOURCES)) {
+        message = "INSUFFICIENT_RESOURCES";
+    }
+    return json_pack("{ss ss ss* ss* ss* so* ss* ss*}", "status", status, "status_description", status,
+                     "status_message", message, "error_code", code, "reason", job->reason, "exit_code",
+                     job->exited ? json_integer(job->exit_code) : NULL, "submitted",
+                     time_unless_zero(arena, job->submitted_ms), "completed",
+                     time_unless_zero(arena, job->completed_ms));
+}
+
+/* Adds one side of a store to `stores`, and its id to `ids`. Neither of its keys is ever shown. */
+static void view_side(struct arena *arena, const struct data_store *store, const struct bucket_path *path,
+                      const char *side, json_t *stores, json_t *ids)
+{
+    if (!path->bucket)
+        return;
+    const char *id = arena_printf(arena, "%s-%s", store->id, side);
+    json_array_append_new(ids, json_string(id));
+    json_array_append_new(stores, json_pack("{ss ss s{ss ss* ss* ss*}}", "data_store_id", id, "type",
+                                            store_type_names[store->type], "connection", "bucket", path->bucket,
+                                            "prefix", *path->prefix ? path->prefix : NULL, "auth_url",
+                                            store->connection.endpoint, "region", store->connection.region));
+}
+
+static json_t *view_training(struct arena *arena, const struct job *job, json_t *stores)
+{
+    const struct manifest *spec = &job->spec;
+    json_auto_t *inputs = json_array();
+    json_auto_t *outputs = json_array();
+    for (const struct data_store *store = spec->stores; store < spec->stores + spec->n_stores; store++) {
+        view_side(arena, store, &store->data, "input", stores, inputs);
+        view_side(arena, store, &store->results, "output", stores, outputs);
+    }
+    struct bucket_path results = job_results(arena, job->id, spec).results;
+    return json_pack("{ss so* so* so* ss so* sO sO? ss so}", "command", spec->command, "cpus",
+                     number_unless_zero((double)spec->millicpus / 1000), "gpus", number_unless_zero(spec->gpus),
+                     "memory", number_unless_zero(spec->memory.value), "memory_unit",
+                     size_unit_names[spec->memory.unit], "learners", number_unless_zero(spec->learners), "input_data",
+                     inputs, "output_data", json_array_size(outputs) > 0 ? outputs : NULL, "results",
+                     arena_printf(arena, "s3://%s/%s", results.bucket, results.prefix), "training_status",
+                     view_status(arena, job));
+}
+
+json_t *view_job(struct arena *arena, const struct job *job)
+{
+    const struct manifest *spec = &job->spec;
+    json_t *stores = json_array();
+    return memory_check(json_pack("{ss ss ss ss* s{ss ss} so so}", "model_id", job->id, "location",
+                                  arena_printf(arena, "/v1/models/%s", job->id), "name", spec->name, "description",
+                                  *spec->description ? spec->description : NULL, "framework", "name", spec->framework,
+                                  "version", spec->framework_version, "training", view_training(arena, job, stores),
+                                  "data_stores", stores));
+}

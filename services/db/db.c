@@ -1,0 +1,211 @@
+#include "db/query.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct db {
+    const char *url;
+    PGconn *connection;
+    bool pinned; /* its session holds a lock or a LISTEN */
+    bool in_transaction;
+};
+
+struct db *db_new(const char *url)
+{
+    struct db *db = memory_new(sizeof *db);
+    db->url = url;
+    return db;
+}
+
+void db_free(struct db *db)
+{
+    PQfinish(db->connection);
+    free(db);
+}
+
+static struct err *unavailable(const struct db *db)
+{
+    const char *message = PQerrorMessage(db->connection);
+    return err_new(ERR_UNAVAILABLE, "the database is not available: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+/* A server that has closed an idle connection has left its last words, or just the end, to be read. */
+static bool is_alive(PGconn *connection)
+{
+    struct pollfd socket = { .fd = PQsocket(connection), .events = POLLIN };
+    while (PQstatus(connection) == CONNECTION_OK && poll(&socket, 1, 0) > 0 && PQconsumeInput(connection))
+        ;
+    return PQstatus(connection) == CONNECTION_OK;
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+static struct err *connect_afresh(struct db *db)
+{
+    /* libpq's own complaint would quote the URL, password and all. */
+    PQconninfoOption *parsed = PQconninfoParse(db->url, NULL);
+    if (!parsed)
+        return err_new(ERR_INVALID, "the database's address is malformed; write postgresql://USER:PASSWORD@HOST/NAME, "
+                                    "with any odd character percent-encoded");
+    PQconninfoFree(parsed);
+    /* What comes before `dbname` is a default that the URL may override. */
+    const char *const keys[] = { "connect_timeout", "keepalives_idle", "application_name",
+                                 "dbname",          "client_encoding", NULL };
+    const char *const values[] = { "5", "30", "ffdl", db->url, "UTF8", NULL };
+    PQfinish(db->connection);
+    db->connection = memory_check(PQconnectdbParams(keys, values, true));
+    PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+    return PQstatus(db->connection) == CONNECTION_OK ? NULL : unavailable(db);
+}
+
+static struct err *ensure_connected(struct db *db)
+{
+    if (db->pinned || db->in_transaction || (db->connection && is_alive(db->connection)))
+        return NULL;
+    return connect_afresh(db);
+}
+
+static enum err_kind kind_of(const char *sqlstate)
+{
+    static const struct {
+        const char *prefix;
+        enum err_kind kind;
+    } kinds[] = {
+        { "08", ERR_UNAVAILABLE }, /* connection */
+        { "40", ERR_UNAVAILABLE }, /* deadlock */
+        { "53", ERR_UNAVAILABLE }, /* out of disk, memory or connections */
+        { "57", ERR_UNAVAILABLE }, /* shutting down */
+        { "55P03", ERR_CONFLICT }, /* a lock was not had in time */
+    };
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (text_starts_with(sqlstate, kinds[i].prefix))
+            return kinds[i].kind;
+    return ERR_INTERNAL;
+}
+
+static struct err *judge(const struct db *db, const PGresult *rows)
+{
+    if (PQresultStatus(rows) == PGRES_COMMAND_OK || PQresultStatus(rows) == PGRES_TUPLES_OK)
+        return NULL;
+    const char *sqlstate = PQresultErrorField(rows, PG_DIAG_SQLSTATE);
+    if (!sqlstate || PQstatus(db->connection) != CONNECTION_OK)
+        return unavailable(db);
+    return err_new(kind_of(sqlstate), "the database says: %s", PQresultErrorField(rows, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+static struct err *run(struct db *db, PGresult **rows, bool binary, const char *sql, const struct param *params,
+                       size_t count)
+{
+    TRY(ensure_connected(db));
+    AUTO(arena) scratch = arena_new();
+    const char **values = ARENA_NEW(scratch, const char *, count);
+    int *lengths = ARENA_NEW(scratch, int, count), *formats = ARENA_NEW(scratch, int, count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = params[i].type == PARAM_INT ? arena_printf(scratch, "%" PRId64, params[i].number) : params[i].data;
+        formats[i] = params[i].type == PARAM_BYTES;
+        lengths[i] = formats[i] ? (int)params[i].number : 0;
+    }
+    *rows = PQexecParams(db->connection, sql, (int)count, NULL, values, lengths, formats, binary);
+    return judge(db, *rows);
+}
+
+struct err *db_query(struct db *db, PGresult **rows, const char *sql, const struct param *params, size_t count)
+{
+    return run(db, rows, false, sql, params, count);
+}
+
+struct err *db_execute(struct db *db, const char *sql, const struct param *params, size_t count)
+{
+    AUTO_ROWS rows = NULL;
+    return run(db, &rows, false, sql, params, count);
+}
+
+struct err *db_query_bytes(struct db *db, struct buf *out, const char *sql, const struct param *params, size_t count)
+{
+    AUTO_ROWS rows = NULL;
+    TRY(run(db, &rows, true, sql, params, count));
+    for (int i = 0; i < PQntuples(rows); i++)
+        buf_append(out, PQgetvalue(rows, i, 0), PQgetlength(rows, i, 0));
+    return NULL;
+}
+
+struct err *db_script(struct db *db, const char *sql)
+{
+    TRY(ensure_connected(db));
+    AUTO_ROWS rows = PQexec(db->connection, sql);
+    return judge(db, rows);
+}
+
+struct err *db_begin(struct db *db)
+{
+    TRY(db_script(db, "BEGIN"));
+    db->in_transaction = true;
+    return NULL;
+}
+
+struct err *db_end(struct db *db, struct err *outcome)
+{
+    struct err *ending = db_script(db, outcome ? "ROLLBACK" : "COMMIT");
+    db->in_transaction = false;
+    if (!outcome)
+        return ending;
+    err_free(ending);
+    return outcome;
+}
+
+struct err *db_listen(struct db *db, bool logs)
+{
+    TRY(db_script(db, logs ? "LISTEN " CHANNEL_JOBS "; LISTEN " CHANNEL_LOGS : "LISTEN " CHANNEL_JOBS));
+    db->pinned = true;
+    return NULL;
+}
+
+struct err *db_lead(struct db *db)
+{
+    /* The two statements are one transaction, which is as long as SET LOCAL lasts. */
+    TRY(db_script(db, "SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock(" LOCK_LEADER ")"));
+    db->pinned = true;
+    return NULL;
+}
+
+int db_socket(const struct db *db)
+{
+    return PQsocket(db->connection);
+}
+
+struct err *db_take_news(struct db *db, struct arena *arena, const char **job_id)
+{
+    PGnotify *news = PQnotifies(db->connection);
+    if (!news && !PQconsumeInput(db->connection))
+        return unavailable(db);
+    if (!news)
+        news = PQnotifies(db->connection);
+    *job_id = news ? arena_strdup(arena, news->extra) : NULL;
+    PQfreemem(news);
+    return NULL;
+}
+
+const char *row_text(struct row *row, struct arena *arena)
+{
+    int column = row->column++;
+    if (PQgetisnull(row->rows, row->index, column))
+        return NULL;
+    return arena_strdup(arena, PQgetvalue(row->rows, row->index, column));
+}
+
+int64_t row_int(struct row *row)
+{
+    return strtoll(PQgetvalue(row->rows, row->index, row->column++), NULL, 10);
+}
+
+bool row_bool(struct row *row)
+{
+    return *PQgetvalue(row->rows, row->index, row->column++) == 't';
+}

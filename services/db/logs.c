@@ -1,0 +1,82 @@
+#include "db/logs.h"
+
+#include "db/query.h"
+
+#define LOG_COLUMNS "a.job_id, a.id, l.number, l.log_bytes, a.ended_at IS NOT NULL, l.log_archived"
+
+static void read_log(struct row *row, struct arena *arena, struct learner_log *log)
+{
+    log->job_id = row_text(row, arena);
+    log->learner.attempt = row_int(row);
+    log->learner.number = (int)row_int(row);
+    log->bytes = row_int(row);
+    log->finished = row_bool(row);
+    log->archived = row_bool(row);
+}
+
+struct err *db_log_append(struct db *db, struct learner_id learner, int64_t offset, const void *bytes, size_t count,
+                          int64_t *length)
+{
+    static const char sql[] =
+        "WITH grown AS ("
+        "  UPDATE learners SET log_bytes = log_bytes + length($4::bytea)"
+        "  WHERE attempt_id = $1 AND number = $2 AND log_bytes = $3 AND NOT log_archived RETURNING log_bytes), "
+        "added AS (INSERT INTO log_chunks (attempt_id, learner, end_offset, bytes)"
+        "          SELECT $1, $2, log_bytes, $4 FROM grown) "
+        "SELECT coalesce((SELECT log_bytes FROM grown), l.log_bytes), pg_notify('" CHANNEL_LOGS "', a.job_id) "
+        "FROM learners l JOIN attempts a ON a.id = l.attempt_id WHERE a.id = $1 AND l.number = $2";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(INT(learner.attempt), INT(learner.number), INT(offset), BYTES(bytes, count))));
+    if (PQntuples(rows) == 0)
+        return err_new(ERR_NOT_FOUND, "the job has been deleted");
+    *length = row_int(&(struct row){ .rows = rows });
+    return NULL;
+}
+
+struct err *db_log_read(struct db *db, struct learner_id learner, int64_t offset, struct buf *out)
+{
+    static const char sql[] =
+        "SELECT substring(bytes FROM greatest(1, $3 - (end_offset - length(bytes)) + 1)::integer) FROM log_chunks "
+        "WHERE attempt_id = $1 AND learner = $2 AND end_offset > $3 AND end_offset <= $4 ORDER BY end_offset";
+    return db_query_bytes(
+        db, out, sql, PARAMS(INT(learner.attempt), INT(learner.number), INT(offset), INT(offset + JOB_LOG_CHUNK_MAX)));
+}
+
+struct err *db_log_find(struct db *db, struct arena *arena, const char *job_id, struct learner_id from,
+                        struct learner_log *log, bool *job_over)
+{
+    static const char sql[] = "SELECT " LOG_COLUMNS ", j.completed_at IS NOT NULL FROM jobs j "
+                              "LEFT JOIN attempts a ON a.job_id = j.id AND a.id >= $2 "
+                              "LEFT JOIN learners l ON l.attempt_id = a.id AND l.number = $3 "
+                              "WHERE j.id = $1 AND j.deleted_at IS NULL ORDER BY a.id LIMIT 1";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(TEXT(job_id), INT(from.attempt), INT(from.number))));
+    *log = (struct learner_log){ 0 };
+    *job_over = true;
+    if (PQntuples(rows) > 0) {
+        struct row row = { .rows = rows };
+        read_log(&row, arena, log);
+        *job_over = row_bool(&row);
+    }
+    return NULL;
+}
+
+struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct learner_log *log)
+{
+    static const char sql[] = "SELECT " LOG_COLUMNS " FROM learners l JOIN attempts a ON a.id = l.attempt_id "
+                              "WHERE NOT l.log_archived AND a.ended_at IS NOT NULL ORDER BY l.attempt_id LIMIT 1";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, NO_PARAMS));
+    *log = (struct learner_log){ 0 };
+    if (PQntuples(rows) > 0)
+        read_log(&(struct row){ .rows = rows }, arena, log);
+    return NULL;
+}
+
+struct err *db_log_mark_archived(struct db *db, const struct learner_log *log)
+{
+    static const char sql[] = "WITH marked AS (UPDATE learners SET log_archived = true"
+                              "                WHERE attempt_id = $1 AND number = $2 AND log_bytes = $3 RETURNING 1) "
+                              "DELETE FROM log_chunks WHERE attempt_id = $1 AND learner = $2 AND EXISTS (TABLE marked)";
+    return db_execute(db, sql, PARAMS(INT(log->learner.attempt), INT(log->learner.number), INT(log->bytes)));
+}

@@ -1,0 +1,64 @@
+/* The schema's version is the count of the files in migrations/ that have been applied, in the order of their names. */
+#include "db/query.h"
+
+#include <inttypes.h>
+
+#include "base/embedded.h"
+
+extern const struct embedded migration_files[];
+
+static int64_t latest_version(void)
+{
+    int64_t count = 0;
+    while (migration_files[count].name)
+        count++;
+    return count;
+}
+
+static struct err *read_version(struct db *db, int64_t *version)
+{
+    AUTO_ROWS table = NULL;
+    AUTO_ROWS rows = NULL;
+    *version = 0;
+    TRY(db_query(db, &table, "SELECT to_regclass('schema_migrations') IS NOT NULL", NO_PARAMS));
+    if (!row_bool(&(struct row){ .rows = table }))
+        return NULL;
+    TRY(db_query(db, &rows, "SELECT max(version) FROM schema_migrations", NO_PARAMS));
+    *version = row_int(&(struct row){ .rows = rows });
+    if (*version > latest_version())
+        return err_new(ERR_CONFLICT,
+                       "the database is at version %" PRId64 ", but this release knows only %" PRId64
+                       "; run the later release that wrote it",
+                       *version, latest_version());
+    return NULL;
+}
+
+static struct err *apply_missing(struct db *db)
+{
+    TRY(db_script(db, "SELECT pg_advisory_xact_lock(" LOCK_MIGRATION ");"
+                      "CREATE TABLE IF NOT EXISTS schema_migrations ("
+                      "  version integer PRIMARY KEY, name text NOT NULL, applied_at timestamptz DEFAULT now())"));
+    int64_t version;
+    TRY(read_version(db, &version));
+    for (const struct embedded *file = &migration_files[version]; file->name; file++) {
+        TRY(err_wrap(db_script(db, file->text), "%s", file->name));
+        TRY(db_execute(db, "INSERT INTO schema_migrations (version, name) VALUES ($1, $2)",
+                       PARAMS(INT(file - migration_files + 1), TEXT(file->name))));
+    }
+    return NULL;
+}
+
+struct err *db_migrate(struct db *db)
+{
+    TRY(db_begin(db));
+    return db_end(db, apply_missing(db));
+}
+
+struct err *db_check_schema(struct db *db)
+{
+    int64_t version;
+    TRY(read_version(db, &version));
+    if (version < latest_version())
+        return err_new(ERR_CONFLICT, "the database is not ready for this release; run `ffdl-server migrate` first");
+    return NULL;
+}

@@ -1,0 +1,56 @@
+/* How the files of this folder run their SQL: constant text, with every value as a parameter. */
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "base/buf.h"
+#include "db/db.h"
+
+#define CHANNEL_JOBS "ffdl_jobs"
+#define CHANNEL_LOGS "ffdl_logs"
+/* Advisory locks: "ffdl" in ASCII, and a number. */
+#define LOCK_MIGRATION "1717986412, 1"
+#define LOCK_LEADER "1717986412, 2"
+
+struct param {
+    enum { PARAM_TEXT, PARAM_INT, PARAM_BYTES } type;
+    const char *data; /* NULL is SQL's NULL */
+    int64_t number;   /* or the count of bytes */
+};
+
+#define TEXT(text) ((struct param){ PARAM_TEXT, (text), 0 })
+#define INT(value) ((struct param){ PARAM_INT, NULL, (value) })
+#define BYTES(bytes, count) ((struct param){ PARAM_BYTES, (bytes), (int64_t)(count) })
+/* The two last arguments of a query. */
+#define PARAMS(...) (const struct param[]){ __VA_ARGS__ }, COUNT(((const struct param[]){ __VA_ARGS__ }))
+#define NO_PARAMS NULL, 0
+
+#define AUTO_ROWS __attribute__((cleanup(rows_cleanup))) PGresult *
+
+static inline void rows_cleanup(PGresult **rows)
+{
+    PQclear(*rows);
+}
+
+MUST_USE struct err *db_query(struct db *db, PGresult **rows, const char *sql, const struct param *params,
+                              size_t count);
+MUST_USE struct err *db_execute(struct db *db, const char *sql, const struct param *params, size_t count);
+/* Appends the bytea of each row's only column. */
+MUST_USE struct err *db_query_bytes(struct db *db, struct buf *out, const char *sql, const struct param *params,
+                                    size_t count);
+/* Any number of statements. */
+MUST_USE struct err *db_script(struct db *db, const char *sql);
+
+MUST_USE struct err *db_begin(struct db *db);
+/* Commits if `outcome` is NULL; else rolls back, and gives `outcome` back. */
+MUST_USE struct err *db_end(struct db *db, struct err *outcome);
+
+/* Reads a row's columns in turn. SQL's NULL gives NULL, 0 or false. */
+struct row {
+    const PGresult *rows;
+    int index, column;
+};
+
+const char *row_text(struct row *row, struct arena *arena);
+int64_t row_int(struct row *row);
+bool row_bool(struct row *row);

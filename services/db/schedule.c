@@ -1,0 +1,106 @@
+#include "db/schedule.h"
+
+#include "db/query.h"
+
+#define SELECT_BOOKINGS \
+    "SELECT a.id, l.number, j.id, j.spec->>'framework', l.node, l.millicpus, l.memory_bytes, l.gpus, j.status," \
+    "       j.halt_requested, a.number, (SELECT count(*) FROM attempts WHERE job_id = j.id AND ended_by = 'lose') " \
+    "FROM attempts a JOIN learners l ON l.attempt_id = a.id JOIN jobs j ON j.id = a.job_id WHERE a.ended_at IS NULL "
+
+static struct resources read_resources(struct row *row)
+{
+    struct resources resources;
+    resources.millicpus = row_int(row);
+    resources.memory_bytes = row_int(row);
+    resources.gpus = row_int(row);
+    return resources;
+}
+
+static struct err *replace_nodes(struct db *db, const struct node *nodes, size_t count)
+{
+    TRY(db_execute(db, "DELETE FROM nodes", NO_PARAMS));
+    for (const struct node *node = nodes; node < nodes + count; node++)
+        TRY(db_execute(
+            db, "INSERT INTO nodes (name, millicpus, memory_bytes, gpus) VALUES ($1, $2, $3, $4)",
+            PARAMS(TEXT(node->name), INT(node->size.millicpus), INT(node->size.memory_bytes), INT(node->size.gpus))));
+    return NULL;
+}
+
+struct err *db_nodes_replace(struct db *db, const struct node *nodes, size_t count)
+{
+    TRY(db_begin(db));
+    return db_end(db, replace_nodes(db, nodes, count));
+}
+
+struct err *db_nodes(struct db *db, struct arena *arena, struct node **nodes, size_t *count)
+{
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, "SELECT name, millicpus, memory_bytes, gpus FROM nodes ORDER BY name", NO_PARAMS));
+    *count = PQntuples(rows);
+    *nodes = ARENA_NEW(arena, struct node, *count);
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct row row = { .rows = rows, .index = i };
+        (*nodes)[i].name = row_text(&row, arena);
+        (*nodes)[i].size = read_resources(&row);
+    }
+    return NULL;
+}
+
+struct err *db_waiting_jobs(struct db *db, struct arena *arena, struct waiting_job **jobs, size_t *count)
+{
+    static const char sql[] = "SELECT id, millicpus, memory_bytes, gpus, reason FROM jobs "
+                              "WHERE status = 'QUEUED' AND deleted_at IS NULL ORDER BY serial LIMIT $1";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(INT(DB_QUEUE_WINDOW))));
+    *count = PQntuples(rows);
+    *jobs = ARENA_NEW(arena, struct waiting_job, *count);
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct row row = { .rows = rows, .index = i };
+        (*jobs)[i].id = row_text(&row, arena);
+        (*jobs)[i].needs = read_resources(&row);
+        (*jobs)[i].reason = row_text(&row, arena);
+    }
+    return NULL;
+}
+
+struct err *db_explain_wait(struct db *db, const char *id, const char *reason)
+{
+    return db_execute(db, "UPDATE jobs SET reason = $2 WHERE id = $1 AND status = 'QUEUED'",
+                      PARAMS(TEXT(id), TEXT(reason)));
+}
+
+static void read_booking(struct row row, struct arena *arena, struct booking *booking)
+{
+    booking->learner.attempt = row_int(&row);
+    booking->learner.number = (int)row_int(&row);
+    booking->job_id = row_text(&row, arena);
+    booking->framework = row_text(&row, arena);
+    booking->node = row_text(&row, arena);
+    booking->size = read_resources(&row);
+    booking->status = job_status_named(row_text(&row, arena));
+    booking->halt_requested = row_bool(&row);
+    booking->attempt_number = (int)row_int(&row);
+    booking->attempts_lost = (int)row_int(&row);
+}
+
+struct err *db_bookings(struct db *db, struct arena *arena, struct booking **bookings, size_t *count)
+{
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, SELECT_BOOKINGS "ORDER BY a.id, l.number", NO_PARAMS));
+    *count = PQntuples(rows);
+    *bookings = ARENA_NEW(arena, struct booking, *count);
+    for (int i = 0; i < PQntuples(rows); i++)
+        read_booking((struct row){ .rows = rows, .index = i }, arena, &(*bookings)[i]);
+    return NULL;
+}
+
+struct err *db_booking(struct db *db, struct arena *arena, struct learner_id learner, struct booking *booking)
+{
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, SELECT_BOOKINGS "AND a.id = $1 AND l.number = $2",
+                 PARAMS(INT(learner.attempt), INT(learner.number))));
+    if (PQntuples(rows) == 0)
+        return err_new(ERR_CONFLICT, "this attempt has ended");
+    read_booking((struct row){ .rows = rows }, arena, booking);
+    return NULL;
+}

@@ -1,0 +1,1 @@
+ffdl_module(job LINKS base json manifest store PkgConfig::uuid)

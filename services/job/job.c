@@ -1,0 +1,88 @@
+#include "job/job.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <uuid/uuid.h>
+
+#include "base/text.h"
+
+enum { SLUG_MAX = 20, RANDOM_CHARACTERS = 8 };
+
+static const char *slug_of(struct arena *arena, const char *name)
+{
+    char slug[SLUG_MAX + 1] = "";
+    size_t length = 0;
+    for (const unsigned char *c = (const unsigned char *)name; *c && length < SLUG_MAX; c++)
+        if (isascii(*c) && isalnum(*c))
+            slug[length++] = (char)tolower(*c);
+        else if (length > 0 && slug[length - 1] != '-')
+            slug[length++] = '-';
+    if (length > 0 && slug[length - 1] == '-')
+        length--;
+    return length > 0 ? arena_copy(arena, slug, length) : "job";
+}
+
+const char *job_new_id(struct arena *arena, const char *name)
+{
+    static const char alphabet[] = "0123456789abcdefghjkmnpqrstvwxyz";
+    uuid_t random;
+    uuid_generate_random(random);
+    char suffix[RANDOM_CHARACTERS + 1] = "";
+    for (size_t i = 0; i < RANDOM_CHARACTERS; i++)
+        suffix[i] = alphabet[random[sizeof random - 1 - i] % 32]; /* these bits are neither version nor variant */
+    return arena_printf(arena, "training-%s-%s", slug_of(arena, name), suffix);
+}
+
+bool job_id_is_plausible(const char *id)
+{
+    size_t length = strspn(id, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    return !id[length] && length <= JOB_ID_MAX && text_starts_with(id, "training-");
+}
+
+const char *job_host_prefix(struct arena *arena, const char *id)
+{
+    return arena_printf(arena, "learner-%s", id + strlen("training-"));
+}
+
+const char *job_host_name(struct arena *arena, const char *id, int number)
+{
+    return arena_printf(arena, "%s-%d", job_host_prefix(arena, id), number - 1);
+}
+
+struct resources job_needs(const struct manifest *spec)
+{
+    return (struct resources){ spec->millicpus, size_bytes(spec->memory), (int64_t)spec->gpus };
+}
+
+const char *job_definition_key(struct arena *arena, const char *id)
+{
+    return arena_printf(arena, "%s/model.zip", id);
+}
+
+const char *job_log_key(struct arena *arena, const char *id, struct learner_id learner)
+{
+    return arena_printf(arena, "%s/attempt-%" PRId64 "-learner-%d.log", id, learner.attempt, learner.number);
+}
+
+struct data_store job_results(struct arena *arena, const char *id, const struct manifest *spec)
+{
+    struct data_store store = { .type = spec->n_stores > 0 ? spec->stores[0].type : STORE_MOUNT_COS,
+                                .results = { JOB_DEFAULT_RESULTS_BUCKET, "" } };
+    for (size_t i = 0; i < spec->n_stores; i++)
+        if (spec->stores[i].results.bucket)
+            store = spec->stores[i];
+    store.results.prefix = arena_printf(arena, "%s%s/", store.results.prefix, id);
+    return store;
+}
+
+struct store_config job_store_config(const struct connection *connection, const struct store_config *platform)
+{
+    if (!connection->endpoint)
+        return *platform;
+    return (struct store_config){ .endpoint = connection->endpoint,
+                                  .region = connection->region,
+                                  .access_key = connection->access_key,
+                                  .secret_key = connection->secret_key,
+                                  .patience_seconds = platform->patience_seconds };
+}

@@ -1,0 +1,60 @@
+/* A job as the platform keeps it, and where its things are. */
+#pragma once
+
+#include "job/life.h"
+#include "manifest/manifest.h"
+#include "store/store.h"
+#include "json/json.h"
+
+#define JOB_DEFAULT_RESULTS_BUCKET "training-results"
+#define JOB_SYSTEM_BUCKET "ffdl-system" /* in the platform's store: every job's zip and finished logs, under its id */
+
+enum {
+    JOB_ID_MAX = 48, /* leaves room in a DNS label for a learner's host name */
+    JOB_LOG_CHUNK_MAX = 256 << 10,
+};
+
+struct job {
+    const char *id, *owner;
+    struct manifest spec; /* its store keys are sealed: see services/vault */
+    int64_t definition_bytes;
+    enum job_status status;
+    const char *error_code, *reason; /* or NULL */
+    bool exited;
+    int exit_code;
+    int64_t submitted_ms, completed_ms; /* the second is 0 until the status is final */
+};
+
+struct resources {
+    int64_t millicpus, memory_bytes, gpus;
+};
+
+/* One learner of one attempt. */
+struct learner_id {
+    int64_t attempt; /* unique among all jobs */
+    int number;      /* from 1 */
+};
+
+/* training-<the name as a short slug>-<random>, which is a DNS label. */
+const char *job_new_id(struct arena *arena, const char *name);
+bool job_id_is_plausible(const char *id);
+/* LEARNER_NAME_PREFIX, and the host name of learner `number`. */
+const char *job_host_prefix(struct arena *arena, const char *id);
+const char *job_host_name(struct arena *arena, const char *id, int number);
+
+/* What each learner needs. */
+struct resources job_needs(const struct manifest *spec);
+
+/* The spec's stored form. The result of the second borrows nothing. */
+json_t *job_spec_to_json(const struct manifest *spec);
+MUST_USE struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct manifest *spec);
+
+/* Keys in JOB_SYSTEM_BUCKET. */
+const char *job_definition_key(struct arena *arena, const char *id);
+const char *job_log_key(struct arena *arena, const char *id, struct learner_id learner);
+
+/* The store that takes the results, with `results.prefix` ending in "<id>/". It is the platform's default one if the
+ * spec names none. */
+struct data_store job_results(struct arena *arena, const char *id, const struct manifest *spec);
+/* How to reach `connection`, whose keys must be unsealed. */
+struct store_config job_store_config(const struct connection *connection, const struct store_config *platform);

@@ -1,0 +1,46 @@
+#include "job/runner_protocol.h"
+
+json_t *assignment_to_json(const struct assignment *assignment)
+{
+    const struct store_config *store = &assignment->platform_store;
+    return memory_check(json_pack(
+        "{ss si si so s{ss ss* ss ss}}", "job_id", assignment->job_id, "attempt", assignment->attempt_number, "learner",
+        assignment->learner_number, "spec", job_spec_to_json(&assignment->spec), "platform_store", "endpoint",
+        store->endpoint, "region", store->region, "access_key", store->access_key, "secret_key", store->secret_key));
+}
+
+struct err *assignment_from_json(struct arena *arena, const json_t *json, struct assignment *assignment)
+{
+    const json_t *store = json_object_get(json, "platform_store");
+    *assignment = (struct assignment){
+        .job_id = json_member_copy(arena, json, "job_id"),
+        .attempt_number = (int)json_member_int(json, "attempt"),
+        .learner_number = (int)json_member_int(json, "learner"),
+        .platform_store = { .endpoint = json_member_copy(arena, store, "endpoint"),
+                            .region = json_member_copy(arena, store, "region"),
+                            .access_key = json_member_copy(arena, store, "access_key"),
+                            .secret_key = json_member_copy(arena, store, "secret_key") },
+    };
+    return job_spec_from_json(arena, json_object_get(json, "spec"), &assignment->spec);
+}
+
+json_t *job_change_to_json(const struct job_change *change)
+{
+    return memory_check(json_pack("{ss ss* ss* so*}", "event", job_event_name(change->event), "error_code",
+                                  change->error_code, "reason", change->reason, "exit_code",
+                                  change->exited ? json_integer(change->exit_code) : NULL));
+}
+
+struct err *job_change_from_json(struct arena *arena, const json_t *json, struct job_change *change)
+{
+    *change = (struct job_change){
+        .event = job_event_named(json_member_text(json, "event")),
+        .error_code = json_member_copy(arena, json, "error_code"),
+        .reason = json_member_copy(arena, json, "reason"),
+        .exited = json_is_integer(json_object_get(json, "exit_code")),
+        .exit_code = (int)json_member_int(json, "exit_code"),
+    };
+    if (change->event < ON_STAGE || change->event > ON_INTERRUPT)
+        return err_new(ERR_INVALID, "`event` must be stage, run, store, succeed, fail or interrupt");
+    return NULL;
+}

@@ -1,0 +1,30 @@
+/* What a runner and the API say to each other. A runner outlives its server, and so may meet a later release. */
+#pragma once
+
+#include "job/job.h"
+
+#define RUNNER_ROUTE_ASSIGNMENT "/internal/v1/assignment" /* GET: a struct assignment */
+#define RUNNER_ROUTE_DEFINITION "/internal/v1/definition" /* GET: the job's zip */
+#define RUNNER_ROUTE_EVENTS "/internal/v1/events"         /* POST: a struct job_change */
+/* POST ?offset=N: the log's next bytes, answered with {"log_bytes": how many the API now has}.
+ * GET: the log of all the job's attempts. */
+#define RUNNER_ROUTE_LOG "/internal/v1/log"
+
+/* A runner's environment. The token goes with each request, as a Bearer. */
+#define RUNNER_API_URL "FFDL_API_URL"
+#define RUNNER_TOKEN "FFDL_RUNNER_TOKEN"
+
+struct assignment {
+    const char *job_id;
+    int attempt_number, learner_number; /* both from 1 */
+    struct manifest spec;               /* with its store keys unsealed */
+    struct store_config platform_store;
+};
+
+json_t *assignment_to_json(const struct assignment *assignment);
+MUST_USE struct err *assignment_from_json(struct arena *arena, const json_t *json, struct assignment *assignment);
+
+/* `reason` must be valid UTF-8. */
+json_t *job_change_to_json(const struct job_change *change);
+/* Refuses an event that is not a runner's to report. */
+MUST_USE struct err *job_change_from_json(struct arena *arena, const json_t *json, struct job_change *change);

@@ -1,0 +1,1 @@
+ffdl_module(vault LINKS base job PkgConfig::sodium)

@@ -1,0 +1,98 @@
+#include "vault/vault.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NONCE_BYTES = crypto_aead_xchacha20poly1305_ietf_NPUBBYTES,
+    TAG_BYTES = crypto_aead_xchacha20poly1305_ietf_ABYTES,
+};
+
+static const unsigned char *bytes_of(const char *text)
+{
+    return (const unsigned char *)text;
+}
+
+static const char *to_hex(struct arena *arena, const unsigned char *bytes, size_t count)
+{
+    return sodium_bin2hex(arena_alloc(arena, 2 * count + 1, 1), 2 * count + 1, bytes, count);
+}
+
+void vault_init(struct vault *vault, const char *secret_key)
+{
+    if (sodium_init() < 0)
+        abort();
+    unsigned char master[crypto_kdf_KEYBYTES];
+    crypto_generichash(master, sizeof master, bytes_of(secret_key), strlen(secret_key), NULL, 0);
+    crypto_kdf_derive_from_key(vault->seal_key, sizeof vault->seal_key, 1, "ffdlseal", master);
+    crypto_kdf_derive_from_key(vault->token_key, sizeof vault->token_key, 1, "ffdltokn", master);
+}
+
+/* The hexadecimal of a nonce and then the XChaCha20-Poly1305 of the text, with the job's id as associated data. */
+static const char *seal(const struct vault *vault, struct arena *arena, const char *job_id, const char *text)
+{
+    size_t count = NONCE_BYTES + strlen(text) + TAG_BYTES;
+    unsigned char *box = arena_alloc(arena, count, 1);
+    randombytes_buf(box, NONCE_BYTES);
+    crypto_aead_xchacha20poly1305_ietf_encrypt(box + NONCE_BYTES, NULL, bytes_of(text), strlen(text), bytes_of(job_id),
+                                               strlen(job_id), NULL, box, vault->seal_key);
+    return to_hex(arena, box, count);
+}
+
+static const char *unseal(const struct vault *vault, struct arena *arena, const char *job_id, const char *sealed)
+{
+    size_t count = strlen(sealed) / 2;
+    unsigned char *box = arena_alloc(arena, count, 1), *text = arena_alloc(arena, count, 1);
+    if (count < NONCE_BYTES || sodium_hex2bin(box, count, sealed, strlen(sealed), NULL, NULL, NULL) != 0 ||
+        crypto_aead_xchacha20poly1305_ietf_decrypt(text, NULL, NULL, box + NONCE_BYTES, count - NONCE_BYTES,
+                                                   bytes_of(job_id), strlen(job_id), box, vault->seal_key) != 0)
+        return NULL;
+    return (const char *)text;
+}
+
+void vault_seal(const struct vault *vault, struct arena *arena, const char *job_id, struct manifest *spec)
+{
+    for (size_t i = 0; i < spec->n_stores; i++) {
+        const char **key = &spec->stores[i].connection.secret_key;
+        if (*key)
+            *key = seal(vault, arena, job_id, *key);
+    }
+}
+
+struct err *vault_unseal(const struct vault *vault, struct arena *arena, const char *job_id, struct manifest *spec)
+{
+    for (size_t i = 0; i < spec->n_stores; i++) {
+        const char **key = &spec->stores[i].connection.secret_key;
+        if (!*key)
+            continue;
+        *key = unseal(vault, arena, job_id, *key);
+        if (!*key)
+            return err_new(ERR_INVALID,
+                           "the store keys of %s were sealed with another FFDL_SECRET_KEY; have the "
+                           "operator restore that key, or submit the job again",
+                           job_id);
+    }
+    return NULL;
+}
+
+const char *vault_token(const struct vault *vault, struct arena *arena, struct learner_id learner)
+{
+    const char *claim = arena_printf(arena, "%" PRId64 ".%d", learner.attempt, learner.number);
+    unsigned char signature[crypto_auth_BYTES];
+    crypto_auth(signature, bytes_of(claim), strlen(claim), vault->token_key);
+    return arena_printf(arena, "%s.%s", claim, to_hex(arena, signature, sizeof signature));
+}
+
+struct err *vault_check_token(const struct vault *vault, const char *token, struct learner_id *learner)
+{
+    char *dot;
+    learner->attempt = strtoll(token, &dot, 10);
+    learner->number = *dot == '.' ? (int)strtol(dot + 1, NULL, 10) : 0;
+    AUTO(arena) scratch = arena_new();
+    const char *right = vault_token(vault, scratch, *learner);
+    if (strlen(token) != strlen(right) || sodium_memcmp(token, right, strlen(right)) != 0)
+        return err_new(ERR_UNAUTHORIZED, "this route is for runners, and that is no runner's token");
+    return NULL;
+}
