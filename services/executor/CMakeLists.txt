@@ -1,0 +1,1 @@
+ffdl_module(executor LINKS job settings)

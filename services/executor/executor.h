@@ -1,0 +1,44 @@
+/* What runs learners for the scheduler. Every call is safe to repeat, after a crash too: an executor finds what is
+ * running by looking, not by remembering. */
+#pragma once
+
+#include "job/booking.h"
+#include "settings/settings.h"
+
+struct launch {
+    const struct booking *booking;
+    const struct framework *framework;
+    const char *token; /* for the runner alone */
+};
+
+/* A learner that was started and has not been removed. */
+struct instance {
+    struct learner_id learner;
+    bool alive; /* its runner is */
+};
+
+struct executor;
+
+struct executor_ops {
+    struct err *(*nodes)(struct executor *, struct arena *, struct node **nodes, size_t *count);
+    struct err *(*list)(struct executor *, struct arena *, struct instance **instances, size_t *count);
+    struct err *(*start)(struct executor *, const struct launch *);
+    /* Asks its runner to stop the command, store the results and report. */
+    struct err *(*stop)(struct executor *, struct learner_id);
+    /* Kills whatever is left of it. Its CPUs and memory are free on return. */
+    struct err *(*remove)(struct executor *, struct learner_id);
+    /* The slow part of removing. It alone is called from another thread. */
+    struct err *(*sweep)(struct executor *);
+    void (*free)(struct executor *); /* leaves the learners running */
+};
+
+struct executor {
+    const struct executor_ops *ops;
+    int changes; /* a descriptor that is readable when `list` may have news */
+};
+
+static inline void executor_free(struct executor *executor)
+{
+    executor->ops->free(executor);
+}
+DEFINE_AUTO(executor)

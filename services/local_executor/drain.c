@@ -1,0 +1,42 @@
+#include "local_executor/drain.h"
+
+#include <math.h>
+#include <signal.h>
+
+#include "base/clock.h"
+#include "local_executor/slot.h"
+
+enum { DRAIN_SECONDS = 120 }; /* for all grace periods and uploads together */
+
+static void stop_runners(struct arena *arena, const char *work, const struct learner_id *learners, size_t count)
+{
+    struct process *runners = ARENA_NEW(arena, struct process, count);
+    size_t n_runners = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct slot slot = slot_of(arena, work, learners[i]);
+        AUTO(err) absent = slot_find_runner(&slot, &runners[n_runners]);
+        if (!absent)
+            process_signal(&runners[n_runners++], SIGTERM);
+    }
+    double deadline = clock_seconds() + DRAIN_SECONDS;
+    for (size_t i = 0; i < n_runners; i++) {
+        process_wait(&runners[i], fmax(deadline - clock_seconds(), 0));
+        process_release(&runners[i]);
+    }
+}
+
+struct err *local_executor_drain(const char *state_folder, bool orderly)
+{
+    AUTO(arena) scratch = arena_new();
+    const char *work = slot_work_folder(scratch, state_folder);
+    struct learner_id *learners = NULL;
+    size_t count = 0;
+    TRY(slot_list(scratch, work, &learners, &count));
+    if (orderly)
+        stop_runners(scratch, work, learners, count);
+    for (size_t i = 0; i < count; i++) {
+        struct slot slot = slot_of(scratch, work, learners[i]);
+        TRY(slot_remove(&slot));
+    }
+    return slot_sweep(work);
+}

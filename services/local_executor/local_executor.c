@@ -1,0 +1,286 @@
+#include "local_executor/local_executor.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/queue.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "capacity/capacity.h"
+#include "job/runner_protocol.h"
+#include "local_executor/bundle.h"
+#include "local_executor/slot.h"
+
+#define PLATFORM_MEMORY GIB /* kept back for the platform's own parts, but never more than a quarter */
+enum { TRIAL_SECONDS = 30 };
+
+/* A runner that `changes` watches. */
+struct watch {
+    LIST_ENTRY(watch) link;
+    struct learner_id learner;
+    struct process runner;
+};
+
+struct local_executor {
+    struct executor base;
+    struct arena *arena;
+    struct host host;
+    struct node node;
+    const char *work, *api_url, *runner_program, *runner_log;
+    LIST_HEAD(, watch) watches;
+};
+
+static struct local_executor *local_of(struct executor *executor)
+{
+    return (struct local_executor *)executor;
+}
+
+static struct watch *find_watch(struct local_executor *local, struct learner_id learner)
+{
+    struct watch *watch;
+    LIST_FOREACH (watch, &local->watches, link)
+        if (watch->learner.attempt == learner.attempt && watch->learner.number == learner.number)
+            break;
+    return watch;
+}
+
+static void add_watch(struct local_executor *local, struct learner_id learner, struct process runner)
+{
+    struct watch *watch = memory_new(sizeof *watch);
+    *watch = (struct watch){ .learner = learner, .runner = runner };
+    LIST_INSERT_HEAD(&local->watches, watch, link);
+    epoll_ctl(local->base.changes, EPOLL_CTL_ADD, runner.fd, &(struct epoll_event){ .events = EPOLLIN | EPOLLONESHOT });
+}
+
+static void drop_watch(struct watch *watch)
+{
+    LIST_REMOVE(watch, link);
+    process_release(&watch->runner);
+    free(watch);
+}
+
+static struct err *local_nodes(struct executor *executor, struct arena *arena, struct node **nodes, size_t *count)
+{
+    (void)arena;
+    *nodes = &local_of(executor)->node;
+    *count = 1;
+    return NULL;
+}
+
+/* Takes up a runner that an earlier scheduler started, if it still lives. */
+static struct err *adopt(struct local_executor *local, struct arena *arena, struct learner_id learner)
+{
+    struct slot slot = slot_of(arena, local->work, learner);
+    struct process runner = { .fd = -1 };
+    TRY(slot_find_runner(&slot, &runner));
+    add_watch(local, learner, runner);
+    return NULL;
+}
+
+static struct err *local_list(struct executor *executor, struct arena *arena, struct instance **instances,
+                              size_t *count)
+{
+    struct local_executor *local = local_of(executor);
+    struct epoll_event event;
+    while (epoll_wait(executor->changes, &event, 1, 0) > 0)
+        ;
+    struct learner_id *learners;
+    TRY(slot_list(arena, local->work, &learners, count));
+    *instances = ARENA_NEW(arena, struct instance, *count);
+    for (size_t i = 0; i < *count; i++) {
+        if (!find_watch(local, learners[i]))
+            TRY(err_ignore(ERR_NOT_FOUND, adopt(local, arena, learners[i])));
+        const struct watch *watch = find_watch(local, learners[i]);
+        (*instances)[i] = (struct instance){ learners[i], watch && !process_wait(&watch->runner, 0) };
+    }
+    return NULL;
+}
+
+/* `first` words of the caller's, and then the command that runs the slot's container. */
+static const char **with_runc_command(struct arena *arena, const struct host *host, const struct slot *slot,
+                                      const char *const *first, size_t n_first)
+{
+    /* --rootless is what makes runc go on without cgroups, even for root. */
+    const char *rootless = host->limits ? "--rootless=auto" : "--rootless=true";
+    const char *const runc[] = { "runc",     "--root",  slot_runc_root(arena, slot->work), rootless, "run", "--bundle",
+                                 slot->path, slot->name };
+    const char **argv = ARENA_NEW(arena, const char *, n_first + COUNT(runc) + 1);
+    for (size_t i = 0; i < n_first + COUNT(runc); i++)
+        argv[i] = i < n_first ? first[i] : runc[i - n_first];
+    return argv;
+}
+
+/* Ours, for the sake of proxies and PATH, but without the server's secrets. */
+static const char **runner_environment(struct arena *arena, const char *api_url, const char *token)
+{
+    const char **env = NULL;
+    size_t count = 0;
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts_with(*variable, "FFDL_"))
+            *ARENA_PUSH(arena, env, count) = *variable;
+    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_API_URL "=%s", api_url);
+    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_TOKEN "=%s", token);
+    *ARENA_PUSH(arena, env, count) = NULL;
+    return env;
+}
+
+static struct err *start_runner(struct local_executor *local, struct arena *arena, const struct slot *slot,
+                                const struct launch *launch)
+{
+    AUTO_FD log = open(local->runner_log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log < 0)
+        return err_errno("cannot open %s", local->runner_log);
+    const char *const own[] = { local->runner_program, "--work", slot->path, "--" };
+    struct process_spec spec = { .argv = with_runc_command(arena, &local->host, slot, own, COUNT(own)),
+                                 .env = runner_environment(arena, local->api_url, launch->token),
+                                 .output = log,
+                                 .own_session = true,
+                                 .prepare = slot_take_lock,
+                                 .context = arena_printf(arena, "%s/" SLOT_LOCK, slot->path) };
+    struct process runner = { .fd = -1 };
+    TRY(process_start(&spec, &runner));
+    add_watch(local, launch->booking->learner, runner);
+    return NULL;
+}
+
+static struct err *local_start(struct executor *executor, const struct launch *launch)
+{
+    struct local_executor *local = local_of(executor);
+    const struct booking *booking = launch->booking;
+    AUTO(arena) scratch = arena_new();
+    struct slot slot = slot_of(scratch, local->work, booking->learner);
+    if (access(slot.path, F_OK) == 0)
+        return NULL;
+    struct bundle bundle = { .path = slot.path,
+                             .program = BUNDLE_BIN "/ffdl-shim",
+                             .host_name = job_host_name(scratch, booking->job_id, booking->learner.number),
+                             .domain = job_host_prefix(scratch, booking->job_id),
+                             .cgroup = arena_printf(scratch, "ffdl-%s-%s", booking->job_id, slot.name),
+                             .framework = launch->framework,
+                             .size = booking->size };
+    TRY(bundle_write(&local->host, &bundle));
+    return start_runner(local, scratch, &slot, launch);
+}
+
+static struct err *local_stop(struct executor *executor, struct learner_id learner)
+{
+    const struct watch *watch = find_watch(local_of(executor), learner);
+    if (watch)
+        process_signal(&watch->runner, SIGTERM);
+    return NULL;
+}
+
+static struct err *local_remove(struct executor *executor, struct learner_id learner)
+{
+    AUTO(arena) scratch = arena_new();
+    struct slot slot = slot_of(scratch, local_of(executor)->work, learner);
+    struct watch *watch = find_watch(local_of(executor), learner);
+    TRY(slot_remove(&slot));
+    if (watch) {
+        process_wait(&watch->runner, 1); /* its lock goes a moment before it can be collected */
+        drop_watch(watch);
+    }
+    return NULL;
+}
+
+static struct err *local_sweep(struct executor *executor)
+{
+    return slot_sweep(local_of(executor)->work);
+}
+
+static void local_free(struct executor *executor)
+{
+    struct local_executor *local = local_of(executor);
+    for (struct watch *watch = LIST_FIRST(&local->watches), *next; watch; watch = next) {
+        next = LIST_NEXT(watch, link);
+        drop_watch(watch);
+    }
+    fd_cleanup(&executor->changes);
+    arena_free(local->arena);
+    free(local);
+}
+
+static const struct executor_ops local_ops = {
+    local_nodes, local_list, local_start, local_stop, local_remove, local_sweep, local_free,
+};
+
+static struct err *try_container(struct local_executor *local)
+{
+    AUTO(arena) scratch = arena_new();
+    struct slot slot = slot_named(scratch, local->work, arena_printf(scratch, "ffdl-trial-%d", getpid()));
+    struct bundle bundle = { .path = slot.path,
+                             .program = "/bin/true",
+                             .host_name = "trial",
+                             .domain = "trial",
+                             .cgroup = slot.name,
+                             .framework = &(struct framework){ 0 },
+                             .size = { MIN(local->node.size.millicpus, 1000), 256 * MIB, 0 } };
+    struct process_spec spec = { .argv = with_runc_command(scratch, &local->host, &slot, NULL, 0) };
+    struct err *err = bundle_write(&local->host, &bundle);
+    if (!err)
+        err = process_run(spec, TRIAL_SECONDS);
+    log_err(slot_remove(&slot));
+    return err;
+}
+
+static struct err *choose_isolation(struct local_executor *local)
+{
+    local->host.rootless = geteuid() != 0;
+    local->host.limits = true;
+    AUTO(err) limited = try_container(local);
+    if (!limited)
+        return NULL;
+    local->host.limits = false;
+    TRY(err_wrap(try_container(local), "containers do not run here; they need runc, Linux 5.12, and either root or "
+                                       "user namespaces, which do not work under chroot"));
+    log_warning("jobs will run isolated but without CPU and memory limits, since this user cannot make cgroups");
+    return NULL;
+}
+
+static struct err *find_places(struct local_executor *local, const char *state_folder)
+{
+    struct arena *arena = local->arena;
+    TRY(file_make_folders(slot_work_folder(arena, state_folder), 0700));
+    TRY(file_make_folders(arena_printf(arena, "%s/log", state_folder), 0700));
+    AUTO_FREE char *real = realpath(state_folder, NULL);
+    if (!real)
+        return err_errno("cannot find %s", state_folder);
+    local->host.state_folder = arena_strdup(arena, real);
+    local->work = slot_work_folder(arena, real);
+    local->runner_log = arena_printf(arena, "%s/log/runner.log", real);
+    TRY(process_sibling(arena, "ffdl-runner", &local->runner_program));
+    TRY(process_sibling(arena, "ffdl-shim", &local->host.shim));
+    return process_sibling(arena, "ffdl-learner", &local->host.learner);
+}
+
+static struct resources measure(const struct settings *settings)
+{
+    int64_t memory = capacity_memory_bytes();
+    return (struct resources){
+        .millicpus = settings->millicpus ? settings->millicpus : capacity_millicpus(),
+        .memory_bytes = settings->memory_bytes ? settings->memory_bytes : memory - MIN(PLATFORM_MEMORY, memory / 4),
+    };
+}
+
+struct err *local_executor_open(const struct settings *settings, const char *state_folder, const char *api_url,
+                                struct executor **out)
+{
+    struct local_executor *local = memory_new(sizeof *local);
+    *local = (struct local_executor){ .base = { &local_ops, epoll_create1(EPOLL_CLOEXEC) },
+                                      .arena = arena_new(),
+                                      .node = { "local", measure(settings) },
+                                      .api_url = api_url };
+    AUTO(executor) executor = &local->base;
+    if (executor->changes < 0)
+        return err_errno("cannot watch runners");
+    umask(022); /* runc makes the container's mount points with ours, and the learner must get through them */
+    TRY(find_places(local, state_folder));
+    TRY(choose_isolation(local));
+    *out = TAKE(executor);
+    return NULL;
+}

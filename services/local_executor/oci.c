@@ -1,0 +1,161 @@
+/* The bundle's config.json: what a learner may see, and what it may use. */
+#include "local_executor/bundle.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "shim/protocol.h"
+
+#define READ_ONLY "rbind rro ro nosuid nodev"
+#define WRITABLE "bind rw nosuid nodev"
+
+enum { CPU_PERIOD_US = 100000 };
+
+/* The host's, if it has them. Nothing else of /etc is shown, since that is where a machine keeps its secrets. */
+static const char *const shared_paths[] = {
+    "/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs",
+};
+
+static json_t *words(struct arena *arena, const char *text)
+{
+    json_t *list = json_array();
+    for (char *rest = arena_strdup(arena, text); rest;)
+        json_array_append_new(list, json_string(strsep(&rest, " ")));
+    return list;
+}
+
+struct mounts {
+    struct arena *arena;
+    const char *state_folder; /* with no link in it */
+    json_t *list, *masked;
+};
+
+static void add_mount(struct mounts *mounts, const char *type, const char *source, const char *place,
+                      const char *options)
+{
+    json_array_append_new(mounts->list, json_pack("{ss ss ss so}", "type", type, "source", source, "destination", place,
+                                                  "options", words(mounts->arena, options)));
+}
+
+static void share(struct mounts *mounts, const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    add_mount(mounts, "bind", path, path, READ_ONLY);
+    if (real && text_starts_with(mounts->state_folder, arena_printf(mounts->arena, "%s/", real)))
+        json_array_append_new(mounts->masked, json_sprintf("%s%s", path, mounts->state_folder + strlen(real)));
+}
+
+static void add_kernel_mounts(struct mounts *mounts, const struct host *host, const struct bundle *bundle)
+{
+    add_mount(mounts, "proc", "proc", "/proc", "nosuid nodev noexec");
+    add_mount(mounts, "tmpfs", "tmpfs", "/dev", "nosuid mode=755 size=64k");
+    add_mount(mounts, "devpts", "devpts", "/dev/pts", "nosuid noexec newinstance ptmxmode=0666 mode=0620");
+    add_mount(mounts, "tmpfs", "shm", "/dev/shm",
+              arena_printf(mounts->arena, "nosuid nodev mode=1777 size=%ld", (long)bundle->size.memory_bytes));
+    add_mount(mounts, "sysfs", "sysfs", "/sys", "ro nosuid nodev noexec");
+    if (host->limits)
+        add_mount(mounts, "cgroup", "cgroup", "/sys/fs/cgroup", "ro nosuid nodev noexec");
+}
+
+static void add_file_mounts(struct mounts *mounts, const struct host *host, const struct bundle *bundle)
+{
+    add_mount(mounts, "bind", WORK_ROOT "/job", "/job", WRITABLE);
+    add_mount(mounts, "bind", WORK_ROOT "/mnt", "/mnt", WRITABLE);
+    add_mount(mounts, "bind", "tmp", "/tmp", WRITABLE);
+    add_mount(mounts, "bind", "home", BUNDLE_HOME, WRITABLE);
+    add_mount(mounts, "bind", WORK_CONTROL, SHIM_CONTROL, READ_ONLY);
+    add_mount(mounts, "bind", host->shim, BUNDLE_BIN "/ffdl-shim", READ_ONLY);
+    add_mount(mounts, "bind", host->learner, BUNDLE_BIN "/ffdl-learner", READ_ONLY);
+    for (size_t i = 0; i < COUNT(shared_paths); i++) {
+        struct stat status;
+        bool linked = lstat(shared_paths[i], &status) == 0 && S_ISLNK(status.st_mode);
+        if (access(shared_paths[i], F_OK) == 0 && (!linked || text_starts_with(shared_paths[i], "/etc/")))
+            share(mounts, shared_paths[i]);
+    }
+    if (bundle->framework->prefix)
+        share(mounts, bundle->framework->prefix);
+}
+
+static json_t *environment(struct arena *arena, const struct bundle *bundle)
+{
+    const struct framework *framework = bundle->framework;
+    const char *first = framework->prefix ? arena_printf(arena, "%s/bin:", framework->prefix) : "";
+    json_t *list = words(arena, "HOME=" BUNDLE_HOME " USER=learner LANG=C.UTF-8 PYTHONUNBUFFERED=1");
+    json_array_append_new(list, json_sprintf("PATH=%s" BUNDLE_BIN ":/usr/local/bin:/usr/bin:/bin", first));
+    /* Libraries count the machine's cores, and their threads would then fight over the job's share of them. */
+    json_array_append_new(list, json_sprintf("OMP_NUM_THREADS=%ld", (long)(bundle->size.millicpus + 999) / 1000));
+    for (size_t i = 0; i < framework->n_env; i++)
+        json_array_append_new(list, json_string(framework->env[i]));
+    return list;
+}
+
+/* In a user namespace of its own, this limit counts only the container's processes, and needs no cgroup. */
+static json_t *process_rlimit(void)
+{
+    struct rlimit ours = { 0 };
+    getrlimit(RLIMIT_NPROC, &ours);
+    json_int_t most = (json_int_t)MIN(ours.rlim_max, BUNDLE_PROCESSES_MAX);
+    return json_pack("[{ss sI sI}]", "type", "RLIMIT_NPROC", "hard", most, "soft", most);
+}
+
+static json_t *process(struct arena *arena, const struct host *host, const struct bundle *bundle)
+{
+    int user = host->rootless ? 0 : BUNDLE_USER;
+    return json_pack("{s[s] ss so s{si si si} sb s{} so*}", "args", bundle->program, "cwd", "/", "env",
+                     environment(arena, bundle), "user", "uid", user, "gid", user, "umask", 022, "noNewPrivileges",
+                     true, "capabilities", "rlimits", host->rootless ? process_rlimit() : NULL);
+}
+
+static json_t *resources(struct resources size)
+{
+    bool counts_swap = access("/sys/fs/cgroup/memory", F_OK) != 0 || /* cgroup v2 */
+                       access("/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes", F_OK) == 0;
+    return json_pack("{s{sI so*} s{sI si} s{si}}", "memory", "limit", (json_int_t)size.memory_bytes, "swap",
+                     counts_swap ? json_integer(size.memory_bytes) : NULL, "cpu", "quota",
+                     (json_int_t)(size.millicpus * CPU_PERIOD_US / 1000), "period", CPU_PERIOD_US, "pids", "limit",
+                     BUNDLE_PROCESSES_MAX);
+}
+
+static json_t *id_map(unsigned id)
+{
+    return json_pack("[{si sI si}]", "containerID", 0, "hostID", (json_int_t)id, "size", 1);
+}
+
+static json_t *isolation(struct arena *arena, const struct host *host, const struct bundle *bundle, json_t *masked)
+{
+    json_t *namespaces = json_pack("[{ss} {ss} {ss} {ss} {ss} {ss}]", "type", "pid", "type", "mount", "type", "network",
+                                   "type", "ipc", "type", "uts", "type", "cgroup");
+    json_t *section =
+        json_pack("{so so so so}", "namespaces", namespaces, "seccomp", bundle_seccomp(), "maskedPaths", masked,
+                  "readonlyPaths", words(arena, "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"));
+    if (host->rootless) {
+        json_array_append_new(namespaces, json_pack("{ss}", "type", "user"));
+        json_object_set_new(section, "uidMappings", id_map(geteuid()));
+        json_object_set_new(section, "gidMappings", id_map(getegid()));
+    }
+    if (host->limits) { /* a relative path nests under our own cgroup */
+        json_object_set_new(section, "cgroupsPath", json_string(bundle->cgroup));
+        json_object_set_new(section, "resources", resources(bundle->size));
+    }
+    return section;
+}
+
+json_t *bundle_config(struct arena *arena, const struct host *host, const struct bundle *bundle)
+{
+    struct mounts mounts = {
+        .arena = arena,
+        .state_folder = host->state_folder,
+        .list = json_array(),
+        .masked = words(arena, "/proc/acpi /proc/kcore /proc/keys /proc/latency_stats /proc/sched_debug /proc/scsi "
+                               "/proc/timer_list /sys/firmware /sys/devices/virtual/powercap"),
+    };
+    add_kernel_mounts(&mounts, host, bundle);
+    add_file_mounts(&mounts, host, bundle);
+    return memory_check(json_pack("{ss ss s{ss sb} so so so}", "ociVersion", "1.0.2", "hostname", bundle->host_name,
+                                  "root", "path", "rootfs", "readonly", true, "process", process(arena, host, bundle),
+                                  "mounts", mounts.list, "linux", isolation(arena, host, bundle, mounts.masked)));
+}

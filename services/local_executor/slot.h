@@ -1,0 +1,28 @@
+/* A learner's folder, STATE/work/ATTEMPT-NUMBER, which is also its OCI bundle. Its runner holds a lock on a file in
+ * it for as long as it lives, so the kernel can say who that is when nobody else remembers. */
+#pragma once
+
+#include "job/job.h"
+#include "process/process.h"
+
+#define SLOT_LOCK "runner.lock"
+
+struct slot {
+    const char *name, *path;
+    const char *work; /* the folder of all slots */
+};
+
+const char *slot_work_folder(struct arena *arena, const char *state_folder);
+/* Where runc keeps its state. */
+const char *slot_runc_root(struct arena *arena, const char *work);
+struct slot slot_named(struct arena *arena, const char *work, const char *name);
+struct slot slot_of(struct arena *arena, const char *work, struct learner_id learner);
+
+MUST_USE struct err *slot_list(struct arena *arena, const char *work, struct learner_id **learners, size_t *count);
+/* For process_spec's `prepare`, with the lock file's path as the context. */
+int slot_take_lock(void *path);
+/* ERR_NOT_FOUND if no runner holds it. */
+MUST_USE struct err *slot_find_runner(const struct slot *slot, struct process *runner);
+/* Kills its runner and container, and sets its folder aside for slot_sweep. */
+MUST_USE struct err *slot_remove(const struct slot *slot);
+MUST_USE struct err *slot_sweep(const char *work);

@@ -1,0 +1,185 @@
+#include "runner/container.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "process/process.h"
+#include "shim/protocol.h"
+
+#define SCRIPT "export PYTHONPATH=\"${PYTHONPATH:+$PYTHONPATH:}$MODEL_DIR\"; exec bash -c -- \"$TRAINING_COMMAND\""
+#define SOCKET_PATH WORK_CONTROL "/" SHIM_SOCKET
+
+enum { START_SECONDS = 60, END_SECONDS = 60 };
+
+struct container {
+    struct process runtime;
+    int listener, shim;
+    int complaints; /* what the runtime and the shim print */
+};
+
+static struct err *listen_for_shim(int work, int *listener)
+{
+    /* By way of the descriptor, since the folder's own path may be longer than a socket's can be. */
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" SOCKET_PATH, work);
+    *listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (*listener < 0 || bind(*listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        fchmodat(work, SOCKET_PATH, 0666, 0) != 0 || listen(*listener, 1) != 0)
+        return err_errno("cannot listen for the container");
+    return NULL;
+}
+
+struct err *container_start(int work, const char *const *argv, struct container **out)
+{
+    AUTO(container) container = memory_new(sizeof *container);
+    *container = (struct container){
+        .runtime.fd = -1, .listener = -1, .shim = -1, .complaints = memfd_create("complaints", MFD_CLOEXEC)
+    };
+    if (container->complaints < 0)
+        return err_errno("cannot start the container");
+    TRY(listen_for_shim(work, &container->listener));
+    TRY(process_start(&(struct process_spec){ .argv = argv, .output = container->complaints }, &container->runtime));
+    *out = TAKE(container);
+    return NULL;
+}
+
+/* Hanging up is what ends the shim, and with it the container. Gives the runtime's exit code, or -1. */
+static int await_end(struct container *container)
+{
+    fd_cleanup(&container->listener);
+    fd_cleanup(&container->shim);
+    if (container->runtime.fd < 0)
+        return -1;
+    process_wait(&container->runtime, END_SECONDS);
+    return process_release(&container->runtime);
+}
+
+void container_free(struct container *container)
+{
+    await_end(container);
+    fd_cleanup(&container->complaints);
+    free(container);
+}
+
+static struct err *complain(const struct container *container, const char *what)
+{
+    char text[1024] = "";
+    bool any = pread(container->complaints, text, sizeof text - 1, 0) > 0;
+    AUTO(arena) scratch = arena_new();
+    return err_new(ERR_INTERNAL, "%s%s%s", what, any ? ": " : "", text_trim(scratch, text));
+}
+
+/* Only the first caller is heard, and that is before any of the user's code has run. */
+static struct err *accept_shim(struct container *container)
+{
+    struct pollfd sources[] = { { .fd = container->listener, .events = POLLIN },
+                                { .fd = container->runtime.fd, .events = POLLIN } };
+    TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), 1000 * START_SECONDS));
+    if (sources[0].revents)
+        container->shim = accept4(container->listener, NULL, NULL, SOCK_CLOEXEC);
+    fd_cleanup(&container->listener);
+    return container->shim < 0 ? complain(container, "the container did not start") : NULL;
+}
+
+static struct err *send_order(int shim, const struct layout *layout, int output)
+{
+    AUTO_BUF order = { 0 };
+    buf_append(&order, LAYOUT_MODEL_DIR, sizeof LAYOUT_MODEL_DIR);
+    buf_append(&order, SCRIPT, sizeof SCRIPT);
+    for (size_t i = 0; i < layout->n_env; i++)
+        buf_append(&order, layout->env[i], strlen(layout->env[i]) + 1);
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof output)];
+    } rights = { .header = { .cmsg_len = CMSG_LEN(sizeof output), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS } };
+    memcpy(CMSG_DATA(&rights.header), &output, sizeof output);
+    struct msghdr message = { .msg_iov = &(struct iovec){ order.data, order.length }, .msg_iovlen = 1 };
+    message.msg_control = &rights;
+    message.msg_controllen = sizeof rights;
+    return sendmsg(shim, &message, MSG_NOSIGNAL) < 0 ? err_errno("cannot pass the command to the container") : NULL;
+}
+
+static struct err *begin_command(struct container *container, const struct layout *layout, int *output)
+{
+    TRY(accept_shim(container));
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return err_errno("cannot make a pipe");
+    *output = ends[0];
+    AUTO_FD theirs = ends[1];
+    fchmod(theirs, 0622); /* so that the learner, who may be another user, can open /dev/stdout */
+    fcntl(*output, F_SETFL, O_NONBLOCK);
+    return send_order(container->shim, layout, theirs);
+}
+
+/* Gives what read() does. */
+static ssize_t pump(int output, struct reporter *reporter)
+{
+    char block[64 * KIB];
+    ssize_t count = read(output, block, sizeof block);
+    if (count > 0)
+        reporter_output(reporter, block, count);
+    return count;
+}
+
+/* Returns when the shim has something to say, or the grace period is over. */
+static void watch(int shim, int output, int stop, int grace_seconds, struct reporter *reporter, struct command_end *end)
+{
+    enum { SHIM, OUTPUT, STOP };
+    struct pollfd sources[] = { { shim, POLLIN, 0 }, { output, POLLIN, 0 }, { stop, POLLIN, 0 } };
+    double deadline = 0;
+    while (!end->killed) {
+        int left_ms = end->stopped ? (int)ceil(1000 * fmax(deadline - clock_seconds(), 0)) : -1;
+        if (poll(sources, COUNT(sources), left_ms) < 0)
+            continue;
+        if (sources[SHIM].revents)
+            return;
+        if (sources[OUTPUT].revents && pump(output, reporter) == 0)
+            sources[OUTPUT].fd = -1;
+        end->killed = left_ms == 0;
+        if (sources[STOP].revents) {
+            reporter_say(reporter, "Stopping: the command gets SIGTERM now, and SIGKILL in %d s.", grace_seconds);
+            send(shim, &(int){ SIGTERM }, sizeof(int), MSG_NOSIGNAL);
+            sources[STOP].fd = -1;
+            end->stopped = true;
+            deadline = clock_seconds() + grace_seconds;
+        }
+    }
+}
+
+struct err *container_run(struct container *container, const struct layout *layout, int grace_seconds, int stop,
+                          struct reporter *reporter, struct command_end *end)
+{
+    AUTO_FD output = -1;
+    TRY(begin_command(container, layout, &output));
+    reporter_post(reporter, ON_RUN);
+    *end = (struct command_end){ 0 };
+    watch(container->shim, output, stop, grace_seconds, reporter, end);
+
+    /* A signal of ours that the shim never read makes the first recv() fail, with its report still to come. */
+    struct shim_report report = { 0 };
+    bool reported = false;
+    for (int tries = 0; tries < 2 && !reported; tries++)
+        reported = recv(container->shim, &report, sizeof report, MSG_DONTWAIT) == sizeof report;
+    int runtime_code = await_end(container);
+    while (pump(output, reporter) > 0)
+        ;
+    if (runtime_code < 0 || (!reported && runtime_code != 128 + SIGKILL))
+        return complain(container, "the container broke down");
+    end->exit_code = reported ? report.exit_code : runtime_code;
+    end->out_of_memory = report.oom_kills > 0;
+    return NULL;
+}

@@ -1,0 +1,98 @@
+#include "runner/link.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+enum { FAULTS_MAX = 5 }; /* a 500 is a bug, which waiting is unlikely to mend */
+
+struct link {
+    const char *api_url, *token;
+    struct http_client *client;
+};
+
+struct link *link_new(const char *api_url, const char *token)
+{
+    struct link *link = memory_new(sizeof *link);
+    *link = (struct link){ api_url, token, http_client_new() };
+    return link;
+}
+
+void link_free(struct link *link)
+{
+    http_client_free(link->client);
+    free(link);
+}
+
+static struct err *judge(const struct http_reply *reply, int *faults)
+{
+    if (reply->status == 200)
+        return NULL;
+    if (reply->status == 401 || reply->status == 409) {
+        log_info("this runner's attempt is over: %s", buf_text(&reply->body));
+        _exit(EXIT_FAILURE);
+    }
+    json_auto_t *body = NULL;
+    err_free(json_parse(buf_text(&reply->body), reply->body.length, &body));
+    const char *message = json_member_text(body, "message");
+    bool passing = reply->status > 500 || (reply->status == 500 && ++*faults < FAULTS_MAX);
+    return err_new(passing ? ERR_UNAVAILABLE : ERR_INTERNAL, "the API answers %d: %s", reply->status,
+                   message ? message : "");
+}
+
+static struct err *try_once(struct link *link, const struct http_call *call, struct http_reply *reply, int *faults)
+{
+    const int *file = call->context;
+    if (file && (ftruncate(*file, 0) != 0 || lseek(*file, 0, SEEK_SET) != 0))
+        return err_errno("cannot empty a file");
+    if (call->cancel && *call->cancel)
+        return err_new(ERR_CANCELLED, "told to stop");
+    TRY(http_client_call(link->client, call, reply));
+    return judge(reply, faults);
+}
+
+static struct err *persist(struct link *link, const char *route, struct http_call call, struct http_reply *reply)
+{
+    AUTO(arena) scratch = arena_new();
+    const char *const headers[] = { arena_printf(scratch, "Authorization: Bearer %s", link->token), NULL };
+    call.method = call.body ? "POST" : "GET";
+    call.url = arena_printf(scratch, "%s%s", link->api_url, route);
+    call.headers = headers;
+    double deadline = clock_seconds() + LINK_PATIENCE_SECONDS;
+    for (int tries = 0, faults = 0;; tries++) {
+        struct err *err = try_once(link, &call, reply, &faults);
+        if (!err_is(err, ERR_UNAVAILABLE) || clock_seconds() > deadline)
+            return err;
+        if (tries == 0)
+            log_warning("waiting for the API: %s", err->message);
+        err_free(err);
+        clock_sleep(fmin(0.05 * (tries + 1), 1));
+    }
+}
+
+struct err *link_ask(struct link *link, const char *route, const struct http_body *body, json_t **answer)
+{
+    AUTO_REPLY reply = { 0 };
+    TRY(persist(link, route, (struct http_call){ .body = body }, &reply));
+    return answer ? json_parse(buf_text(&reply.body), reply.body.length, answer) : NULL;
+}
+
+struct err *link_report(struct link *link, const struct job_change *change)
+{
+    AUTO(arena) scratch = arena_new();
+    json_auto_t *json = job_change_to_json(change);
+    const char *text = json_print(scratch, json);
+    return link_ask(link, RUNNER_ROUTE_EVENTS, &(struct http_body){ .bytes = text, .length = (int64_t)strlen(text) },
+                    NULL);
+}
+
+struct err *link_download(struct link *link, const char *route, int fd, const atomic_bool *cancel)
+{
+    AUTO_REPLY reply = { 0 };
+    return persist(link, route, (struct http_call){ .sink = http_sink_to_file, .context = &fd, .cancel = cancel },
+                   &reply);
+}

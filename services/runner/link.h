@@ -1,0 +1,23 @@
+/* A runner's line to the API. A job goes on while the server is away, so each call waits for it to come back.
+ *
+ * When the API answers that this attempt has ended, the process exits there and then: the container goes with it,
+ * and nothing more is published. */
+#pragma once
+
+#include "http_client/http_client.h"
+#include "job/runner_protocol.h"
+
+enum { LINK_PATIENCE_SECONDS = 24 * 3600 };
+
+struct link; /* for one thread at a time */
+
+/* Borrows both. */
+struct link *link_new(const char *api_url, const char *token);
+void link_free(struct link *link);
+DEFINE_AUTO(link)
+
+/* A POST if there is a body, and else a GET. `answer` may be NULL. */
+MUST_USE struct err *link_ask(struct link *link, const char *route, const struct http_body *body, json_t **answer);
+MUST_USE struct err *link_report(struct link *link, const struct job_change *change);
+/* Writes the route's bytes over the file `fd`. `cancel` may be NULL. */
+MUST_USE struct err *link_download(struct link *link, const char *route, int fd, const atomic_bool *cancel);

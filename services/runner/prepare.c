@@ -1,0 +1,117 @@
+/* Between staging and running: making the staged files what a command expects, and saying what they are. */
+#include "runner/attempt.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "tree/tree.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+enum { SCRIPT_BYTES_MAX = 1 << 20, NAMES_SHOWN = 20 };
+
+static bool is_script(const char *name, int fd)
+{
+    char head[sizeof BYTE_ORDER_MARK "#!"] = "";
+    return pread(fd, head, sizeof head - 1, 0) > 0 &&
+           (text_starts_with(head, "#!") || text_equal(head, BYTE_ORDER_MARK "#!") || text_ends_with(name, ".sh"));
+}
+
+/* Neither bash nor the kernel's reading of "#!" can bear a script as Windows saves it. Other files are left alone. */
+static struct err *mend_script(void *context, struct tree_entry *entry)
+{
+    struct attempt *attempt = context;
+    if (!S_ISREG(entry->status.st_mode) || entry->status.st_size > SCRIPT_BYTES_MAX)
+        return NULL;
+    AUTO_FD fd = openat(entry->folder, entry->name, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || !is_script(entry->name, fd))
+        return NULL;
+    AUTO_BUF text = { 0 };
+    AUTO_BUF mended = { 0 };
+    TRY(file_read_fd(fd, SCRIPT_BYTES_MAX, &text));
+    const char *c = buf_text(&text), *first_end = strchr(c, '\n');
+    if (strlen(c) != text.length) /* it carries a binary payload */
+        return NULL;
+    bool crlf = first_end && first_end > c && first_end[-1] == '\r';
+    for (c += text_starts_with(c, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0; *c; c++)
+        if (!crlf || c[0] != '\r' || c[1] != '\n')
+            buf_append(&mended, c, 1);
+    if (mended.length == text.length)
+        return NULL;
+    reporter_say(attempt->reporter, "The script %s had Windows line ends or a byte-order mark, which were removed",
+                 entry->path);
+    if (ftruncate(fd, 0) != 0 || lseek(fd, 0, SEEK_SET) != 0)
+        return err_errno("cannot rewrite %s", entry->path);
+    return file_write_all(fd, mended.data, mended.length);
+}
+
+struct listing {
+    struct buf names;
+    int count;
+};
+
+static struct err *list_entry(void *context, struct tree_entry *entry)
+{
+    struct listing *listing = context;
+    if (listing->count++ < NAMES_SHOWN)
+        buf_printf(&listing->names, " %s%s", entry->name, entry->enter ? "/" : "");
+    entry->enter = false;
+    return NULL;
+}
+
+static struct err *say_contents(struct attempt *attempt, const char *variable, int folder)
+{
+    struct listing listing = { 0 };
+    struct err *err = tree_walk(folder, list_entry, &listing);
+    if (listing.count > NAMES_SHOWN)
+        buf_printf(&listing.names, " and %d more", listing.count - NAMES_SHOWN);
+    reporter_say(attempt->reporter, "%s holds%s", variable, listing.count > 0 ? listing.names.data : " nothing");
+    buf_release(&listing.names);
+    return err;
+}
+
+/* So that a relative path reaches the data too. The model's own file wins a clash. */
+static struct err *link_data(void *context, struct tree_entry *entry)
+{
+    const struct attempt *attempt = context;
+    AUTO(arena) scratch = arena_new();
+    entry->enter = false;
+    return err_ignore(ERR_CONFLICT,
+                      tree_create_link(attempt->root, arena_printf(scratch, LAYOUT_MODEL_DIR "/%s", entry->name),
+                                       arena_printf(scratch, "%s/%s", attempt->layout.data_dir, entry->name)));
+}
+
+static struct err *give_entry(void *context, struct tree_entry *entry)
+{
+    const struct stat *owner = context;
+    if (fchownat(entry->folder, entry->name, owner->st_uid, owner->st_gid, AT_SYMLINK_NOFOLLOW) != 0)
+        return err_errno("cannot give %s to the learner", entry->path);
+    return NULL;
+}
+
+/* Whoever owns /job is the learner's user, and that is not us when we are root. */
+static struct err *hand_over(int root)
+{
+    struct stat owner;
+    if (fstatat(root, &LAYOUT_JOB_DIR[1], &owner, AT_SYMLINK_NOFOLLOW) != 0)
+        return err_errno("cannot look at " LAYOUT_JOB_DIR);
+    return owner.st_uid == geteuid() ? NULL : tree_walk(root, give_entry, &owner);
+}
+
+struct err *prepare_command(struct attempt *attempt)
+{
+    AUTO_FD model = -1;
+    AUTO_FD data = -1;
+    TRY(tree_open_folder(attempt->root, LAYOUT_MODEL_DIR, &model));
+    TRY(tree_open_folder(attempt->root, attempt->layout.data_dir, &data));
+    TRY(tree_walk(model, mend_script, attempt));
+    TRY(say_contents(attempt, "MODEL_DIR", model));
+    TRY(say_contents(attempt, "DATA_DIR", data));
+    TRY(tree_walk(data, link_data, attempt));
+    TRY(hand_over(attempt->root));
+    for (size_t i = 0; i < attempt->layout.n_env; i++)
+        reporter_say(attempt->reporter, "%s", attempt->layout.env[i]);
+    return attempt->stop->asked ? err_new(ERR_CANCELLED, "told to stop") : NULL;
+}

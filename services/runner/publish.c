@@ -1,0 +1,106 @@
+/* Uploading what the job left. The job chose every name, link and mode here, and the runner may be root. */
+#include "runner/attempt.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "tree/tree.h"
+
+#define RESULT_BYTES_MAX (1024 * GIB)
+enum { RESULT_FILES_MAX = 1000000, OMISSIONS_SHOWN = 20 };
+
+struct upload {
+    struct attempt *attempt;
+    struct store *store;
+    const char *folder, *prefix; /* of the tree being walked */
+    int64_t files, bytes, omissions;
+};
+
+static void omit(struct upload *upload, const char *path, const char *why)
+{
+    if (upload->omissions++ < OMISSIONS_SHOWN)
+        reporter_say(upload->attempt->reporter, "Not stored: %s: %s", path, why);
+}
+
+static struct err *upload_file(struct upload *upload, const char *path, const char *key)
+{
+    AUTO_FD fd = -1;
+    AUTO(err) refusal = tree_open_file(upload->attempt->root, path, &fd);
+    if (err_is(refusal, ERR_INVALID)) {
+        omit(upload, path, refusal->message);
+        return NULL;
+    }
+    TRY(TAKE(refusal));
+    int64_t bytes = lseek(fd, 0, SEEK_END);
+    if (++upload->files > RESULT_FILES_MAX || bytes > RESULT_BYTES_MAX - upload->bytes)
+        return err_new(ERR_INVALID, "a job may leave at most %d files and 1 TiB; leave less", RESULT_FILES_MAX);
+    upload->bytes += bytes;
+    return store_put(upload->store, upload->attempt->results.results.bucket, key, fd, bytes);
+}
+
+static struct err *upload_entry(void *context, struct tree_entry *entry)
+{
+    struct upload *upload = context;
+    AUTO(arena) scratch = arena_new();
+    const char *path = arena_printf(scratch, "%s/%s", upload->folder, entry->path);
+    const char *key = arena_printf(scratch, "%s%s", upload->prefix, entry->path);
+    mode_t mode = entry->status.st_mode;
+    if (S_ISDIR(mode) || S_ISREG(mode)) /* the job may have closed it even to its owner */
+        fchmodat(entry->folder, entry->name, S_IRWXU, 0);
+    if (entry->enter || text_equal(path, LAYOUT_LOG_DIR "/" LAYOUT_LOG_NAME))
+        return NULL;
+    if (S_ISDIR(mode))
+        omit(upload, path, "folders this deep are not entered");
+    else if (strlen(key) > STORE_KEY_MAX || !text_is_utf8(key))
+        omit(upload, path, "a key in a bucket must be UTF-8, and at most 1024 bytes");
+    else
+        return err_wrap(upload_file(upload, path, key), "%s", path);
+    return NULL;
+}
+
+static struct err *upload_tree(struct upload *upload, const char *folder, const char *prefix)
+{
+    struct attempt *attempt = upload->attempt;
+    AUTO_FD fd = -1;
+    TRY(err_wrap(err_ignore(ERR_NOT_FOUND, tree_open_folder(attempt->root, folder, &fd)), "%s", folder));
+    upload->folder = folder;
+    upload->prefix = arena_printf(attempt->arena, "%s%s", attempt->results.results.prefix, prefix);
+    return fd < 0 ? NULL : tree_walk(fd, upload_entry, upload);
+}
+
+struct err *publish_files(struct attempt *attempt, struct store *store)
+{
+    struct upload upload = { .attempt = attempt, .store = store };
+    struct bucket_path to = attempt->results.results;
+    TRY(upload_tree(&upload, LAYOUT_LOG_DIR, ""));
+    TRY(upload_tree(&upload, attempt->layout.result_dir, ""));
+    TRY(upload_tree(&upload, attempt->layout.checkpoint_dir, ATTEMPT_CHECKPOINT_PREFIX));
+    if (upload.omissions > OMISSIONS_SHOWN)
+        reporter_say(attempt->reporter, "Not stored: %ld more", (long)upload.omissions - OMISSIONS_SHOWN);
+    reporter_say(attempt->reporter, "Stored %ld files, %s, in s3://%s/%s", (long)upload.files,
+                 text_from_bytes(attempt->arena, upload.bytes), to.bucket, to.prefix);
+    return NULL;
+}
+
+struct err *publish_log(struct attempt *attempt, struct store *store)
+{
+    int64_t bytes;
+    int log = reporter_spool(attempt->reporter, &bytes);
+    AUTO_FD whole = -1;
+    if (attempt->assignment.attempt_number > 1) { /* only the API has the earlier attempts' part */
+        TRY(reporter_flush(attempt->reporter));
+        TRY(attempt_scratch_file(attempt, &whole));
+        TRY(link_download(attempt->link, RUNNER_ROUTE_LOG, whole, NULL));
+        log = whole;
+        bytes = lseek(whole, 0, SEEK_END);
+    }
+    /* FfDL keeps it in both places. */
+    struct bucket_path to = attempt->results.results;
+    TRY(store_put(store, to.bucket, arena_printf(attempt->arena, "%s" LAYOUT_LOG_NAME, to.prefix), log, bytes));
+    return store_put(
+        store, to.bucket,
+        arena_printf(attempt->arena, "%slearner-%d/" LAYOUT_LOG_NAME, to.prefix, attempt->assignment.learner_number),
+        log, bytes);
+}

@@ -1,0 +1,189 @@
+#include "runner/reporter.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "job/runner_protocol.h"
+
+enum { GATHER_MS = 50 }; /* after a chunk, so that a chatty command costs the database a few rows a second */
+
+struct reporter {
+    struct link *link;
+    pthread_t thread;
+    int spool, mirror;
+    bool mid_line, cut;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    int64_t written, sent;
+    enum job_event events[JOB_EVENT_COUNT];
+    size_t n_posted, n_reported;
+    bool hurry, stopping;
+    struct err *err; /* why the thread gave up */
+};
+
+/* The API answers with how much it has, which after a lost reply is more than we knew. */
+static struct err *send_chunk(struct reporter *reporter, int64_t *sent, int64_t written)
+{
+    AUTO(arena) scratch = arena_new();
+    struct http_body body = { .fd = reporter->spool,
+                              .offset = *sent,
+                              .length = MIN(written - *sent, JOB_LOG_CHUNK_MAX) };
+    json_auto_t *answer = NULL;
+    TRY(link_ask(reporter->link, arena_printf(scratch, RUNNER_ROUTE_LOG "?offset=%" PRId64, *sent), &body, &answer));
+    *sent = json_member_int(answer, "log_bytes");
+    return NULL;
+}
+
+static bool has_work(const struct reporter *reporter)
+{
+    return !reporter->err && (reporter->n_reported < reporter->n_posted || reporter->sent < reporter->written);
+}
+
+/* Called with the lock held, as is the next. */
+static void gather(struct reporter *reporter)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    long nanoseconds = until.tv_nsec + GATHER_MS * 1000000L;
+    until = (struct timespec){ until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000 };
+    while (!reporter->hurry && !reporter->stopping && reporter->n_reported == reporter->n_posted &&
+           reporter->written - reporter->sent < JOB_LOG_CHUNK_MAX &&
+           pthread_cond_clockwait(&reporter->changed, &reporter->lock, CLOCK_MONOTONIC, &until) == 0)
+        ;
+}
+
+static void send_next(struct reporter *reporter)
+{
+    enum job_event event = reporter->events[reporter->n_reported];
+    int64_t sent = reporter->sent, written = reporter->written;
+    pthread_mutex_unlock(&reporter->lock);
+    struct err *err = event ? link_report(reporter->link, &(struct job_change){ .event = event })
+                            : send_chunk(reporter, &sent, written);
+    pthread_mutex_lock(&reporter->lock);
+    reporter->err = err;
+    reporter->sent = sent;
+    reporter->n_reported += event != ON_NOTHING;
+    pthread_cond_broadcast(&reporter->changed);
+    if (!event)
+        gather(reporter);
+}
+
+static void *run(void *argument)
+{
+    struct reporter *reporter = argument;
+    pthread_mutex_lock(&reporter->lock);
+    while (!reporter->stopping)
+        if (has_work(reporter))
+            send_next(reporter);
+        else
+            pthread_cond_wait(&reporter->changed, &reporter->lock);
+    pthread_mutex_unlock(&reporter->lock);
+    return NULL;
+}
+
+struct reporter *reporter_start(struct link *link, int spool)
+{
+    struct reporter *reporter = memory_new(sizeof *reporter);
+    *reporter = (struct reporter){ .link = link,
+                                   .spool = spool,
+                                   .mirror = -1,
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .changed = PTHREAD_COND_INITIALIZER };
+    reporter->thread = thread_start(run, reporter);
+    return reporter;
+}
+
+static void unlock_and_tell(struct reporter *reporter)
+{
+    pthread_cond_broadcast(&reporter->changed);
+    pthread_mutex_unlock(&reporter->lock);
+}
+
+void reporter_free(struct reporter *reporter)
+{
+    pthread_mutex_lock(&reporter->lock);
+    reporter->stopping = true;
+    unlock_and_tell(reporter);
+    pthread_join(reporter->thread, NULL);
+    fd_cleanup(&reporter->spool);
+    fd_cleanup(&reporter->mirror);
+    err_free(reporter->err);
+    link_free(reporter->link);
+    free(reporter);
+}
+
+void reporter_mirror(struct reporter *reporter, int fd)
+{
+    reporter->mirror = fd;
+}
+
+/* A full disk costs log, but not the job. */
+static void append(struct reporter *reporter, const char *bytes, size_t count)
+{
+    ssize_t kept = pwrite(reporter->spool, bytes, count, reporter->written);
+    if (kept <= 0)
+        return;
+    if (reporter->mirror >= 0)
+        err_free(file_write_all(reporter->mirror, bytes, kept));
+    reporter->mid_line = bytes[kept - 1] != '\n';
+    pthread_mutex_lock(&reporter->lock);
+    reporter->written += kept;
+    unlock_and_tell(reporter);
+}
+
+void reporter_output(struct reporter *reporter, const void *bytes, size_t count)
+{
+    if (reporter->cut)
+        return;
+    int64_t room = MAX(REPORTER_LOG_MAX - reporter->written, 0);
+    append(reporter, bytes, MIN((int64_t)count, room));
+    if ((int64_t)count > room) {
+        reporter->cut = true;
+        reporter_say(reporter, "The log has reached its limit of 1 GiB, and further output is dropped. Print less, "
+                               "or write to a file in RESULT_DIR.");
+    }
+}
+
+void reporter_say(struct reporter *reporter, const char *format, ...)
+{
+    AUTO(arena) scratch = arena_new();
+    va_list args;
+    va_start(args, format);
+    const char *message = text_printable(scratch, arena_vprintf(scratch, format, args));
+    va_end(args);
+    AUTO_BUF line = { 0 };
+    buf_printf(&line, "%s[ffdl] %s\n", reporter->mid_line ? "\n" : "", message);
+    append(reporter, line.data, line.length);
+}
+
+int reporter_spool(const struct reporter *reporter, int64_t *bytes)
+{
+    *bytes = reporter->written;
+    return reporter->spool;
+}
+
+void reporter_post(struct reporter *reporter, enum job_event event)
+{
+    pthread_mutex_lock(&reporter->lock);
+    reporter->events[reporter->n_posted++] = event;
+    unlock_and_tell(reporter);
+}
+
+struct err *reporter_flush(struct reporter *reporter)
+{
+    pthread_mutex_lock(&reporter->lock);
+    reporter->hurry = true;
+    pthread_cond_broadcast(&reporter->changed);
+    while (has_work(reporter))
+        pthread_cond_wait(&reporter->changed, &reporter->lock);
+    reporter->hurry = false;
+    struct err *err = reporter->err ? err_new(reporter->err->kind, "%s", reporter->err->message) : NULL;
+    pthread_mutex_unlock(&reporter->lock);
+    return err;
+}

@@ -1,0 +1,119 @@
+#include "scheduler/janitor.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "db/jobs.h"
+#include "db/logs.h"
+
+struct janitor {
+    struct db *db;
+    struct store *store;
+    struct executor *executor;
+    pthread_t thread;
+    int bell;
+    atomic_bool stopping;
+};
+
+static struct err *archive_log(struct janitor *janitor, struct arena *arena, const struct learner_log *log)
+{
+    AUTO_FD spool = -1;
+    TRY(file_temporary(&spool));
+    int64_t offset = 0;
+    while (offset < log->bytes) {
+        AUTO_BUF piece = { 0 };
+        TRY(db_log_read(janitor->db, log->learner, offset, &piece));
+        if (piece.length == 0)
+            return err_new(ERR_CONFLICT, "its chunks are gone");
+        TRY(file_write_all(spool, piece.data, piece.length));
+        offset += (int64_t)piece.length;
+    }
+    if (offset > 0)
+        TRY(store_put(janitor->store, JOB_SYSTEM_BUCKET, job_log_key(arena, log->job_id, log->learner), spool, offset));
+    return db_log_mark_archived(janitor->db, log);
+}
+
+static struct err *archive_logs(struct janitor *janitor)
+{
+    while (!janitor->stopping) {
+        AUTO(arena) scratch = arena_new();
+        struct learner_log log;
+        TRY(db_log_find_unarchived(janitor->db, scratch, &log));
+        if (!log.learner.attempt)
+            break;
+        TRY(err_wrap(archive_log(janitor, scratch, &log), "move the log of %s to the store", log.job_id));
+    }
+    return NULL;
+}
+
+static struct err *purge_job(struct janitor *janitor, struct arena *arena, const char *id)
+{
+    struct store_page page = { 0 };
+    do {
+        TRY(store_list(janitor->store, JOB_SYSTEM_BUCKET, arena_printf(arena, "%s/", id), page.next, arena, &page));
+        for (size_t i = 0; i < page.count; i++)
+            TRY(store_delete(janitor->store, JOB_SYSTEM_BUCKET, page.objects[i].key));
+    } while (page.next);
+    return NULL;
+}
+
+static struct err *purge_jobs(struct janitor *janitor)
+{
+    while (!janitor->stopping) {
+        AUTO(arena) scratch = arena_new();
+        const char *id;
+        TRY(db_job_find_deleted(janitor->db, scratch, &id));
+        if (!id)
+            break;
+        TRY(err_wrap(err_ignore(ERR_NOT_FOUND, purge_job(janitor, scratch, id)), "purge %s", id));
+        TRY(db_job_purge(janitor->db, id));
+    }
+    return NULL;
+}
+
+static void *run(void *argument)
+{
+    struct janitor *janitor = argument;
+    for (eventfd_t nudges; eventfd_read(janitor->bell, &nudges) == 0 && !janitor->stopping;) {
+        log_err(janitor->executor->ops->sweep(janitor->executor));
+        log_err(err_ignore(ERR_CANCELLED, purge_jobs(janitor)));
+        log_err(err_ignore(ERR_CANCELLED, archive_logs(janitor)));
+    }
+    return NULL;
+}
+
+struct err *janitor_start(const struct settings *settings, struct executor *executor, struct janitor **out)
+{
+    AUTO_FREE struct janitor *janitor = memory_new(sizeof *janitor);
+    AUTO_FD bell = eventfd(0, EFD_CLOEXEC);
+    if (bell < 0)
+        return err_errno("cannot start the janitor");
+    struct store_config config = settings->store;
+    config.cancel = &janitor->stopping;
+    TRY(store_open(&config, &janitor->store));
+    janitor->db = db_new(settings->database_url);
+    janitor->executor = executor;
+    janitor->bell = fd_take(&bell);
+    janitor->thread = thread_start(run, janitor);
+    *out = TAKE(janitor);
+    return NULL;
+}
+
+void janitor_nudge(struct janitor *janitor)
+{
+    eventfd_write(janitor->bell, 1);
+}
+
+void janitor_free(struct janitor *janitor)
+{
+    janitor->stopping = true;
+    janitor_nudge(janitor);
+    pthread_join(janitor->thread, NULL);
+    fd_cleanup(&janitor->bell);
+    store_free(janitor->store);
+    db_free(janitor->db);
+    free(janitor);
+}

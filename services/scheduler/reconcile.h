@@ -1,0 +1,18 @@
+/* One pass of the scheduler: it compares what should run with what does, and acts on the difference. Each of its
+ * own changes comes back as news from the database, and so leads to another pass. */
+#pragma once
+
+#include "db/db.h"
+#include "executor/executor.h"
+#include "vault/vault.h"
+
+enum { RECONCILE_LOSSES_MAX = 3 }; /* a job fails when this many of its runners have been lost */
+
+struct scheduler {
+    const struct settings *settings;
+    struct executor *executor;
+    struct vault vault;
+    struct db *db; /* holds the leader's lock, so a scheduler that has lost it can change nothing */
+};
+
+MUST_USE struct err *reconcile(struct scheduler *scheduler);

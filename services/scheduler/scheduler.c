@@ -1,0 +1,87 @@
+/* When to make a pass: on news from the database or the executor, and now and then in case some were lost. */
+#include "scheduler/scheduler.h"
+
+#include <poll.h>
+
+#include "base/log.h"
+#include "db/schedule.h"
+#include "scheduler/janitor.h"
+#include "scheduler/reconcile.h"
+#include "signals/signals.h"
+
+enum { RECHECK_MS = 10000 };
+
+static struct err *take_all_news(struct db *db, bool *any)
+{
+    AUTO(arena) scratch = arena_new();
+    *any = false;
+    for (const char *job_id;; *any = true) {
+        TRY(db_take_news(db, scratch, &job_id));
+        if (!job_id)
+            return NULL;
+    }
+}
+
+static struct err *publish_nodes(struct scheduler *scheduler)
+{
+    AUTO(arena) scratch = arena_new();
+    struct node *nodes;
+    size_t count;
+    TRY(scheduler->executor->ops->nodes(scheduler->executor, scratch, &nodes, &count));
+    return db_nodes_replace(scheduler->db, nodes, count);
+}
+
+/* Returns NULL when it is time to stop. */
+static struct err *lead(struct scheduler *scheduler, int stop)
+{
+    AUTO(janitor) janitor = NULL;
+    TRY(db_listen(scheduler->db, false));
+    TRY(publish_nodes(scheduler));
+    TRY(janitor_start(scheduler->settings, scheduler->executor, &janitor));
+    log_info("this scheduler leads");
+    settings_announce_ready();
+    for (;;) {
+        bool news;
+        TRY(reconcile(scheduler));
+        TRY(take_all_news(scheduler->db, &news));
+        janitor_nudge(janitor);
+        struct pollfd sources[] = { { .fd = stop, .events = POLLIN },
+                                    { .fd = db_socket(scheduler->db), .events = POLLIN },
+                                    { .fd = scheduler->executor->changes, .events = POLLIN } };
+        if (poll(sources, COUNT(sources), news ? 0 : RECHECK_MS) > 0 && sources[0].revents)
+            return NULL;
+        TRY(take_all_news(scheduler->db, &news));
+    }
+}
+
+/* One connection's worth of work: waiting for the lead, and then holding it. Returns NULL when it is time to stop. */
+static struct err *serve_term(struct scheduler scheduler, int stop)
+{
+    AUTO(db) db = db_new(scheduler.settings->database_url);
+    scheduler.db = db;
+    while (!signals_await_stop(stop, 0)) {
+        struct err *err = db_lead(db);
+        if (!err)
+            return lead(&scheduler, stop);
+        TRY(err_ignore(ERR_CONFLICT, err));
+    }
+    return NULL;
+}
+
+static struct err *check_schema(const char *database_url)
+{
+    AUTO(db) db = db_new(database_url);
+    return db_check_schema(db);
+}
+
+struct err *scheduler_serve(const struct settings *settings, struct executor *executor)
+{
+    AUTO_FD stop = -1;
+    TRY(signals_watch_stop(&stop));
+    TRY(check_schema(settings->database_url));
+    struct scheduler scheduler = { .settings = settings, .executor = executor };
+    vault_init(&scheduler.vault, settings->secret_key);
+    while (log_err(serve_term(scheduler, stop)) && !signals_await_stop(stop, 1))
+        ;
+    return NULL;
+}

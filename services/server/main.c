@@ -1,0 +1,167 @@
+/* ffdl-server: the platform, whole or a part at a time. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "api/api.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "db/users.h"
+#include "local_executor/local_executor.h"
+#include "scheduler/scheduler.h"
+#include "stack/stack.h"
+#include "vault/password.h"
+#include "verbs/verbs.h"
+
+static struct {
+    const char *state, *config, *host;
+    int64_t port;
+    bool detach, password_stdin;
+} given = { .host = "127.0.0.1", .port = -1 };
+
+static struct err *run_up(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    struct stack_options options = { .port = (int)given.port, .detach = given.detach };
+    TRY(settings_state_folder(arena, given.state, &options.state_folder));
+    TRY(settings_read_file(arena, given.config, &(struct settings){ 0 }));
+    AUTO_FREE char *config = given.config ? realpath(given.config, NULL) : NULL;
+    if (given.config && !config)
+        return err_errno("cannot find the file that %s stands for", given.config);
+    options.config_file = config;
+    return stack_up(&options);
+}
+
+static struct err *run_down(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    const char *state;
+    TRY(settings_state_folder(arena, given.state, &state));
+    return stack_down(state);
+}
+
+static struct err *read_settings(struct arena *arena, struct settings *settings)
+{
+    TRY(settings_read_file(arena, given.config, settings));
+    return settings_read_environment(settings);
+}
+
+static struct err *run_api(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    struct settings settings = { 0 };
+    TRY(read_settings(arena, &settings));
+    return api_serve(&settings, given.host, given.port < 0 ? STACK_DEFAULT_PORT : (int)given.port);
+}
+
+static struct err *run_scheduler(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    struct settings settings = { 0 };
+    const char *state, *api_url;
+    TRY(read_settings(arena, &settings));
+    TRY(settings_variable(SETTINGS_API_URL, &api_url));
+    TRY(settings_state_folder(arena, given.state, &state));
+    AUTO(executor) executor = NULL;
+    TRY(local_executor_open(&settings, state, api_url, &executor));
+    return scheduler_serve(&settings, executor);
+}
+
+static struct err *run_migrate(struct arena *arena, const char *const *arguments)
+{
+    (void)arena, (void)arguments;
+    const char *url;
+    TRY(settings_variable(SETTINGS_DATABASE_URL, &url));
+    AUTO(db) db = db_new(url);
+    return db_migrate(db);
+}
+
+static struct err *read_password(struct arena *arena, const char **password)
+{
+    if (!given.password_stdin)
+        return err_new(ERR_INVALID, "add --password-stdin, and give the password on standard input");
+    AUTO_BUF line = { 0 };
+    TRY(err_wrap(file_read_fd(STDIN_FILENO, PASSWORD_MAX, &line), "the password"));
+    const char *text = buf_text(&line), *end = text + strcspn(text, "\r\n");
+    if (end == text || end + strspn(end, "\r\n") != text + line.length)
+        return err_new(ERR_INVALID, "the password must be one line, and not empty");
+    *password = arena_copy(arena, text, end - text);
+    return NULL;
+}
+
+static struct err *find_database(struct arena *arena, const char **url)
+{
+    const char *state;
+    if (!given.state && getenv(SETTINGS_DATABASE_URL))
+        return settings_variable(SETTINGS_DATABASE_URL, url);
+    TRY(settings_state_folder(arena, given.state, &state));
+    return stack_database_url(arena, state, url);
+}
+
+static struct err *run_user(struct arena *arena, const char *const *arguments)
+{
+    const char *name = arguments[1], *password = NULL, *hash, *url = NULL;
+    if (!text_equal(arguments[0], "add"))
+        return err_new(ERR_INVALID, "the usage is `ffdl-server user add NAME --password-stdin`");
+    if (!user_name_is_valid(name))
+        return err_new(ERR_INVALID,
+                       "a user's name is up to %d letters, digits and ._-@, and starts with a letter or "
+                       "digit",
+                       USER_NAME_MAX);
+    TRY(read_password(arena, &password));
+    TRY(find_database(arena, &url));
+    TRY(password_hash(arena, password, &hash));
+    AUTO(db) db = db_new(url);
+    TRY(db_check_schema(db));
+    TRY(db_user_add(db, name, hash));
+    printf("Added %s. The demo login no longer works: set DLAAS_USERNAME and DLAAS_PASSWORD to a real one.\n", name);
+    return NULL;
+}
+
+/* clang-format off */
+#define STATE_FLAG { "state", "DIR", "The state folder", .text = &given.state }
+#define CONFIG_FLAG { "config", "FILE", "Frameworks, and what jobs may use of the machine", .text = &given.config }
+
+static const struct flag up_flags[] = {
+    STATE_FLAG,
+    { "port", "N", "The API's port; 0 picks free ones", .integer = &given.port, .min = 0, .max = 65535 },
+    CONFIG_FLAG,
+    { "detach", NULL, "Return when it is ready, and leave it running", .on = &given.detach },
+    { 0 },
+};
+static const struct flag down_flags[] = { STATE_FLAG, { 0 } };
+static const struct flag api_flags[] = {
+    { "host", "ADDRESS", "Where to listen (127.0.0.1)", .text = &given.host },
+    { "port", "N", "The port (8080)", .integer = &given.port, .min = 1, .max = 65535 },
+    CONFIG_FLAG,
+    { 0 },
+};
+static const struct flag scheduler_flags[] = { STATE_FLAG, CONFIG_FLAG, { 0 } };
+static const struct flag user_flags[] = {
+    { "password-stdin", NULL, "Read the password from standard input", .on = &given.password_stdin },
+    STATE_FLAG,
+    { 0 },
+};
+
+static const struct verb verbs[] = {
+    { "up",        "",         "Run the whole platform on this machine",            up_flags,        run_up },
+    { "down",      "",         "Stop it; jobs that were running are queued again",  down_flags,      run_down },
+    { "user",      "add NAME", "Add a login",                                       user_flags,      run_user },
+    { "api",       "",         "Run only the API, on an outside database and store", api_flags,      run_api },
+    { "scheduler", "",         "Run only the scheduler, likewise",                  scheduler_flags, run_scheduler },
+    { "migrate",   "",         "Bring an outside database up to this release",      NULL,            run_migrate },
+    { 0 },
+};
+/* clang-format on */
+
+int main(int argc, char **argv)
+{
+    static const struct program program = {
+        .name = "ffdl-server",
+        .summary = "Runs the ffdl training platform.",
+        .epilogue = "The state folder is $FFDL_STATE, or else ~/.local/state/ffdl.",
+        .verbs = verbs,
+        .failure = "ffdl-server: ",
+    };
+    return verbs_main(&program, argc, argv);
+}

@@ -1,0 +1,173 @@
+/* ffdl-shim: the first process of every learner's container. It waits for the runner's order, runs it under bash,
+ * reaps orphans, passes signals on, and reports the exit. It holds no credential. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "shim/protocol.h"
+
+enum { LINGER_MS = 1000 }; /* for what the command leaves behind, such as a `tee` that is still writing */
+
+static _Noreturn void die(const char *doing)
+{
+    fprintf(stderr, "ffdl-shim: cannot %s: %s\n", doing, strerror(errno));
+    _exit(127);
+}
+
+static int call_runner(void)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX, .sun_path = SHIM_CONTROL "/" SHIM_SOCKET };
+    int runner = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (runner < 0 || connect(runner, (struct sockaddr *)&address, sizeof address) != 0)
+        die("reach the runner");
+    return runner;
+}
+
+/* Gives the order's length, or 0 if the runner hung up without one. */
+static size_t await_order(int runner, char *order, int *output)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(int))];
+    } rights;
+    struct iovec text = { order, SHIM_ORDER_MAX };
+    struct msghdr message = { .msg_iov = &text, .msg_iovlen = 1 };
+    message.msg_control = &rights;
+    message.msg_controllen = sizeof rights;
+    ssize_t length = recvmsg(runner, &message, MSG_CMSG_CLOEXEC);
+    if (length <= 0 || !CMSG_FIRSTHDR(&message))
+        return 0;
+    memcpy(output, CMSG_DATA(&rights.header), sizeof *output);
+    return length;
+}
+
+/* At the memory limit the kernel should pick the command's processes, and leave us to tell of it. */
+static void volunteer_for_oom(void)
+{
+    prctl(PR_SET_DUMPABLE, 1);
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("500", score);
+        fclose(score);
+    }
+}
+
+static _Noreturn void become_command(char *order, size_t length, int output)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    volunteer_for_oom();
+    if (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
+        die("redirect the output");
+    char *folder = order, *script = strchr(folder, '\0') + 1;
+    for (char *variable = strchr(script, '\0') + 1; variable < order + length; variable += strlen(variable) + 1)
+        putenv(variable);
+    if (chdir(folder) != 0)
+        die("enter the model's folder");
+    execlp("bash", "bash", "-c", script, (char *)NULL);
+    die("run bash");
+}
+
+/* False once no process is left. */
+static bool reap(pid_t command, int *exit_code)
+{
+    for (int status;;) {
+        pid_t ended = waitpid(-1, &status, WNOHANG);
+        if (ended <= 0)
+            return ended == 0;
+        if (ended == command && *exit_code < 0)
+            *exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+}
+
+static long now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Once signalled, it waits for every process and not just for bash, which dies at once while a script of its own
+ * may still be saving a checkpoint. The runner hangs up when the grace period is over. */
+static int supervise(int runner, int children, pid_t command)
+{
+    int exit_code = -1;
+    long deadline = 0;
+    bool signalled = false;
+    while (reap(command, &exit_code)) {
+        if (exit_code >= 0 && !signalled && !deadline)
+            deadline = now_ms() + LINGER_MS;
+        long left_ms = deadline ? deadline - now_ms() : -1;
+        if (deadline && left_ms <= 0)
+            break;
+        struct pollfd sources[] = { { .fd = runner, .events = POLLIN }, { .fd = children, .events = POLLIN } };
+        struct signalfd_siginfo child;
+        int number;
+        if (poll(sources, 2, (int)left_ms) < 0 || (sources[1].revents && read(children, &child, sizeof child) < 0))
+            die("wait");
+        if (!sources[0].revents)
+            continue;
+        if (recv(runner, &number, sizeof number, 0) != sizeof number)
+            _exit(128 + SIGKILL);
+        kill(-1, number);
+        signalled = true;
+    }
+    return exit_code;
+}
+
+static int count_oom_kills(void)
+{
+    static const char *const files[] = { "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control" };
+    static const char key[] = "\noom_kill ";
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        char text[512] = "";
+        int fd = open(files[i], O_RDONLY);
+        if (fd >= 0 && read(fd, text, sizeof text - 1) > 0 && strstr(text, key))
+            return (int)strtol(strstr(text, key) + strlen(key), NULL, 10);
+    }
+    return 0;
+}
+
+int main(void)
+{
+    if (getpid() != 1) { /* kill(-1) would reach every process of this user */
+        fputs("ffdl-shim is the first process of a learner's container, and is not to be run by hand\n", stderr);
+        return 2;
+    }
+    prctl(PR_SET_DUMPABLE, 0); /* keeps the command, which is the same user, out of our memory and descriptors */
+    static char order[SHIM_ORDER_MAX + 2];
+    int runner = call_runner(), output = -1;
+    size_t length = await_order(runner, order, &output);
+    if (length == 0)
+        return 0;
+
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child, NULL);
+    int children = signalfd(-1, &child, SFD_CLOEXEC);
+    pid_t command = children < 0 ? -1 : fork();
+    if (command < 0)
+        die("start the command");
+    if (command == 0)
+        become_command(order, length, output);
+    close(output);
+
+    struct shim_report report = { .exit_code = supervise(runner, children, command) };
+    report.oom_kills = count_oom_kills();
+    send(runner, &report, sizeof report, MSG_NOSIGNAL);
+    return report.exit_code;
+}

@@ -1,0 +1,22 @@
+/* What a runner and the shim in its container say to each other, over a SOCK_SEQPACKET socket.
+ *
+ *   runner  the order: a folder, a bash script and any number of NAME=value, each ended by a NUL; and with them the
+ *           descriptor that takes the command's output
+ *   runner  any number of ints, each a signal for every process in the container
+ *   shim    a struct shim_report, and then it exits
+ *
+ * The shim also exits as soon as the runner hangs up or dies. Either way the kernel kills all else in the container. */
+#pragma once
+
+/* The work folder, and what of it the container sees. */
+#define WORK_ROOT "root"       /* holds job/ and mnt/, which are /job and /mnt */
+#define WORK_CONTROL "control" /* is SHIM_CONTROL */
+#define SHIM_CONTROL "/run/ffdl"
+#define SHIM_SOCKET "shim.sock" /* in that */
+
+enum { SHIM_ORDER_MAX = 128 << 10 };
+
+struct shim_report {
+    int exit_code; /* 128 plus the signal, if one killed it */
+    int oom_kills; /* processes that the kernel killed at the container's memory limit */
+};
