@@ -1,1 +1,1 @@
-ffdl_module(train LINKS compile cpu formats model quota)
+ffdl_module(train LINKS capacity compile cpu formats model)

@@ -1,95 +1,98 @@
 #include "train/options.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/flags.h"
 #include "base/text.h"
+#include "capacity/capacity.h"
 #include "cpu/cpu.h"
+#include "device/host.h"
 #include "ops/dense.h"
+#include "train/train.h"
 
-static const struct flag *flags_of(struct arena *arena, struct options *o)
-{
-    const struct flag flags[] = {
-        { "data", "DIR", "Where the data files are (default: $DATA_DIR, or else here)", .text = &o->data },
-        { "out", "DIR", "Where the results go (default: $RESULT_DIR, or else here)", .text = &o->out },
-        { "batch_size", "N", "Samples in a step", .integer = &o->batch_size, .min = 1, .max = MODEL_BATCH_MAX },
-        { "learning_rate", "X", "The optimizer's step size", .number = &o->learning_rate, .min = MODEL_RATE_MIN,
-          .max = MODEL_RATE_MAX },
-        { "epochs", "N", "Stop after N passes over the data", .integer = &o->epochs, .min = 1,
-          .max = MODEL_EPOCHS_MAX },
-        { "train_steps", "N", "Stop after N steps; 0 trains until stopped", .integer = &o->train_steps,
-          .max = MODEL_STEPS_MAX },
-        { "hidden_units", "N", "The units of every dense layer but the last", .integer = &o->hidden_units, .min = 1,
-          .max = DENSE_UNITS_MAX },
-        { "seed", "N", "Decides the first weights, the order of the data, and dropout", .integer = &o->seed,
-          .max = MODEL_SEED_MAX },
-        { "threads", "N", "Threads to use (default: the CPUs that this process may use)", .integer = &o->threads,
-          .min = 1, .max = CPU_THREADS_MAX },
-        { "device", "NAME", "auto (the default), cpu, or reference (slow, plain loops)", .text = &o->device },
-        { "simd", "NAME", "avx512, avx2 or portable (default: the widest that the CPU has)", .text = &o->simd },
-        { 0 },
-    };
-    return memcpy(ARENA_NEW(arena, struct flag, COUNT(flags)), flags, sizeof flags);
-}
+/* A number that is negative was not given. */
+static struct {
+    const char *data, *out, *device, *simd;
+    double learning_rate;
+    int64_t batch_size, train_steps, epochs, hidden_units, seed, threads;
+} given = {
+    .device = "auto",
+    .learning_rate = -1,
+    .batch_size = -1,
+    .train_steps = -1,
+    .epochs = -1,
+    .hidden_units = -1,
+    .seed = -1,
+    .threads = -1,
+};
 
-static const char *folder_or(const char *given, const char *variable)
+const struct flag train_flags[] = {
+    { "data", "DIR", "Where the data files are (default: $DATA_DIR, or else here)", .text = &given.data },
+    { "out", "DIR", "Where the results go (default: $RESULT_DIR, or else here)", .text = &given.out },
+    { "batch_size", "N", "Samples in a step", .integer = &given.batch_size, .min = 1, .max = MODEL_BATCH_MAX },
+    { "learning_rate", "X", "The optimizer's step size", .number = &given.learning_rate, .min = MODEL_RATE_MIN,
+      .max = MODEL_RATE_MAX },
+    { "epochs", "N", "Stop after N passes over the data", .integer = &given.epochs, .min = 1, .max = MODEL_EPOCHS_MAX },
+    { "train_steps", "N", "Stop after N steps; 0 trains until stopped", .integer = &given.train_steps,
+      .max = MODEL_STEPS_MAX },
+    { "hidden_units", "N", "The units of every dense layer but the last", .integer = &given.hidden_units, .min = 1,
+      .max = DENSE_UNITS_MAX },
+    { "seed", "N", "Decides the first weights, the order of the data, and dropout", .integer = &given.seed,
+      .max = MODEL_SEED_MAX },
+    { "threads", "N", "Threads to use (default: the CPUs that this process may use)", .integer = &given.threads,
+      .min = 1, .max = CPU_THREADS_MAX },
+    { "device", "NAME", "auto (the default), cpu, or reference (slow, plain loops)", .text = &given.device },
+    { "simd", "NAME", "avx512, avx2 or portable (default: the widest that the CPU has)", .text = &given.simd },
+    { 0 },
+};
+
+static const char *folder_or(const char *flag, const char *variable)
 {
-    if (!text_empty(given))
-        return given;
+    if (!text_empty(flag))
+        return flag;
     return text_empty(getenv(variable)) ? "." : getenv(variable);
 }
 
-struct err *options_parse(struct arena *arena, int argc, char *const *argv, struct options *options)
+const char *options_data_folder(void)
 {
-    *options = (struct options){
-        .device = "auto",
-        .learning_rate = -1,
-        .batch_size = -1,
-        .train_steps = -1,
-        .epochs = -1,
-        .hidden_units = -1,
-        .seed = -1,
-    };
-    struct words words;
-    TRY(flags_parse(arena, flags_of(arena, options), argc, argv, &words));
-    options->help = words.help;
-    if (options->help)
-        return NULL;
-    if (words.count != 1)
-        return err_new(ERR_INVALID,
-                       "train takes one model file, as in `ffdl-learner train model.yml`, but was given %zu",
-                       words.count);
-    options->model_path = words.items[0];
-    options->data = folder_or(options->data, "DATA_DIR");
-    options->out = folder_or(options->out, "RESULT_DIR");
+    return folder_or(given.data, "DATA_DIR");
+}
+
+const char *options_out_folder(void)
+{
+    return folder_or(given.out, "RESULT_DIR");
+}
+
+static int default_threads(void)
+{
+    const char *variable = getenv("OMP_NUM_THREADS"); /* it may be a list, of which the first counts */
+    int64_t asked = variable ? strtoll(variable, NULL, 10) : 0, cpus = divide_up(capacity_millicpus(), 1000);
+    return (int)MIN(asked > 0 ? MIN(asked, cpus) : cpus, CPU_THREADS_MAX);
+}
+
+struct err *options_open_device(struct device **device)
+{
+    if (text_equal(given.device, "auto") || text_equal(given.device, "cpu"))
+        return cpu_open(given.threads > 0 ? (int)given.threads : default_threads(), given.simd, device);
+    if (!text_equal(given.device, "reference"))
+        return err_new(ERR_INVALID, "this build has no device '%s'; use --device auto, cpu or reference", given.device);
+    *device = host_reference_device();
     return NULL;
 }
 
-void options_print_help(FILE *to)
-{
-    AUTO(arena) scratch = arena_new();
-    fputs("Usage: ffdl-learner train MODEL [FLAG...]\n\n"
-          "Trains the model that the YAML file MODEL describes, and writes model.safetensors and summary.json.\n"
-          "A flag wins over the file. SIGTERM or Ctrl-C ends training early, and still writes both.\n\n",
-          to);
-    flags_print(flags_of(scratch, &(struct options){ 0 }), to);
-}
-
-struct err *options_load_model(struct arena *arena, const struct options *options, struct model *model)
+struct err *options_load_model(struct arena *arena, const char *path, struct model *model)
 {
     const struct yml *root;
-    TRY(yml_load(arena, options->model_path, &root));
+    TRY(yml_load(arena, path, &root));
     TRY(model_read(arena, root, model));
-    if (options->learning_rate >= 0)
-        model->learning_rate = options->learning_rate;
-    if (options->batch_size >= 0)
-        model->batch_size = options->batch_size;
-    if (options->seed >= 0)
-        model->seed = options->seed;
-    if (options->epochs >= 0 || options->train_steps >= 0) { /* either flag replaces both of the file's limits */
-        model->epochs = MAX(options->epochs, 0);
-        model->train_steps = MAX(options->train_steps, 0);
+    if (given.learning_rate >= 0)
+        model->learning_rate = given.learning_rate;
+    if (given.batch_size >= 0)
+        model->batch_size = given.batch_size;
+    if (given.seed >= 0)
+        model->seed = given.seed;
+    if (given.epochs >= 0 || given.train_steps >= 0) { /* either flag replaces both of the file's limits */
+        model->epochs = MAX(given.epochs, 0);
+        model->train_steps = MAX(given.train_steps, 0);
     }
-    return options->hidden_units >= 0 ? model_set_hidden_units(model, options->hidden_units) : NULL;
+    return given.hidden_units >= 0 ? model_set_hidden_units(model, given.hidden_units) : NULL;
 }

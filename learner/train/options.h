@@ -1,22 +1,11 @@
-/* The command line of `ffdl-learner train`. */
+/* What train_flags and the environment say, with their defaults. */
 #pragma once
 
-#include <stdio.h>
-
+#include "device/device.h"
 #include "model/model.h"
 
-struct options {
-    bool help; /* and then nothing else is set */
-    const char *model_path, *data, *out;
-    const char *device, *simd;
-    int64_t threads; /* 0 for as many as the process may use */
-    /* These replace what the model file says, unless they are negative. */
-    double learning_rate;
-    int64_t batch_size, train_steps, epochs, hidden_units, seed;
-};
-
-/* `argv` holds what follows the verb. */
-MUST_USE struct err *options_parse(struct arena *arena, int argc, char *const *argv, struct options *options);
-void options_print_help(FILE *to);
+const char *options_data_folder(void);
+const char *options_out_folder(void);
+MUST_USE struct err *options_open_device(struct device **device);
 /* Reads the model file, and applies the flags to it. */
-MUST_USE struct err *options_load_model(struct arena *arena, const struct options *options, struct model *model);
+MUST_USE struct err *options_load_model(struct arena *arena, const char *path, struct model *model);

@@ -5,9 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cpu/cpu.h"
-#include "device/host.h"
-#include "quota/quota.h"
+#include "capacity/capacity.h"
 #include "train/options.h"
 #include "train/summary.h"
 
@@ -27,19 +25,6 @@ static void handle_signals(void)
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
-}
-
-static struct err *open_device(const struct options *options, struct device **device)
-{
-    if (text_equal(options->device, "auto") || text_equal(options->device, "cpu")) {
-        int threads = options->threads > 0 ? (int)options->threads : quota_cpus(QUOTA_CGROUPS);
-        return cpu_open(MIN(threads, CPU_THREADS_MAX), options->simd, device);
-    }
-    if (!text_equal(options->device, "reference"))
-        return err_new(ERR_INVALID, "this build has no device '%s'; use --device auto, cpu or reference",
-                       options->device);
-    *device = host_reference_device();
-    return NULL;
 }
 
 static struct err *prepare_out(const char *folder)
@@ -77,30 +62,19 @@ static struct err *save(struct arena *arena, const char *folder, const struct tr
     return NULL;
 }
 
-static struct err *train(struct arena *arena, const struct options *options)
+struct err *train_command(struct arena *arena, const char *const *arguments)
 {
     struct model model;
-    TRY(options_load_model(arena, options, &model));
+    TRY(options_load_model(arena, arguments[0], &model));
     AUTO(device) device = NULL;
-    TRY(open_device(options, &device));
-    TRY(prepare_out(options->out));
+    TRY(options_open_device(&device));
+    TRY(prepare_out(options_out_folder()));
     AUTO(trainer) trainer = NULL;
-    TRY(trainer_new(&model, options->data, device, quota_memory(QUOTA_CGROUPS), &trainer));
+    TRY(trainer_new(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));
 
     handle_signals(); /* until now there was nothing to save, and a signal simply ended the process */
     log_plan(arena, trainer, device);
     struct outcome outcome;
     TRY(loop_run(trainer, &stop_asked, stdout, &outcome));
-    return save(arena, options->out, trainer, device, &outcome);
-}
-
-struct err *train_command(int argc, char *const *argv)
-{
-    AUTO(arena) arena = arena_new();
-    struct options options;
-    TRY(options_parse(arena, argc, argv, &options));
-    if (!options.help)
-        return train(arena, &options);
-    options_print_help(stdout);
-    return NULL;
+    return save(arena, options_out_folder(), trainer, device, &outcome);
 }

@@ -1,6 +1,9 @@
+/* `ffdl-learner train MODEL`. */
 #pragma once
 
-#include "base/err.h"
+#include "base/flags.h"
 
-/* `ffdl-learner train`. `argv` holds what follows the verb. Logs to stdout, and handles SIGTERM and SIGINT. */
-MUST_USE struct err *train_command(int argc, char *const *argv);
+extern const struct flag train_flags[];
+
+/* Runs once train_flags have been parsed. Logs to stdout, and handles SIGTERM and SIGINT. */
+MUST_USE struct err *train_command(struct arena *arena, const char *const *arguments);

@@ -1,1 +1,0 @@
-ffdl_module(quota LINKS base)
