@@ -1,0 +1,125 @@
+#include "base/buf.h"
+#include "nets.h"
+#include "ops/optimizers.h"
+
+#define LAYERS DATA_YAML "layers:\n"
+#define SETTINGS DATA_YAML "layers: [dense: 2]\n"
+
+struct refusal {
+    const char *text, *message;
+};
+
+/* Reads the model, and builds it for a batch of 8x8 images. */
+static struct err *build(struct arena *arena, const char *text)
+{
+    struct model model;
+    TRY(parse_model(arena, text, &model));
+    struct graph *graph = graph_new(arena);
+    struct value *labels = graph_value(graph, VALUE_INPUT, "labels", DTYPE_I32, SHAPE(model.batch_size));
+    struct value *x = graph_value(graph, VALUE_INPUT, "x", DTYPE_F32, SHAPE(model.batch_size, 8, 8, 1)), *y, *loss;
+    TRY(model_build_layers(&model, graph, NULL, x, &y, NULL));
+    return model_build_loss(&model, graph, y, labels, &loss);
+}
+
+static void check_refusals(const struct refusal *refusals, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        AUTO(arena) arena = arena_new();
+        CHECK_ERR(build(arena, refusals[i].text), ERR_INVALID, refusals[i].message);
+    }
+}
+
+Test(model, a_short_file_gets_defaults_and_numbered_names)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model;
+    CHECK_OK(parse_model(arena, LAYERS "- dense: 5\n- ReLU\n- dense: {units: 4, name: head.0}\n- dense: 3", &model));
+    cr_assert_eq(model.n_layers, 4);
+    cr_assert_str_eq(model.layers[0].name, "dense1");
+    cr_assert_str_eq(model.layers[1].name, "relu1");
+    cr_assert_str_eq(model.layers[2].name, "head.0");
+    cr_assert_str_eq(model.layers[3].name, "dense3");
+    cr_assert(model.layers[0].settings[0] == 5 && model.layers[2].settings[0] == 4);
+    cr_assert(model.optimizer.form == &optimizer_adam.form && model.optimizer.settings[1] == 0.999);
+    cr_assert(model.learning_rate == 0.001 && model.batch_size == 100 && model.epochs == 1 && model.train_steps == 0);
+}
+
+Test(model, train_steps_alone_lifts_the_default_of_one_epoch)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model;
+    CHECK_OK(parse_model(arena, SETTINGS "train_steps: 5000", &model));
+    cr_assert(model.epochs == 0 && model.train_steps == 5000);
+}
+
+Test(model, hidden_units_resizes_every_dense_layer_but_the_last)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model;
+    CHECK_OK(parse_model(arena, LAYERS "- dense: 5\n- dense: 4\n- dense: 3\n- dropout: 0.5", &model));
+    CHECK_OK(model_set_hidden_units(&model, 9));
+    cr_assert(model.layers[0].settings[0] == 9 && model.layers[1].settings[0] == 9 && model.layers[2].settings[0] == 3);
+    CHECK_OK(parse_model(arena, SETTINGS, &model));
+    CHECK_ERR(model_set_hidden_units(&model, 9), ERR_INVALID, "this model has none");
+}
+
+Test(model, a_broken_file_is_refused_with_line_field_and_cure)
+{
+    static const struct refusal refusals[] = {
+        { "", "model.yml:1: the file is empty" },
+        { "layers: [relu]", "model.yml:1: 'data' is missing; add, for example" },
+        { "data: {train: {images: a, labels: b}}", "model.yml:1: data: 'test' is missing" },
+        { "data:\n  format: csv", "model.yml:2: data.format: 'csv' is not known; use one of idx" },
+        { DATA_YAML "layers: []", "model.yml:2: layers: has 0 layers; list from 1 to 256" },
+        { LAYERS "  dense: 3", "model.yml:2: layers: expected a list" },
+        { LAYERS "- dence: 3", "model.yml:3: layers[0].dence: 'dence' is not known; did you mean 'dense'?" },
+        { LAYERS "- lstm: 3", "use one of conv, dense, dropout, max_pool, relu" },
+        { LAYERS "- dense:3", "layers[0]: 'dense:3' will not do; write, for example, `dense: 100`" },
+        { LAYERS "- dense", "model.yml:3: layers[0]: 'units' is missing; write, for example, `dense: 100`" },
+        { LAYERS "- dense: 0", "layers[0].dense: '0' will not do; write a whole number from 1 to 1048576" },
+        { LAYERS "- dense: [3]", "layers[0].dense: a list will not do" },
+        { LAYERS "- dense: {unit: 3}", "layers[0].dense.unit: unknown key; did you mean 'units'?" },
+        { LAYERS "- dense:\n  units: 3", "model.yml:4: layers[0].units: stands beside 'dense'; indent" },
+        { LAYERS "- relu\n-\n", "model.yml:4: layers[1]: expected a name and its settings" },
+        { LAYERS "- relu: 3", "layers[0].relu: relu takes no setting" },
+        { LAYERS "- conv: 3", "layers[0].conv: 'size' is missing" },
+        { LAYERS "- conv: {filters: 1, size: 3, stride: }", "layers[0].conv.stride: has no value" },
+        { LAYERS "- dropout: 50%", "layers[0].dropout: '50%' will not do; write a number from 0 to 0.99" },
+        { LAYERS "- dense: {units: 3, name: a/b}", "layers[0].dense.name: 'a/b' will not do; use 1 to 64 letters" },
+        { LAYERS "- dense: 3\n- relu: {name: dense1}", "model.yml:4: layers[1].relu: the layer on line 3 is also" },
+        { SETTINGS "optimiser: sgd", "model.yml:3: optimiser: unknown key; did you mean 'optimizer'?" },
+        { SETTINGS "optimizer: {sgd: {momentum: 2}}", "optimizer.sgd.momentum: '2' will not do" },
+        { SETTINGS "learning_rate: 0,001", "with a point for decimals" },
+        { SETTINGS "epochs:", "model.yml:3: epochs: has no value" },
+        { SETTINGS "epochs: 1\nepochs: 2", "model.yml:3: epochs: given again on line 4" },
+    };
+    check_refusals(refusals, COUNT(refusals));
+}
+
+Test(model, shapes_that_do_not_fit_are_refused_at_their_layer)
+{
+    static const struct refusal refusals[] = {
+        { LAYERS "- dense: 3\n- conv: {filters: 1, size: 3}", "model.yml:4: layers[1].conv: conv needs an image" },
+        { LAYERS "- dense: 3\n- max_pool", "model.yml:4: layers[1]: max_pool needs an image" },
+        { LAYERS "- conv: {filters: 1, size: 4}", "a size of 4 has no centre to pad around; use an odd size" },
+        { LAYERS "- conv: {filters: 1, size: 9, padding: valid}", "a size of 9 does not fit its 8x8 input" },
+        { LAYERS "- max_pool: 3\n- max_pool: 3", "model.yml:4: layers[1].max_pool: a size of 3 does not fit its 2x2" },
+        { LAYERS "- conv: {filters: 2, size: 3}", "model.yml:3: layers[0].conv: cross_entropy needs a score for each" },
+        { LAYERS "- relu", "no layer has anything to learn" },
+        { LAYERS "- dense: 1e6\n- dense: 1e6",
+          "model.yml:4: layers[1].dense: needs a tensor of 1000000x1000000, over" },
+    };
+    check_refusals(refusals, COUNT(refusals));
+}
+
+Test(model, more_layers_than_the_limit_are_refused)
+{
+    AUTO(arena) arena = arena_new();
+    AUTO_BUF text = { 0 };
+    buf_puts(&text, LAYERS);
+    for (int i = 0; i < MODEL_LAYERS_MAX; i++)
+        buf_puts(&text, "- dense: 2\n");
+    CHECK_OK(build(arena, buf_text(&text)));
+    buf_puts(&text, "- dense: 2\n");
+    CHECK_ERR(build(arena, buf_text(&text)), ERR_INVALID, "has 257 layers");
+}

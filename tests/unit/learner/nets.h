@@ -1,0 +1,48 @@
+/* Small models for tests, and the plainest possible way to run a graph. */
+#pragma once
+
+#include "model/model.h"
+#include "support/support.h"
+
+#define DATA_YAML "data: {train: {images: xs, labels: ys}, test: {images: xs, labels: ys}}\n"
+
+MUST_USE struct err *parse_model(struct arena *arena, const char *text, struct model *model);
+
+enum { NET_TABLE_ROWS = 11 };
+
+/* A whole training step on random bytes. */
+struct net {
+    const char *text; /* for messages */
+    struct graph *graph;
+    struct value *images, *labels, *rows, *step, *learning_rate, *loss;
+};
+
+/* `text` is a model file without its `data`. */
+struct net net_new(struct arena *arena, const char *text, struct shape sample, bool simplify);
+/* Net `number` of an endless series with awkward sizes, which in every NET_KINDS covers each way to chain the layers.
+ */
+struct net net_awkward(struct arena *arena, int number, bool simplify);
+enum { NET_KINDS = 8 };
+
+/* Every value of a graph in an allocation of its own, where AddressSanitizer sees any overrun. */
+struct plain {
+    const struct graph *graph;
+    void **data; /* by the value's index */
+};
+
+/* Lasting floats start at random within their range. */
+struct plain plain_new(struct arena *arena, const struct graph *graph, uint64_t *seed);
+/* Random data, and a batch whose last row may only pad. */
+void plain_feed(const struct plain *plain, const struct net *net, int64_t step, uint64_t *seed);
+struct operands plain_operands(const struct plain *plain, const struct node *node);
+void plain_run_node(const struct plain *plain, const struct node *node);
+void plain_run(const struct plain *plain);
+
+/* Floats may differ by `tolerance` times the largest of `expected`; other types must be equal. */
+void check_close(const struct value *value, const void *got, const void *expected, double tolerance, const char *where);
+
+/* The CPU, made to use all its threads on however little work. */
+struct device *eager_cpu(int threads, const char *simd);
+
+/* Writes an idx file of `shape` into test_folder(), with random bytes below `limit`. */
+const char *write_idx(struct arena *arena, const char *name, struct shape shape, int limit);

@@ -1,0 +1,185 @@
+#include "train/trainer.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "device/host.h"
+#include "nets.h"
+
+enum { SAMPLES = 23 };
+
+static struct model given_model(struct arena *arena, const char *settings)
+{
+    write_idx(arena, "xs", SHAPE(SAMPLES, 6, 6), 256);
+    write_idx(arena, "ys", SHAPE(SAMPLES), 3);
+    struct model model;
+    const char *layers = "layers: [conv: {filters: 4, size: 3}, relu, max_pool, dropout: 0.1, dense: 3]\n";
+    CHECK_OK(parse_model(arena, arena_printf(arena, DATA_YAML "%sbatch_size: 5\n%s", layers, settings), &model));
+    return model;
+}
+
+static struct trainer *given_trainer(const struct model *model, struct device *device, int steps)
+{
+    struct trainer *trainer;
+    CHECK_OK(trainer_new(model, test_folder(), device, GIB, &trainer));
+    for (int i = 0; i < steps; i++)
+        CHECK_OK(trainer_step(trainer));
+    return trainer;
+}
+
+static bool save_alike(const struct trainer *a, const struct trainer *b)
+{
+    AUTO_BUF first = { 0 };
+    AUTO_BUF second = { 0 };
+    const char *path = arena_printf(a->arena, "%s/saved", test_folder());
+    CHECK_OK(trainer_save(a, path));
+    CHECK_OK(file_read(path, MIB, &first));
+    CHECK_OK(trainer_save(b, path));
+    CHECK_OK(file_read(path, MIB, &second));
+    return first.length == second.length && memcmp(first.data, second.data, first.length) == 0;
+}
+
+Test(trainer, each_epoch_sees_every_sample_once_in_a_new_order)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "");
+    AUTO(device) device = eager_cpu(1, NULL);
+    AUTO(trainer) first = given_trainer(&model, device, 5);
+    AUTO(trainer) second = given_trainer(&model, device, 10);
+    uint32_t seen = 0;
+    for (int i = 0; i < SAMPLES; i++)
+        seen |= 1u << second->order[i];
+    cr_assert_eq(seen, (1u << SAMPLES) - 1);
+    cr_assert_arr_neq(first->order, second->order, SAMPLES * sizeof(int32_t));
+
+    struct tally tally;
+    CHECK_OK(trainer_take_tally(second, &tally));
+    cr_assert_eq(tally.samples, 2 * SAMPLES);
+    CHECK_OK(trainer_test(second, &tally));
+    cr_assert_eq(tally.samples, SAMPLES);
+}
+
+Test(trainer, the_same_seed_and_threads_give_the_same_bits_and_another_seed_does_not)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "seed: 4"), other = given_model(arena, "seed: 5");
+    AUTO(device) device = eager_cpu(3, NULL);
+    AUTO(trainer) first = given_trainer(&model, device, 40);
+    AUTO(trainer) again = given_trainer(&model, device, 40);
+    AUTO(trainer) different = given_trainer(&other, device, 40);
+    cr_assert(save_alike(first, again));
+    cr_assert_not(save_alike(first, different));
+}
+
+Test(trainer, a_model_that_needs_more_memory_than_there_is_is_refused)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "");
+    AUTO(device) device = eager_cpu(1, NULL);
+    struct trainer *trainer;
+    model.layers[4].settings[0] = 1e6;
+    CHECK_ERR(trainer_new(&model, test_folder(), device, 256 * MIB, &trainer), ERR_INVALID,
+              "of memory, but this process may use only 256");
+}
+
+#if defined __SANITIZE_ADDRESS__
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
+
+static atomic_int allocations;
+
+static void count_malloc(const volatile void *memory, size_t bytes)
+{
+    (void)memory, (void)bytes;
+    allocations++;
+}
+
+static void ignore_free(const volatile void *memory)
+{
+    (void)memory;
+}
+
+Test(trainer, a_step_allocates_nothing)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "");
+    AUTO(device) device = eager_cpu(1, NULL);
+    __sanitizer_install_malloc_and_free_hooks(count_malloc, ignore_free);
+    AUTO(trainer) trainer = given_trainer(&model, device, 0);
+    int before = allocations;
+    bool failed = false;
+    for (int i = 0; i < 12; i++)
+        failed |= trainer_step(trainer) != NULL;
+    int after = allocations;
+    cr_assert(!failed && before > 0);
+    cr_assert_eq(after, before);
+}
+#endif
+
+/* A device like a GPU: the addresses that it hands out fault on the host, and its bytes lie somewhere else. */
+struct remote {
+    struct device device;
+    char *addresses, *bytes;
+};
+
+static void *behind(struct device *device, const void *address)
+{
+    const struct remote *remote = (struct remote *)device;
+    return address ? remote->bytes + ((const char *)address - remote->addresses) : NULL;
+}
+
+static struct err *remote_alloc(struct device *device, size_t bytes, void **memory)
+{
+    struct remote *remote = (struct remote *)device;
+    *memory = remote->addresses = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return host_alloc(device, bytes, (void **)&remote->bytes);
+}
+
+static struct err *remote_upload(struct device *device, void *to, const void *from, size_t bytes)
+{
+    return host_copy(device, behind(device, to), from, bytes);
+}
+
+static struct err *remote_download(struct device *device, void *to, const void *from, size_t bytes)
+{
+    return host_copy(device, to, behind(device, from), bytes);
+}
+
+static void remote_kernel(struct device *device, const struct call *call)
+{
+    struct operands operands = call->stages[0];
+    for (int i = 0; i < operands.n_in; i++)
+        operands.in[i].data = behind(device, operands.in[i].data);
+    for (int i = 0; i < operands.n_out; i++)
+        operands.out[i].data = behind(device, operands.out[i].data);
+    call->nodes[0]->op->reference(&operands);
+}
+
+/* It has a kernel for each op of `graph`, but for `lacking`. */
+static struct remote remote_for(const struct graph *graph, const char *lacking)
+{
+    static const struct device_ops ops = { remote_alloc, host_release, remote_upload, remote_download, host_run, NULL };
+    const struct kernel **table = ARENA_NEW(graph->arena, const struct kernel *, graph->n_nodes + 1);
+    struct kernel *kernels = ARENA_NEW(graph->arena, struct kernel, graph->n_nodes);
+    for (size_t i = 0, count = 0; i < graph->n_nodes; i++) {
+        kernels[i] = (struct kernel){ .ops = { graph->nodes[i]->op->name }, .run = remote_kernel };
+        if (strcmp(kernels[i].ops[0], lacking) != 0)
+            table[count++] = &kernels[i];
+    }
+    return (struct remote){ .device = { .ops = &ops, .description = "remote", .kernels = table } };
+}
+
+Test(trainer, trains_on_a_device_whose_memory_the_host_cannot_touch)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "");
+    AUTO(device) reference = host_reference_device();
+    AUTO(trainer) expected = given_trainer(&model, reference, 7);
+    struct remote whole = remote_for(expected->train.graph, ""), partial = remote_for(expected->train.graph, "dropout");
+    AUTO(trainer) trainer = given_trainer(&model, &whole.device, 7);
+    cr_assert(save_alike(trainer, expected));
+
+    struct trainer *refused;
+    CHECK_ERR(trainer_new(&model, test_folder(), &partial.device, GIB, &refused), ERR_INVALID,
+              "dropout1: remote has no kernel for dropout");
+}
