@@ -109,6 +109,8 @@ void cpu_dense_weight_gradient(struct device *device, const struct call *call)
     if (call->n_stages > 1) {
         sink.updater = updater_of(cpu_of(device), call);
         gemm.finish = apply_update;
+        for (size_t i = 0; i < COUNT(gemm.touched); i++)
+            gemm.touched[i] = call_last(call)->out[i].data;
     }
     multiply(cpu_of(device), call, &gemm, &sink);
 }

@@ -11,6 +11,8 @@ struct gemm {
     /* Is given every element of the product exactly once, from any thread. */
     void (*finish)(const void *context, int64_t row, int64_t column, const float *sums, int64_t count);
     const void *context;
+    /* Arrays of rows x columns that `finish` will touch at the same places, and so are worth prefetching. */
+    const float *touched[3];
 };
 
 /* Looks only at the sizes. */

@@ -32,6 +32,11 @@ struct range {
     int64_t first, end;
 };
 
+static inline int64_t range_length(struct range range)
+{
+    return range.end - range.first;
+}
+
 /* Share `part` of `count` things cut into `parts` at multiples of `unit`. */
 static inline struct range range_share(int64_t count, int64_t unit, int part, int parts)
 {

@@ -6,12 +6,12 @@
 
 enum { PANEL = LANES * TILE_VECTORS };
 
-INLINE void tile_store(const struct tile *tile, vec sums[TILE_ROWS][TILE_VECTORS], const int vectors)
+INLINE void tile_store(const struct tile *tile, vec sums[TILE_ROWS][TILE_VECTORS], const int height, const int vectors)
 {
     const int rows = tile->rows;
     const bool add = tile->add;
     UNROLLED
-    for (int i = 0; i < TILE_ROWS; i++) {
+    for (int i = 0; i < height; i++) {
         if (i >= rows)
             break;
         float *c = tile->c + tile->c_rows[i];
@@ -21,12 +21,12 @@ INLINE void tile_store(const struct tile *tile, vec sums[TILE_ROWS][TILE_VECTORS
     }
 }
 
-INLINE void tile_of(const struct tile *tile, const int vectors)
+INLINE void tile_of(const struct tile *tile, const int height, const int vectors)
 {
     vec sums[TILE_ROWS][TILE_VECTORS] = { 0 };
     const float *a[TILE_ROWS], *b = tile->b;
     UNROLLED
-    for (int i = 0; i < TILE_ROWS; i++)
+    for (int i = 0; i < height; i++)
         a[i] = tile->a + tile->a_rows[i];
     for (int64_t run = 0; run < tile->runs; run++) {
         int64_t at = run * tile->run_stride, end = at + tile->run_length * tile->step;
@@ -36,14 +36,25 @@ INLINE void tile_of(const struct tile *tile, const int vectors)
             for (int j = 0; j < vectors; j++)
                 row[j] = load(b + j * LANES);
             UNROLLED
-            for (int i = 0; i < TILE_ROWS; i++) {
+            for (int i = 0; i < height; i++) {
                 UNROLLED
                 for (int j = 0; j < vectors; j++)
                     sums[i][j] += a[i][at] * row[j];
             }
         }
     }
-    tile_store(tile, sums, vectors);
+    tile_store(tile, sums, height, vectors);
+}
+
+/* A matrix's last strip is often short, and in a small one that is a large part of the work. */
+INLINE void tile_of_width(const struct tile *tile, const int vectors)
+{
+    if (tile->rows > 4)
+        tile_of(tile, TILE_ROWS, vectors);
+    else if (tile->rows > 2)
+        tile_of(tile, 4, vectors);
+    else
+        tile_of(tile, 2, vectors);
 }
 
 static void tile_any(const struct tile *tile)
@@ -51,17 +62,17 @@ static void tile_any(const struct tile *tile)
     switch (tile->vectors) {
 #if TILE_VECTORS == 4
     case 4:
-        tile_of(tile, 4);
+        tile_of_width(tile, 4);
         break;
     case 3:
-        tile_of(tile, 3);
+        tile_of_width(tile, 3);
         break;
 #endif
     case 2:
-        tile_of(tile, 2);
+        tile_of_width(tile, 2);
         break;
     default:
-        tile_of(tile, 1);
+        tile_of_width(tile, 1);
     }
 }
 
