@@ -21,11 +21,13 @@ WORKLOADS = {
     "fashion-mlp": Workload(target=1.5, trial_steps=2000, peer_flags=[[]]),
     "fashion-cnn": Workload(target=1.0, trial_steps=30, peer_flags=[[], ["--channels_last"]]),
 }
+# Otherwise glibc returns PyTorch's large tensors to the system after each step, and faults them in again.
+KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
 ACCURACY_GAP_MAX = 0.0005  # five of the test images may be near ties
 
 
 def output_of(*command, threads):
-    environment = dict(os.environ, OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads))
+    environment = dict(os.environ, OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads), **KEEP_MEMORY)
     command = [str(word) for word in (*command, "--threads", threads)]
     return subprocess.run(command, env=environment, check=True, text=True, stdout=subprocess.PIPE).stdout
 
