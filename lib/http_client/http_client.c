@@ -92,10 +92,11 @@ static size_t on_write(char *bytes, size_t size, size_t items, void *context)
     struct http_reply *reply = exchange->reply;
     size_t count = size * items;
     reply->status = read_status(exchange->client->curl);
+    size_t limit = reply->status / 100 == 2 ? HTTP_REPLY_MAX : HTTP_REFUSAL_MAX;
     if (exchange->call->sink && reply->status / 100 == 2)
         exchange->err = exchange->call->sink(exchange->call->context, bytes, count);
-    else if (reply->body.length + count > HTTP_REPLY_MAX)
-        exchange->err = err_new(ERR_INTERNAL, "the reply is longer than %d bytes", HTTP_REPLY_MAX);
+    else if (reply->body.length + count > limit)
+        exchange->err = err_new(ERR_INTERNAL, "a reply of status %d is longer than %zu bytes", reply->status, limit);
     else
         buf_append(&reply->body, bytes, count);
     return exchange->err ? 0 : count;

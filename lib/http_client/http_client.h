@@ -8,7 +8,7 @@
 #include "base/buf.h"
 #include "base/err.h"
 
-enum { HTTP_REPLY_MAX = 256 << 20, HTTP_CONNECT_SECONDS = 10, HTTP_STALL_SECONDS = 60 };
+enum { HTTP_REPLY_MAX = 256 << 20, HTTP_REFUSAL_MAX = 1 << 20, HTTP_CONNECT_SECONDS = 10, HTTP_STALL_SECONDS = 60 };
 
 /* A body to send: `length` bytes at `bytes` or, if that is NULL, at `offset` in the file `fd`. */
 struct http_body {

@@ -46,12 +46,9 @@ static struct err *upload_entry(void *context, struct tree_entry *entry)
     AUTO(arena) scratch = arena_new();
     const char *path = arena_printf(scratch, "%s/%s", upload->folder, entry->path);
     const char *key = arena_printf(scratch, "%s%s", upload->prefix, entry->path);
-    mode_t mode = entry->status.st_mode;
-    if (S_ISDIR(mode) || S_ISREG(mode)) /* the job may have closed it even to its owner */
-        fchmodat(entry->folder, entry->name, S_IRWXU, 0);
     if (entry->enter || text_equal(path, LAYOUT_LOG_DIR "/" LAYOUT_LOG_NAME))
         return NULL;
-    if (S_ISDIR(mode))
+    if (S_ISDIR(entry->status.st_mode))
         omit(upload, path, "folders this deep are not entered");
     else if (strlen(key) > STORE_KEY_MAX || !text_is_utf8(key))
         omit(upload, path, "a key in a bucket must be UTF-8, and at most 1024 bytes");
@@ -70,10 +67,22 @@ static struct err *upload_tree(struct upload *upload, const char *folder, const 
     return fd < 0 ? NULL : tree_walk(fd, upload_entry, upload);
 }
 
+/* A job may close a file even to its owner, and that is who we are unless we are root. */
+static struct err *reopen_entry(void *context, struct tree_entry *entry)
+{
+    (void)context;
+    mode_t mode = entry->status.st_mode, needed = S_ISDIR(mode) ? S_IRUSR | S_IXUSR : S_ISREG(mode) ? S_IRUSR : 0;
+    if ((mode & needed) != needed)
+        fchmodat(entry->folder, entry->name, S_IRWXU, 0);
+    return NULL;
+}
+
 struct err *publish_files(struct attempt *attempt, struct store *store)
 {
     struct upload upload = { .attempt = attempt, .store = store };
     struct bucket_path to = attempt->results.results;
+    if (geteuid() != 0)
+        TRY(tree_walk(attempt->root, reopen_entry, NULL));
     TRY(upload_tree(&upload, LAYOUT_LOG_DIR, ""));
     TRY(upload_tree(&upload, attempt->layout.result_dir, ""));
     TRY(upload_tree(&upload, attempt->layout.checkpoint_dir, ATTEMPT_CHECKPOINT_PREFIX));
