@@ -1,0 +1,110 @@
+# shellcheck shell=bash disable=SC2034 # the lists are for the scripts that source this
+# What ./quickstart and tests/run need of the machine, how they get it, and how they build. To be sourced.
+#
+# A need is "DEBIAN_PACKAGE KIND THING". It is met by whatever provides the thing, so another system's packages do,
+# and so does another flavour of libcurl.
+
+TOOL_NEEDS=(
+    "pkgconf program pkg-config"
+)
+PRODUCT_NEEDS=(
+    "gcc program cc"
+    "libc6-dev header stdio.h"
+    "make program make"
+    "cmake program cmake"
+    "libarchive-dev library libarchive"
+    "libcurl4-gnutls-dev library libcurl"
+    "libexpat1-dev library expat"
+    "libjansson-dev library jansson"
+    "libmicrohttpd-dev library libmicrohttpd"
+    "libpq-dev library libpq"
+    "libsodium-dev library libsodium"
+    "libyaml-dev library yaml-0.1"
+    "libzip-dev library libzip"
+    "uuid-dev library uuid"
+    "zlib1g-dev library zlib"
+    "ca-certificates file /etc/ssl/certs"
+    "postgresql postgres initdb"
+    "python3-swift python swift"
+    "runc program runc"
+    "awscli program aws"
+    "dataset-fashion-mnist file /usr/share/datasets/fashion-mnist"
+)
+TEST_NEEDS=(
+    "awscli file /usr/bin/aws"
+    "libcriterion-dev library criterion"
+    "clang-format program clang-format"
+    "clang-tidy program clang-tidy"
+    "shellcheck program shellcheck"
+    "openssl program openssl"
+    "python3-flake8 python flake8"
+    "python3-mypy python mypy"
+    "python3-pytest python pytest"
+    "python3-requests python requests"
+)
+
+# An ordinary user's PATH lacks the folder of Debian's runc.
+PATH=$PATH:/usr/sbin:/sbin
+
+need_is_met() {
+    case $1 in
+    program) command -v "$2" ;;
+    library) pkg-config --exists "$2" ;;
+    header) cc -E -include "$2" -x c /dev/null ;;
+    python) /usr/bin/python3 -I -c "import importlib.util as u; exit(not u.find_spec('$2'))" ;;
+    postgres) compgen -G "/usr/lib/postgresql/*/bin/$2" || command -v "$2" ;;
+    file) [[ -e $2 ]] ;;
+    esac >/dev/null 2>&1
+}
+
+unmet_needs() {
+    local need kind thing
+    for need in "$@"; do
+        read -r _ kind thing <<<"$need"
+        need_is_met "$kind" "$thing" || echo "$need"
+    done
+}
+
+can_install() {
+    grep -qx 'ID=debian' /etc/os-release && grep -qx 'VERSION_ID="12"' /etc/os-release &&
+        { ((EUID == 0)) || command -v sudo; }
+} >/dev/null 2>&1
+
+install_unmet() {
+    local packages as_root=()
+    mapfile -t packages < <(unmet_needs "$@" | cut -d' ' -f1 | sort -u)
+    ((${#packages[@]} > 0)) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing ${packages[*]}"
+    "${as_root[@]}" "$(dirname "${BASH_SOURCE[0]}")/install-packages" "${packages[@]}"
+}
+
+# meet_needs NEED...: returns once all are met, or lists those that are not and exits.
+meet_needs() {
+    local unmet package kind thing
+    if can_install; then
+        install_unmet "${TOOL_NEEDS[@]}" # first, since without them every library looks missing
+        install_unmet "$@"
+    fi
+    unmet=$(unmet_needs "${TOOL_NEEDS[@]}" "$@")
+    [[ $unmet ]] || return 0
+    {
+        echo "These are missing. They install themselves only on Debian 12, as root or through sudo:"
+        while read -r package kind thing; do
+            printf '  %-45s (in Debian: %s)\n' "$kind $thing" "$package"
+        done <<<"$unmet"
+        echo "Install them, and run this again."
+    } >&2
+    exit 1
+}
+
+# build FOLDER [CMAKE_FLAG...]: quiet unless it fails.
+build() {
+    local log=$1/build.log
+    mkdir -p "$1"
+    echo "Building in $1"
+    if ! { cmake -S . -B "$@" && cmake --build "$1" --parallel "$(nproc)"; } >"$log" 2>&1; then
+        tail -n 40 "$log" >&2
+        exit 1
+    fi
+}

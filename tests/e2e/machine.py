@@ -1,0 +1,32 @@
+"""Looking at the machine from outside the platform."""
+from pathlib import Path
+
+
+def processes(word):
+    """The ids of the processes that have `word` in their command line."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if word.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            pass
+    return found
+
+
+def runners(stack):
+    return processes(f"--work\0{stack.state}/work/")
+
+
+def work_folders(stack):
+    return [path for pattern in ("[0-9]*", "runc/*", "trash/*") for path in (stack.state / "work").glob(pattern)]
+
+
+def status_number(pid, name):
+    """A figure of /proc/PID/status, such as Threads, or VmHWM in KiB."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(f"{name}:"))
+
+
+def descriptors(pid):
+    return len(list(Path(f"/proc/{pid}/fd").iterdir()))

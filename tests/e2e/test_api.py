@@ -1,0 +1,109 @@
+"""The routes and shapes that FfDL's clients rely on."""
+import hashlib
+import os
+import re
+import time
+
+import pytest
+
+from stack import wait_until
+from user import manifest_of, zip_of
+
+
+def test_health_needs_no_login(user):
+    assert user.get("/health", auth=None).text == "OK"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_chunked_upload_in_either_order_is_created_and_comes_back_unchanged(user, order):
+    model = zip_of({"weights": os.urandom(5_000_000)})
+    boundary = b"0123456789" * 6
+
+    def pieces():
+        for name, content in [(b"manifest", manifest_of("true").encode()), (b"model_definition", model)][::order]:
+            yield (b'--%s\r\nContent-Disposition: form-data; name="%s"; filename="dlaas123"\r\n'
+                   b"Content-Type: application/octet-stream\r\n\r\n" % (boundary, name))
+            yield content + b"\r\n"
+        yield b"--%s--\r\n" % boundary
+
+    reply = user.call("POST", "/v1/models?version=2017-02-13", data=pieces(),
+                      headers={"Content-Type": f"multipart/form-data; boundary={boundary.decode()}"})
+    assert reply.status_code == 201, reply.text
+    job = reply.json()["model_id"]
+    assert reply.headers["Location"] == reply.json()["location"] == f"/v1/models/{job}"
+    definition = user.get(f"/v1/models/{job}/definition")
+    assert definition.headers["Content-Type"] == "application/octet-stream"
+    assert definition.content == model
+
+
+def test_a_job_has_the_shape_that_ffdl_gave_it(user):
+    user.stack.aws("s3", "mb", "s3://shape_data")
+    store = {"id": "os", "type": "mount_cos", "training_data": {"container": "shape_data"},
+             "training_results": {"container": "shape_results"},
+             "connection": {"auth_url": "http://s3.default.svc.cluster.local", "user_name": "test", "password": "test"}}
+    before = time.time()
+    job = user.submit("true\n", name="My Réseau #1", description="d", memory="1Gb", gpus=0, data_stores=[store])
+    status = user.finish(job)
+    assert re.fullmatch(r"training-my-r-seau-1-[0-9a-z]{8}", job)
+    assert before - 1 < int(status["submitted"]) / 1000 <= int(status["completed"]) / 1000 < time.time() + 1
+    assert user.get(f"/v1/models/{job}").json() == {
+        "model_id": job, "location": f"/v1/models/{job}", "name": "My Réseau #1", "description": "d",
+        "framework": {"name": "native", "version": "1"},
+        "training": {
+            "command": "true\n", "cpus": 0.5, "memory": 1, "memory_unit": "GB", "input_data": ["os-input"],
+            "output_data": ["os-output"], "results": f"s3://shape_results/{job}/",
+            "training_status": {"status": "COMPLETED", "status_description": "COMPLETED", "exit_code": 0,
+                                "submitted": status["submitted"], "completed": status["completed"]}},
+        "data_stores": [{"data_store_id": "os-input", "type": "mount_cos", "connection": {"bucket": "shape_data"}},
+                        {"data_store_id": "os-output", "type": "mount_cos", "connection": {"bucket": "shape_results"}}]}
+
+
+def test_resources_that_are_left_out_are_all_that_the_machine_has(user):
+    training = user.get(f"/v1/models/{user.submit('true', cpus=None, memory=None)}").json()["training"]
+    assert (training["cpus"], training["memory"], training["memory_unit"]) == (2, 4000, "MB")
+
+
+def test_the_list_is_newest_first_and_whole_past_a_page(user):
+    assert user.get("/v1/models/").json() == {"models": []}
+    jobs = [user.submit("sleep 600", cpus=2) for _ in range(205)]
+    assert [job["model_id"] for job in user.jobs()] == jobs[::-1]
+
+
+def test_deleting_hides_a_job_and_spares_its_results(user):
+    job = user.submit("echo kept > $RESULT_DIR/file")
+    user.finish(job)
+    reply = user.call("DELETE", f"/v1/models/{job}", headers={"Content-Type": "application/json"})
+    assert (reply.status_code, reply.json()) == (200, {"model_id": job})
+    for method, rest in [("GET", ""), ("DELETE", ""), ("PATCH", ""), ("GET", "/logs"), ("GET", "/trained_model")]:
+        reply = user.call(method, f"/v1/models/{job}{rest}")
+        assert (reply.status_code, reply.json()["code"], reply.json()["error"]) == (404, 404, "Not found")
+    assert user.stack.aws("s3", "cp", f"s3://training-results/{job}/file", "-") == "kept\n"
+    wait_until(lambda: job not in user.stack.aws("s3api", "list-objects-v2", "--bucket", "ffdl-system"), 60, "a purge")
+
+
+def test_results_of_any_size_and_name_download_as_one_zip(user):
+    job = user.submit("cd $RESULT_DIR; mkdir -p a/b; : > empty; echo x > 'a/b/é +&.txt'; "
+                      "head -c 5000000 /dev/urandom > big; sha256sum < big; echo tb > $LOG_DIR/events")
+    user.finish(job)
+    results = user.results(job)
+    assert sorted(results) == ["_submitted_code/model.zip", "a/b/é +&.txt", "big", "empty", "events",
+                               "learner-1/training-log.txt", "training-log.txt"]
+    assert user.output(job) == [hashlib.sha256(results["big"]).hexdigest() + "  -"]
+    assert results["training-log.txt"] == results["learner-1/training-log.txt"] == user.log(job)
+
+
+@pytest.mark.parametrize("method, path, options, status, code", [
+    ("GET", "/v2/nothing", {}, 404, 404),
+    ("PUT", "/v1/models", {}, 405, 405),
+    ("POST", "/v1/models", {"json": {}}, 415, 415),
+    ("GET", "/v1/models/%ff'", {}, 404, 404),
+    ("PATCH", "/v1/models/{job}", {}, 422, 602),
+    ("PATCH", "/v1/models/{job}", {"data": "{"}, 400, 400),
+    ("PATCH", "/v1/models/{job}", {"json": {"status": "HALT"}}, 400, 400),
+    ("PATCH", "/v1/models/{job}", {"data": " " * 1_000_000}, 400, 400),
+    ("GET", "/v1/models/{job}/logs?follow=perhaps", {}, 400, 400),
+])
+def test_a_wrong_request_gets_its_own_status(user, method, path, options, status, code):
+    job = user.submit("true") if "{job}" in path else None
+    reply = user.call(method, path.format(job=job), **options)
+    assert (reply.status_code, reply.json()["code"]) == (status, code)

@@ -1,0 +1,126 @@
+import json
+import re
+import socket
+import zipfile
+
+import pytest
+
+from user import manifest_of, zip_of
+
+DATE = r"\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d UTC"
+
+
+@pytest.fixture
+def project(folder):
+    (folder / "m/lib").mkdir(parents=True)
+    (folder / "m/lib/a.txt").write_text("from lib\n")
+    (folder / "m/.hidden").write_text("hidden\n")
+    (folder / "manifest.yml").write_text(manifest_of("cat lib/a.txt .hidden; echo w > $RESULT_DIR/w", name="my net"))
+    return folder
+
+
+def train(user, project, model="m"):
+    ran = user.cli("train", "manifest.yml", model, cwd=project)
+    assert ran.returncode == 0, ran.stderr
+    return re.fullmatch(r"Deploying .*\nModel ID: (training-\S+)\nOK\n", ran.stdout)[1]
+
+
+@pytest.mark.parametrize("spelling", ["m", "m/", "./m", "m/../m/", "{project}/m/"])
+def test_a_folder_trains_however_it_is_spelt(user, project, spelling):
+    job = train(user, project, spelling.format(project=project))
+    user.finish(job)
+    assert user.output(job) == ["from lib", "hidden"]
+
+
+def test_a_zip_is_sent_as_it_is_and_warnings_follow_the_id(user, project):
+    (project / "model.zip").write_bytes(zip_of({"a": "b"}))
+    (project / "manifest.yml").write_text(manifest_of("true", cpu=1))
+    ran = user.cli("train", project / "manifest.yml", "model.zip", cwd=project)
+    first, second, _ = ran.stdout.splitlines()
+    assert first == "Deploying model with manifest 'manifest.yml' and model file 'model.zip'..."
+    assert re.fullmatch(r"Warning: manifest.yml:\d+: cpu: unknown key; did you mean 'cpus'\?\n", ran.stderr)
+    job = second.split(" ")[2]
+    assert user.cli("download", "--definition", job, cwd=project).stdout == (
+        f"Getting model definition for '{job}'...\nDownloaded file: {job}-definition.zip\nOK\n")
+    assert (project / f"{job}-definition.zip").read_bytes() == (project / "model.zip").read_bytes()
+
+
+def test_links_in_a_folder_bring_their_contents_and_loops_are_left_out(user, project):
+    (project / "m/.hidden").rename(project / "outside")
+    (project / "m/.hidden").symlink_to("../outside")
+    (project / "m/lib/loop").symlink_to("..")
+    (project / "m/dangling").symlink_to("nowhere")
+    ran = user.cli("train", "manifest.yml", "m", cwd=project)
+    assert re.findall(r"Warning: (\S+) is left out", ran.stderr) == ["m/dangling", "m/lib/loop"]
+    assert "from lib\nhidden\n" in user.cli("logs", "-f", ran.stdout.splitlines()[1].split()[-1]).stdout
+
+
+def test_the_verbs_print_ffdls_lines(user, project):
+    job = train(user, project)
+    logs = user.cli("logs", job, "--follow")
+    assert (logs.stdout, logs.stderr) == (f"Getting model training logs for '{job}'...\n{user.log(job).decode()}", "")
+    assert user.cli("logs", "--json", job).stdout == user.log(job).decode()
+    assert re.fullmatch(rf"Getting all models \.\.\.\nID {{25}}Name     Framework   Training status   Submitted +"
+                        rf"Completed   \n{job}   my net   native:1    COMPLETED         {DATE}   {DATE}   \n"
+                        r"\n1 records found\.\n", user.cli("list").stdout)
+    assert re.match(rf"Getting model '{job}'\.\.\.\nId: {job}\nModel definition:\n  Name: my net\n  Description: \n"
+                    rf"  Framework: native:1\nTraining:\n  Status: COMPLETED\n  Submitted: {DATE}\n"
+                    rf"  Completed: {DATE}\n  Resources: 0.50 CPUs \| 0.00 GPUs \| 256.00 MB Mem \| 1 node\(s\)\n",
+                    user.cli("show", job).stdout)
+    payload = user.cli("show", job, "--json").stdout.split("\n", 1)[1]
+    assert payload.startswith('{\n\t"Payload": {\n\t\t') and json.loads(payload)["Payload"] == user.jobs()[0]
+
+    assert user.cli("download", job, "--trainedmodel", "--filename=out.zip", cwd=project).returncode == 0
+    with zipfile.ZipFile(project / "out.zip") as results:
+        assert results.read(f"{job}/w") == b"w\n"
+    assert user.cli("halt", job).stdout == f"Halting training job '{job}'...\nOK\n"
+    assert user.cli("delete", job).stdout == f"Deleting model '{job}'...\nOK\n"
+    assert user.jobs() == []
+
+
+def test_show_and_logs_say_why_a_job_failed(user):
+    job = user.submit("exit 7")
+    assert user.cli("logs", "--follow", job).stderr == "The job is FAILED: the command exited with code 7\n"
+    assert "  Reason: the command exited with code 7\n" in user.cli("show", job).stdout
+
+
+def test_a_failed_download_spares_the_file_that_was_there(user, folder):
+    (folder / "out.zip").write_text("older")
+    assert user.cli("download", "training-none", "--filename", "out.zip", cwd=folder).returncode == 1
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"out.zip": "older"}
+
+
+@pytest.mark.parametrize("arguments, env, code, words", [
+    (["lst"], {}, 3, "unknown verb 'lst'; did you mean 'list'?"),
+    (["show"], {}, 2, "too few arguments; the usage is `ffdl show JOB`"),
+    (["logs", "x", "--folow"], {}, 2, "unknown flag --folow; did you mean --follow?"),
+    (["show", "training-none"], {}, 1, "you have no job 'training-none'"),
+    (["delete", ""], {}, 1, "you have no job"),
+    (["train", "none.yml", "m"], {}, 1, "the manifest: cannot open none.yml"),
+    (["train", "m", "manifest.yml"], {}, 1, "give the manifest first"),
+    (["train", "manifest.yml", "none.zip"], {}, 1, "the model: cannot open none.zip"),
+    (["train", "manifest.yml", "manifest.yml"], {}, 1, "the model is not a zip"),
+    (["list"], {"DLAAS_URL": ""}, 1, "DLAAS_URL is not set"),
+    (["list"], {"DLAAS_URL": "localhost:8080"}, 1, "write it like http://"),
+    (["list"], {"DLAAS_PASSWORD": ""}, 1, "must both be set"),
+    (["list"], {"DLAAS_PASSWORD": "wrong"}, 1, "wrong user name or password"),
+])
+def test_a_failure_goes_to_stderr_with_its_cure(user, project, arguments, env, code, words):
+    ran = user.cli(*arguments, cwd=project, **env)
+    assert ran.returncode == code
+    assert ran.stderr.startswith("FAILED\n") and words in ran.stderr and "OK" not in ran.stdout
+
+
+def test_a_login_in_the_url_wins_and_is_never_printed(user):
+    url = user.url.replace("//", "//test-user:test@") + "/"
+    assert user.cli("list", DLAAS_URL=url, DLAAS_PASSWORD="wrong").returncode == 0
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        ran = user.cli("list", DLAAS_URL=f"http://me:hunter2@127.0.0.1:{closed.getsockname()[1]}")
+    assert "is the server up" in ran.stderr and "hunter2" not in ran.stderr
+
+
+def test_help_needs_no_server(user):
+    for verb in ["train", "list", "show", "logs", "halt", "delete", "download"]:
+        assert f"\n  {verb} " in user.cli("-h", DLAAS_URL="").stdout
+        assert f"Usage: ffdl {verb}" in user.cli(verb, "-h", DLAAS_URL="").stdout

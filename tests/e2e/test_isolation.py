@@ -1,0 +1,103 @@
+"""A job gets at its own things and nothing else, whether or not the platform is root's."""
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+from machine import work_folders
+
+WARNING = "without CPU and memory limits"
+
+
+def test_a_job_cannot_read_the_state_folder_or_another_jobs_files(either_user):
+    user, state = either_user, either_user.stack.state
+    other = user.submit("for d in /job /tmp /dev/shm $HOME $RESULT_DIR; do echo x > $d/private-note; done; "
+                        "echo on; sleep 6004")
+    user.await_output(other, "on")
+    assert (state / "secret-key").exists()
+    assert len([note for work in work_folders(user.stack) for note in work.rglob("private-note")]) == 4
+
+    search = ("find / -path /usr -prune -o -path /sys -prune -o "
+              "\\( -name 'private-not[e]' -o -name 'secret-ke[y]' -o -name 'runner.loc[k]' \\) -print 2>/dev/null; ")
+    assert user.run(f"{search} ls {state} 2>/dev/null; grep -la 'sleep.600[4]' /proc/[0-9]*/cmdline; "
+                    f"echo ---; touch /tmp/private-note; {search} true") == ["---", "/tmp/private-note"]
+
+
+def test_a_state_folder_inside_a_frameworks_folder_is_hidden(operator, folder):
+    operator.stack.config.write_text(f"frameworks: {{mine: {{prefix: {folder}}}}}\n")
+    operator.stack.down()
+    operator.stack.up()
+    command = f"ls {folder}; ls -A {folder}/state"
+    assert operator.run("", framework={"name": "mine", "version": 1, "command": command}) == ["config.yml", "state"]
+
+
+def test_a_job_cannot_reach_the_hosts_loopback(either_user):
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        ports = [ours.getsockname()[1], *(int(either_user.stack.env[name].rsplit(":", 1)[1])
+                                          for name in ("DLAAS_URL", "AWS_ENDPOINT_URL"))]
+        probe = ("for port; do (exec 3<>/dev/tcp/127.0.0.1/$port) 2>/dev/null && echo open || echo closed; done\n"
+                 "ls /sys/class/net -I bonding_masters\n")
+        command = f"bash probe.sh {' '.join(map(str, ports))}"
+        assert subprocess.check_output(["bash", "-c", probe, "-", *map(str, ports)]).split()[:3] == [b"open"] * 3
+        assert either_user.run(command, {"probe.sh": probe}) == ["closed", "closed", "closed", "lo"]
+
+
+def test_a_link_in_the_results_never_brings_a_host_file_along(either_user, folder):
+    user, secret = either_user, folder / "host-secret"
+    secret.write_text("of the host")
+    job = user.submit(f"""
+        cd $RESULT_DIR; echo mine > own; chmod 0 own; ln -s own latest; ln -s /job/model-code/README absolute;
+        ln -s {secret} direct; ln -s {'../' * 30}{secret} climbing; ln -s {folder} folder; mkfifo fifo;
+        ln -s ../../../../../config.json bundle; ln -s /proc/self/environ environment;
+        ln -s {secret} $LOG_DIR/in-logs; ln -sf {secret} $LOG_DIR/training-log.txt;
+        ln -s {secret} $CHECKPOINT_DIR/in-checkpoints""")
+    user.finish(job)
+    results = user.results(job)
+    assert sorted(results) == ["_submitted_code/model.zip", "absolute", "latest", "learner-1/training-log.txt", "own",
+                               "training-log.txt"]
+    assert (results["own"], results["latest"], results["absolute"]) == (b"mine\n", b"mine\n", b"hello")
+    assert results["training-log.txt"] == user.log(job)
+    assert user.log(job).count(b"[ffdl] Not stored: ") == 8
+    assert secret.read_text() == "of the host"
+
+
+def test_a_results_folder_that_became_a_link_is_not_followed(either_user, folder):
+    (folder / "host-secret").write_text("of the host")
+    job = either_user.submit(f"rm -r $RESULT_DIR && ln -s {folder} $RESULT_DIR")
+    status = either_user.finish(job, "FAILED")
+    assert status["error_code"] == "S303" and "a link, not a folder" in status["reason"]
+    assert "host-secret" not in either_user.results(job)
+
+
+def test_a_job_has_no_privilege_and_a_root_that_is_read_only(either_user):
+    output = either_user.run("grep -E '^(Cap|NoNew|Seccomp:)' /proc/self/status; cat /proc/self/uid_map; id -u; "
+                             "unshare -U true; cat /proc/mounts")
+    facts = dict(line.split(":\t") for line in output[:7])
+    assert facts == {**dict.fromkeys(["CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"], "0" * 16),
+                     "NoNewPrivs": "1", "Seccomp": "2"}
+    inside, outside, _ = map(int, output[7].split())
+    assert int(output[8]) - inside + outside != 0, "on the host it is root"
+    assert "Function not implemented" in output[9]
+    mounts = [line.split() for line in output[10:]]
+    writable = {place for _, place, _, options, *_ in mounts if options.startswith("rw")}
+    assert {"/", "/usr", "/sys", "/opt/ffdl/bin/ffdl-learner"} <= {mount[1] for mount in mounts} - writable
+    assert {place for place in writable if not place.startswith(("/dev", "/proc", "/sys/fs/cgroup"))} == {
+        "/job", "/mnt", "/tmp", "/home/learner"}
+
+
+def test_limits_hold_or_the_operator_is_warned_once(either_user):
+    user, stack = either_user, either_user.stack
+    warnings = (stack.state / "log/scheduler.log").read_text().count(WARNING)
+    cgroups = [path for path in map(Path, ["/sys/fs/cgroup/cgroup.procs", "/sys/fs/cgroup/memory/cgroup.procs"])
+               if not stack.user and os.access(path, os.W_OK)]
+    if warnings:
+        assert (warnings, cgroups) == (1, [])
+        assert int(user.run("ulimit -u")[0]) <= 4096
+        return
+
+    limits = user.run("cd /sys/fs/cgroup; cat cpu.max pids.max 2>/dev/null || cat cpu/cpu.cfs_quota_us pids/pids.max")
+    assert [line.split()[0] for line in limits] == ["50000", "4096"]
+    job = user.submit("head -c 256M /dev/zero | tail", memory="64MB")
+    status = user.finish(job, "FAILED")
+    assert status["exit_code"] == 137
+    assert status["reason"] == "learner 1 ran out of memory at its limit of 64MB; raise `memory` in the manifest"

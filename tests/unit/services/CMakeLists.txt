@@ -1,0 +1,1 @@
+ffdl_tests(services LINKS job runner scheduler settings vault)

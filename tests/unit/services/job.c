@@ -1,0 +1,100 @@
+#include "support/support.h"
+
+#include "base/text.h"
+#include "job/runner_protocol.h"
+#include "runner/layout.h"
+
+Test(life, a_final_status_is_never_left)
+{
+    for (enum job_status from = JOB_COMPLETED; from <= JOB_HALTED; from++)
+        for (enum job_event event = 0; event < JOB_EVENT_COUNT; event++)
+            cr_assert_eq(job_next(from, event, false), event == ON_HALT ? from : JOB_NONE);
+}
+
+Test(life, a_job_completes_only_from_storing_and_goes_back_only_to_the_queue)
+{
+    for (enum job_status from = JOB_QUEUED; !job_is_final(from); from++)
+        for (enum job_event event = 0; event < JOB_EVENT_COUNT; event++) {
+            enum job_status to = job_next(from, event, false);
+            cr_assert_eq(to == JOB_COMPLETED, from == JOB_STORING && event == ON_SUCCEED);
+            cr_assert(to == JOB_NONE || to >= from ||
+                      (to == JOB_QUEUED && (event == ON_INTERRUPT || event == ON_LOSE)));
+        }
+}
+
+Test(life, a_job_that_was_asked_to_halt_is_not_queued_again)
+{
+    for (enum job_status from = JOB_PENDING; !job_is_final(from); from++) {
+        cr_assert_eq(job_next(from, ON_INTERRUPT, false), JOB_QUEUED);
+        cr_assert_eq(job_next(from, ON_INTERRUPT, true), JOB_HALTED);
+        cr_assert_eq(job_next(from, ON_LOSE, true), JOB_HALTED);
+    }
+}
+
+Test(life, a_runner_may_not_report_the_schedulers_or_the_owners_events)
+{
+    AUTO(arena) arena = arena_new();
+    for (enum job_event event = 0; event < JOB_EVENT_COUNT; event++) {
+        json_auto_t *json = job_change_to_json(&(struct job_change){ .event = event });
+        struct job_change change;
+        AUTO(err) err = job_change_from_json(arena, json, &change);
+        cr_assert_eq(change.event, event);
+        cr_assert_eq(!!err, event == ON_NOTHING || event == ON_PLACE || event == ON_LOSE || event == ON_HALT);
+    }
+}
+
+Test(job, any_name_gives_an_id_that_is_a_dns_label)
+{
+    static const char *const cases[][2] = {
+        { "My CNN_v2", "training-my-cnn-v2-" },
+        { "日本語", "training-job-" },
+        { "--a--", "training-a-" },
+        { "nineteen characters and more", "training-nineteen-characters-" },
+    };
+    AUTO(arena) arena = arena_new();
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *id = job_new_id(arena, cases[i][0]);
+        cr_assert(text_starts_with(id, cases[i][1]) && strlen(id) == strlen(cases[i][1]) + 8, "%s", id);
+        cr_assert(job_id_is_plausible(id) && !text_equal(id, job_new_id(arena, cases[i][0])));
+    }
+}
+
+/* As the database holds it: later releases must go on reading this. */
+static const char stored_spec[] =
+    "{\"name\":\"n\",\"description\":\"d\",\"framework\":\"native\",\"framework_version\":\"1\",\"command\":\"c\","
+    "\"millicpus\":500,\"memory\":1.5,\"memory_unit\":\"GB\",\"gpus\":0.0,\"learners\":1,\"grace_seconds\":30,"
+    "\"stores\":[{\"id\":\"s\",\"type\":\"s3_datastore\",\"data\":{\"bucket\":\"b\",\"prefix\":\"in/\"},"
+    "\"results\":{\"bucket\":\"b\",\"prefix\":\"out/\"},\"endpoint\":\"https://h\",\"region\":\"r\","
+    "\"access_key\":\"a\",\"secret_key\":\"sealed\"}]}";
+
+static struct manifest given_spec(struct arena *arena)
+{
+    json_auto_t *json = NULL;
+    struct manifest spec;
+    CHECK_OK(json_parse(stored_spec, strlen(stored_spec), &json));
+    CHECK_OK(job_spec_from_json(arena, json, &spec));
+    return spec;
+}
+
+Test(job, a_stored_spec_is_read_whole)
+{
+    AUTO(arena) arena = arena_new();
+    struct manifest spec = given_spec(arena);
+    json_auto_t *again = job_spec_to_json(&spec);
+    cr_assert_str_eq(json_print(arena, again), stored_spec);
+    cr_assert_eq(job_needs(&spec).memory_bytes, 1500 * MIB);
+}
+
+Test(layout, data_never_lies_in_the_results_nor_on_a_folder_of_the_platforms)
+{
+    AUTO(arena) arena = arena_new();
+    struct assignment assignment = { .job_id = "training-n-1", .learner_number = 1, .spec = given_spec(arena) };
+    struct layout layout = layout_plan(arena, &assignment);
+    cr_assert_str_eq(layout.data_dir, "/job/b/in");
+    cr_assert_str_eq(layout.result_dir, "/mnt/results/b/out/training-n-1");
+
+    assignment.spec.stores[0].data.bucket = "logs";
+    layout = layout_plan(arena, &assignment);
+    cr_assert_str_eq(layout.data_dir, "/mnt/data/logs/in");
+    cr_assert_str_eq(layout.result_dir, "/job/b");
+}
