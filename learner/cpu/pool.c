@@ -6,6 +6,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -51,12 +52,16 @@ static void relax(void)
 #endif
 }
 
-static void wait_while(struct signal *signal, int value)
+/* A thread that is `idle` offers its core between spins, since nobody needs it to keep it. */
+static void wait_while(struct signal *signal, int value, bool idle)
 {
-    for (double deadline = clock_seconds() + SPIN_SECONDS; clock_seconds() < deadline;)
+    for (double deadline = clock_seconds() + SPIN_SECONDS; clock_seconds() < deadline;) {
         for (int i = 0; i < SPINS_PER_LOOK_AT_CLOCK; i++, relax())
             if (signal->value != value)
                 return;
+        if (idle)
+            sched_yield();
+    }
     /* Both sides write their word before they read the other's, so at least one of them sees the other. */
     signal->sleeping = true;
     if (signal->value == value)
@@ -88,7 +93,7 @@ static void *work(void *argument)
     simd_flush_denormals();
     while (worker->offer.value != OFFER_QUIT) {
         run_if_offered(worker);
-        wait_while(&worker->offer, OFFER_NONE);
+        wait_while(&worker->offer, OFFER_NONE, true);
     }
     return NULL;
 }
@@ -110,7 +115,7 @@ void pool_run(struct pool *pool, int tasks, pool_task *task, const void *context
     for (int i = 1; i < tasks && pool->busy.value; i++)
         run_if_offered(&pool->workers[i]);
     while (pool->busy.value)
-        wait_while(&pool->busy, 1);
+        wait_while(&pool->busy, 1, false);
 }
 
 static int start_workers(struct pool *pool, int threads)
