@@ -22,8 +22,8 @@ struct scratch {
 static struct scratch carve_scratch(const struct canvas *canvas, struct carver *carver)
 {
     struct scratch scratch;
-    scratch.image = CARVE(carver, float, canvas->floats);
-    scratch.sums = CARVE(carver, float, canvas->pixels * canvas->filter_stride);
+    scratch.image = CARVE(carver, canvas->floats, float);
+    scratch.sums = CARVE(carver, canvas->pixels * canvas->filter_stride, float);
     return scratch;
 }
 
@@ -37,10 +37,10 @@ static struct job plan(const struct cpu *cpu, const struct call *call)
     struct carver one_task = { 0 }, all = { call->workspace, 0 };
     carve_scratch(&job.canvas, &one_task);
     job.task_bytes = one_task.used;
-    job.weights = CARVE(&all, float, job.canvas.taps *job.canvas.filter_stride);
-    job.windows = CARVE(&all, int64_t, canvas_list_length(job.canvas.pixels));
-    job.outputs = CARVE(&all, int64_t, canvas_list_length(job.canvas.pixels));
-    job.scratch = CARVE(&all, char, job.tasks *job.task_bytes);
+    job.weights = CARVE(&all, job.canvas.taps * job.canvas.filter_stride, float);
+    job.windows = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
+    job.outputs = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
+    job.scratch = CARVE(&all, job.tasks * job.task_bytes, char);
     job.bytes = all.used;
     return job;
 }
@@ -113,7 +113,7 @@ static void convolve_share(const void *context, int task, int tasks)
     const struct canvas *canvas = &job->canvas;
     const struct operands *pool = call_stage(job->call, "max_pool");
     bool relu = call_stage(job->call, "relu") != NULL;
-    struct scratch scratch = carve_scratch(canvas, &(struct carver){ job->scratch + task * job->task_bytes, 0 });
+    struct scratch scratch = carve_scratch(canvas, CARVER(job->scratch + task * job->task_bytes));
     memset(scratch.image, 0, canvas->floats * sizeof(float));
 
     struct range images = range_share(canvas->n.images, 1, task, tasks);

@@ -42,10 +42,10 @@ static void choose_method(struct conv_job *job)
 static struct conv_scratch carve_scratch(const struct conv_job *job, struct carver *carver)
 {
     struct conv_scratch scratch;
-    scratch.x = CARVE(carver, float, job->canvas.floats);
-    scratch.dw = CARVE(carver, float, job->dw.floats);
-    scratch.db = CARVE(carver, float, job->canvas.n.filters);
-    scratch.dx = wants_dx(job) ? CARVE(carver, float, job->canvas.floats) : NULL;
+    scratch.x = CARVE(carver, job->canvas.floats, float);
+    scratch.dw = CARVE(carver, job->dw.floats, float);
+    scratch.db = CARVE(carver, job->canvas.n.filters, float);
+    scratch.dx = wants_dx(job) ? CARVE(carver, job->canvas.floats, float) : NULL;
     scratch.method = carve_bytes(carver, 0);
     return scratch;
 }
@@ -64,10 +64,10 @@ static struct conv_job plan(const struct cpu *cpu, const struct call *call)
     carve_scratch(&job, &one_task);
     job.method->prepare(&job, &one_task);
     job.task_bytes = one_task.used;
-    job.weights = CARVE(&all, float, wants_dx(&job) ? job.canvas.n.filters *job.canvas.n.size *job.run_stride : 0);
-    job.windows = CARVE(&all, int64_t, canvas_list_length(job.canvas.pixels));
-    job.outputs = CARVE(&all, int64_t, canvas_list_length(job.canvas.pixels));
-    job.scratch = CARVE(&all, char, job.tasks *job.task_bytes);
+    job.weights = CARVE(&all, wants_dx(&job) ? job.canvas.n.filters * job.canvas.n.size * job.run_stride : 0, float);
+    job.windows = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
+    job.outputs = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
+    job.scratch = CARVE(&all, job.tasks * job.task_bytes, char);
     job.bytes = all.used;
     return job;
 }
@@ -90,7 +90,7 @@ static void derive_share(const void *context, int task, int tasks)
 {
     const struct conv_job *job = context;
     const struct canvas *canvas = &job->canvas;
-    struct carver carver = { job->scratch + task * job->task_bytes, 0 };
+    struct carver carver = *CARVER(job->scratch + task * job->task_bytes);
     struct conv_scratch scratch = carve_scratch(job, &carver);
     memset(carver.base, 0, carver.used);
     job->method->prepare(job, &carver);
@@ -119,7 +119,7 @@ static void sum_share(const void *context, int task, int tasks)
 {
     const struct conv_job *job = context;
     const struct canvas *canvas = &job->canvas;
-    struct conv_scratch first = carve_scratch(job, &(struct carver){ job->scratch, 0 });
+    struct conv_scratch first = carve_scratch(job, CARVER(job->scratch));
     float *dw = job->conv->out[0].data, *db = job->conv->out[1].data;
     struct range taps = range_share(canvas->taps, 1, task, tasks);
     for (int64_t tap = taps.first; tap < taps.end; tap++) {

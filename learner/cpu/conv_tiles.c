@@ -11,9 +11,9 @@ struct own {
 static struct own carve_own(const struct canvas *canvas, struct carver *carver)
 {
     struct own own;
-    own.dy = CARVE(carver, float, canvas->pixels * canvas->filter_stride);
-    own.tap_places = CARVE(carver, int64_t, canvas_list_length(canvas->taps));
-    own.dw_rows = CARVE(carver, int64_t, canvas_list_length(canvas->taps));
+    own.dy = CARVE(carver, canvas->pixels * canvas->filter_stride, float);
+    own.tap_places = CARVE(carver, canvas_list_length(canvas->taps), int64_t);
+    own.dw_rows = CARVE(carver, canvas_list_length(canvas->taps), int64_t);
     return own;
 }
 
@@ -104,7 +104,7 @@ static void add_dx_row(const struct conv_job *job, const struct conv_scratch *sc
 static void add_image(const struct conv_job *job, const struct conv_scratch *scratch, int64_t image)
 {
     const struct canvas *canvas = &job->canvas;
-    struct own own = carve_own(canvas, &(struct carver){ scratch->method, 0 });
+    struct own own = carve_own(canvas, CARVER(scratch->method));
     int64_t filters = canvas->n.filters, line_floats = job->pool * canvas->n.out_width * canvas->filter_stride;
     for (int64_t line = 0; line < job->dy_height; line++)
         expand_line(job, own.dy + line * line_floats, (image * job->dy_height + line) * job->dy_width * filters);

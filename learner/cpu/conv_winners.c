@@ -16,8 +16,8 @@ struct own {
 static struct sparse carve_lists(struct carver *carver, int64_t lists, int64_t capacity)
 {
     struct sparse sparse = { .lists = lists, .capacity = capacity };
-    sparse.terms = CARVE(carver, struct sparse_term, lists * capacity);
-    sparse.lengths = CARVE(carver, int32_t, lists);
+    sparse.terms = CARVE(carver, lists * capacity, struct sparse_term);
+    sparse.lengths = CARVE(carver, lists, int32_t);
     return sparse;
 }
 
@@ -25,11 +25,11 @@ static struct own carve_own(const struct conv_job *job, struct carver *carver)
 {
     int64_t pooled = job->dy_height * job->dy_width, filters = job->canvas.n.filters;
     struct own own;
-    own.dy = CARVE(carver, float, pooled *filters);
-    own.corners = CARVE(carver, int32_t, pooled);
-    own.cells = CARVE(carver, int32_t, job->pool * job->pool);
+    own.dy = CARVE(carver, pooled * filters, float);
+    own.corners = CARVE(carver, pooled, int32_t);
+    own.cells = CARVE(carver, job->pool * job->pool, int32_t);
     own.filters = carve_lists(carver, filters, pooled);
-    own.filters.targets = CARVE(carver, int64_t, filters);
+    own.filters.targets = CARVE(carver, filters, int64_t);
     own.pixels = carve_lists(carver, job->canvas.pixels, filters);
     own.pixels.targets = job->windows;
     return own;
@@ -94,7 +94,7 @@ static void add_lists(const struct conv_job *job, const struct sparse *lists, fl
 
 static void add_image(const struct conv_job *job, const struct conv_scratch *scratch, int64_t image)
 {
-    struct own own = carve_own(job, &(struct carver){ scratch->method, 0 });
+    struct own own = carve_own(job, CARVER(scratch->method));
     int64_t filters = own.filters.lists, pooled = own.filters.capacity, at = image * pooled * filters;
     job->simd->gate(own.dy, job->dy + at, job->gate ? job->gate + at : NULL, pooled * filters);
     job->simd->add_rows(scratch->db, own.dy, filters, pooled, filters);

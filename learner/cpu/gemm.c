@@ -80,9 +80,9 @@ static void choose_blocks(struct job *job)
 static struct scratch carve_scratch(const struct job *job, struct carver *carver)
 {
     struct scratch scratch;
-    scratch.b = CARVE(carver, float, job->block_depth * job->block_columns);
-    scratch.a = CARVE(carver, float, job->block_depth *TILE_ROWS);
-    scratch.sums = CARVE(carver, float, (job->one_pass ? TILE_ROWS : job->block_rows) * job->block_columns);
+    scratch.b = CARVE(carver, job->block_depth * job->block_columns, float);
+    scratch.a = CARVE(carver, job->block_depth * TILE_ROWS, float);
+    scratch.sums = CARVE(carver, (job->one_pass ? TILE_ROWS : job->block_rows) * job->block_columns, float);
     return scratch;
 }
 
@@ -133,7 +133,7 @@ static struct ahead plan_ahead(const struct job *job, const struct block *block,
                                               : (struct ahead){ b.data, columns, depth, b.column_stride, 0 };
     int64_t tiles = divide_up(range_length(block->rows), TILE_ROWS) *
                     divide_up(range_length(block->columns), job->simd->lanes * job->simd->tile_vectors);
-    ahead.runs_per_tile = divide_up(ahead.runs, tiles);
+    ahead.runs_per_tile = divide_up(ahead.runs, MAX(tiles, 1));
     return ahead;
 }
 
@@ -221,7 +221,7 @@ static void multiply_cell(const void *context, int task, int tasks)
     (void)tasks;
     const struct job *job = context;
     const struct gemm *gemm = job->gemm;
-    struct scratch scratch = carve_scratch(job, &(struct carver){ job->workspace + task * job->task_bytes, 0 });
+    struct scratch scratch = carve_scratch(job, CARVER(job->workspace + task * job->task_bytes));
     const struct block cell = {
         .rows = range_share(gemm->rows, TILE_ROWS, task / job->grid_columns, job->grid_rows),
         .columns = range_share(gemm->columns, job->simd->lanes, task % job->grid_columns, job->grid_columns),

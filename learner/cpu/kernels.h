@@ -1,6 +1,8 @@
 /* What the CPU's kernels share, and the kernels themselves. The table in cpu.c says which chains each one runs. */
 #pragma once
 
+#include <assert.h>
+
 #include "cpu/pool.h"
 #include "device/device.h"
 #include "simd/simd.h"
@@ -56,7 +58,15 @@ static inline void *carve_bytes(struct carver *carver, size_t bytes)
     carver->used += round_up((int64_t)bytes, TENSOR_ALIGNMENT);
     return carver->base ? carver->base + offset : NULL;
 }
-#define CARVE(carver, type, count) ((type *)carve_bytes((carver), (count) * sizeof(type)))
+
+static inline char *carver_base(void *memory)
+{
+    assert(memory);
+    return memory;
+}
+
+#define CARVER(memory) (&(struct carver){ carver_base(memory), 0 })
+#define CARVE(carver, count, type) ((type *)carve_bytes((carver), (count) * sizeof(type)))
 
 typedef void kernel_run(struct device *device, const struct call *call);
 typedef size_t kernel_workspace(const struct device *device, const struct call *call);

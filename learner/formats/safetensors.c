@@ -83,8 +83,8 @@ struct err *safetensors_save(const char *path, const struct graph *graph, safete
     AUTO_FREE char *file = memory_new(data_start + sizes.total);
     AUTO_FREE float *fetched = memory_new(sizes.largest);
 
-    memset(file, ' ', data_start);
-    memcpy(mempcpy(file, &header_bytes, sizeof header_bytes), header, strlen(header));
+    char *padding = stpcpy(mempcpy(file, &header_bytes, sizeof header_bytes), header);
+    memset(padding, ' ', file + data_start - padding);
     float *to = (float *)(file + data_start);
     for (size_t i = 0; i < graph->n_values; i++)
         if (graph->values[i]->role == VALUE_PARAMETER) {

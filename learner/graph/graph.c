@@ -30,7 +30,7 @@ struct value *graph_parameter(struct graph *graph, const char *owner, const char
 {
     const char *name = arena_printf(graph->arena, "%s.%s", owner, part);
     struct value *value = graph_value(graph, VALUE_PARAMETER, name, DTYPE_F32, shape);
-    value->spread = 1 / sqrtf((float)fan_in);
+    value->spread = fan_in > 0 ? sqrtf(3 / (float)fan_in) : 0;
     value->saved.shape = shape;
     for (int i = 0; i < shape.rank; i++)
         value->saved.axes[i] = i;

@@ -66,7 +66,8 @@ struct op {
 struct graph *graph_new(struct arena *arena);
 struct value *graph_value(struct graph *graph, enum value_role role, const char *name, enum dtype type,
                           struct shape shape);
-/* The parameter "OWNER.PART", which starts as in PyTorch, within 1 / sqrt(fan_in) of zero, and is saved as it is. */
+/* The parameter "OWNER.PART", saved as it is. It starts with a variance of 1 / fan_in, so that a sum of that many
+ * products keeps the scale of its inputs; or at zero if `fan_in` is 0. */
 struct value *graph_parameter(struct graph *graph, const char *owner, const char *part, struct shape shape,
                               int64_t fan_in);
 /* Appends a node with no outputs yet. `in` ends with NULL: see VALUES. `attributes` must live as long as the graph. */

@@ -92,7 +92,7 @@ static struct err *build(struct graph *graph, const struct layer *layer, struct 
 
     int64_t channels = shape_last(&x->tensor.shape), fan_in = size * size * channels;
     struct value *w = graph_parameter(graph, layer->name, "weight", SHAPE(size, size, channels, filters), fan_in);
-    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(filters), fan_in);
+    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(filters), 0);
     w->saved.shape = SHAPE(filters, channels, size, size);
     memcpy(w->saved.axes, (int[]){ 3, 2, 0, 1 }, 4 * sizeof(int));
 

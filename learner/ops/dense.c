@@ -85,9 +85,8 @@ static struct value *new_weight(struct graph *graph, const char *owner, struct s
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
     int64_t units = (int64_t)layer->settings[DENSE_UNITS];
-    struct shape sample = shape_item(&x->tensor.shape);
-    struct value *w = new_weight(graph, layer->name, sample, units);
-    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(units), shape_count(&sample));
+    struct value *w = new_weight(graph, layer->name, shape_item(&x->tensor.shape), units);
+    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(units), 0);
     struct node *node = graph_node(graph, &op_dense, layer->name, NULL, VALUES(x, w, b));
     *y = graph_result(graph, node, DTYPE_F32, SHAPE(x->tensor.shape.dims[0], units));
     return NULL;

@@ -1,4 +1,4 @@
-/* The reference loops against numbers worked out on paper, since everything else is judged by them. */
+/* The reference loops against numbers worked out from the formulas, since everything else is judged by them. */
 #include <math.h>
 
 #include "compile/passes.h"
@@ -19,7 +19,7 @@ static void set(const struct plain *plain, const struct value *value, const void
 
 static void expect(const struct plain *plain, const struct value *value, const float *expected)
 {
-    check_close(value, plain->data[value->index], expected, 1e-6, "on paper");
+    check_close(value, plain->data[value->index], expected, 1e-6, "by the formula");
 }
 
 Test(ops, conv_correlates_a_padded_image_and_max_pool_keeps_the_largest)
