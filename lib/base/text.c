@@ -26,11 +26,6 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
-bool text_empty(const char *text)
-{
-    return !text || !*text;
-}
-
 /* The bytes of the UTF-8 character at `text`, with its value in `code`; 0 if it is malformed. */
 static int decode(const char *text, uint32_t *code)
 {

@@ -7,13 +7,16 @@
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* Whether `text` is NULL or "". */
-bool text_empty(const char *text);
 bool text_is_utf8(const char *text);
 char *text_trim(struct arena *arena, const char *text);
 /* One line of valid UTF-8, safe for a terminal, a log or JSON: white space becomes a space, and any other control
  * character or stray byte becomes '?'. */
 char *text_printable(struct arena *arena, const char *text);
+
+static inline bool text_empty(const char *text)
+{
+    return !text || !*text;
+}
 
 /* Whole-string decimal numbers. False for anything else, and for overflow, NaN and infinity. */
 MUST_USE bool text_to_int(const char *text, int64_t *out);

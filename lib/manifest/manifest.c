@@ -55,13 +55,13 @@ static struct err *read_learners(const struct reading *reading, const struct yml
 
 static struct err *read_grace_period(struct arena *arena, const struct yml *node, struct manifest *manifest)
 {
-    const char *text = arena_printf(arena, "%d", GRACE_SECONDS_DEFAULT);
+    double seconds = GRACE_SECONDS_DEFAULT;
+    const char *text = NULL;
     TRY(yml_text(node, &text));
-    int64_t seconds;
-    if (!text_to_int(arena_copy(arena, text, strlen(text) - text_ends_with(text, "s")), &seconds) || seconds < 0 ||
-        seconds > GRACE_SECONDS_MAX)
+    if (text && (!text_to_double(arena_copy(arena, text, strlen(text) - text_ends_with(text, "s")), &seconds) ||
+                 seconds < 0 || seconds > GRACE_SECONDS_MAX))
         return yml_refuse(node, "'%.40s' will not do; write a number of seconds from 0 to %d", text, GRACE_SECONDS_MAX);
-    manifest->grace_seconds = (int)seconds;
+    manifest->grace_seconds = (int)ceil(seconds);
     return NULL;
 }
 

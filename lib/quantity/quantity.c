@@ -31,8 +31,9 @@ int64_t size_bytes(struct size size)
 static const char *split(struct arena *arena, const char *text, double *number)
 {
     text = text_trim(arena, text);
-    size_t digits = strspn(text, "0123456789.");
-    return text_to_double(arena_copy(arena, text, digits), number) ? text_trim(arena, text + digits) : NULL;
+    size_t digits = strspn(text, "0123456789.+-eE"); /* no unit starts with an E */
+    bool sound = text_to_double(arena_copy(arena, text, digits), number) && *number >= 0;
+    return sound ? text_trim(arena, text + digits) : NULL;
 }
 
 struct err *quantity_read_size(const struct yml *node, struct size *out)

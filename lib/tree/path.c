@@ -55,7 +55,7 @@ static struct err *descend(int root, char *clean, bool make, int *fd)
 static struct err *reach_folder(int root, const char *path, bool make, int *fd)
 {
     AUTO(arena) scratch = arena_new();
-    char *clean;
+    char *clean = "";
     TRY(tree_clean_path(scratch, path, &clean));
     return descend(root, clean, make, fd);
 }
@@ -72,7 +72,7 @@ struct err *tree_make_folder(int root, const char *path, int *fd)
 
 static struct err *make_parent(struct arena *arena, int root, const char *path, int *parent, const char **name)
 {
-    char *clean;
+    char *clean = "";
     TRY(tree_clean_path(arena, path, &clean));
     const char *slash = strrchr(clean, '/');
     *name = slash ? slash + 1 : clean;

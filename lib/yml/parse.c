@@ -2,10 +2,10 @@
 #include "yml/yml.h"
 
 #include <string.h>
-#include <yaml.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "yml/syntax.h"
 
 struct anchor {
     const char *name;
@@ -22,43 +22,12 @@ struct reader {
     size_t n_anchors, n_nodes;
 };
 
-/* libyaml says what it met; this says what people usually did. The first match wins. */
-static const struct {
-    const char *problem, *cure;
-} cures[] = {
-    { "tab", "indent with spaces, not tabs" },
-    { "cannot start any token", "indent with spaces, not tabs, and quote a value that starts with @, % or `" },
-    { "mapping values are not allowed", "line the key up with its neighbours, or quote a value that holds ': '" },
-    { "expected ':'", "put a colon and a space after the key" },
-    { "expected ',' or", "close the bracket, or put a comma between its items" },
-    { "end of stream", "close the quote" },
-    { "escape", "use single quotes around text with backslashes" },
-    { "UTF-", "save the file as UTF-8" },
-    { "control characters", "give a text file, saved as UTF-8" },
-    { "", "check the indentation and the quotes there" },
-};
-
-static struct err *refuse_syntax(const struct reader *reader)
-{
-    const yaml_parser_t *parser = &reader->parser;
-    const char *problem = parser->problem ? parser->problem : "unreadable";
-    size_t line = parser->problem_mark.line + 1, cure = 0;
-    if (parser->error == YAML_READER_ERROR)
-        for (size_t i = 0; i < MIN(parser->problem_offset, reader->length); i++)
-            line += reader->text[i] == '\n';
-    while (!strstr(problem, cures[cure].problem))
-        cure++;
-    const char *context = "";
-    if (parser->context && parser->context_mark.line + 1 != line)
-        context = arena_printf(reader->arena, " %s from line %zu", parser->context, parser->context_mark.line + 1);
-    return err_new(ERR_INVALID, "%s:%zu: not valid YAML: %s%s; %s", reader->file, line, problem, context,
-                   cures[cure].cure);
-}
-
 static struct err *advance(struct reader *reader)
 {
     yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) ? NULL : refuse_syntax(reader);
+    return yaml_parser_parse(&reader->parser, &reader->event)
+               ? NULL
+               : syntax_refuse(&reader->parser, reader->file, reader->text, reader->length);
 }
 
 static struct err *refuse_here(const struct reader *reader, const char *message)
@@ -218,6 +187,7 @@ struct err *yml_parse(struct arena *arena, const char *file, const char *text, s
     if (length > YML_BYTES_MAX)
         return err_new(ERR_INVALID, "%s: larger than the limit of %s; is it the right file?", file,
                        text_from_bytes(arena, YML_BYTES_MAX));
+    text = syntax_join_surrogates(arena, text, &length);
     struct reader reader = { .arena = arena, .file = arena_strdup(arena, file), .text = text, .length = length };
     memory_check(yaml_parser_initialize(&reader.parser) ? &reader : NULL);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);

@@ -131,14 +131,13 @@ struct err *settings_state_folder(struct arena *arena, const char *given, const 
 {
     if (given && !*given)
         return err_new(ERR_INVALID, "--state is empty; name a folder");
-    if (given)
-        *path = given;
-    else if (!text_empty(getenv("FFDL_STATE")))
-        *path = getenv("FFDL_STATE");
-    else if (!text_empty(getenv("XDG_STATE_HOME")))
-        *path = arena_printf(arena, "%s/ffdl", getenv("XDG_STATE_HOME"));
-    else if (!text_empty(getenv("HOME")))
-        *path = arena_printf(arena, "%s/.local/state/ffdl", getenv("HOME"));
+    const char *ours = getenv("FFDL_STATE"), *xdg = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (given || !text_empty(ours))
+        *path = given ? given : ours;
+    else if (!text_empty(xdg))
+        *path = arena_printf(arena, "%s/ffdl", xdg);
+    else if (!text_empty(home))
+        *path = arena_printf(arena, "%s/.local/state/ffdl", home);
     else
         return err_new(ERR_INVALID, "neither FFDL_STATE nor HOME is set; name the state folder with --state DIR");
     if (**path == '/')

@@ -45,7 +45,7 @@ Test(manifest, sizes_and_cpus_are_read_in_every_usual_spelling)
     } cases[] = {
         { "1Gb", "0.25", 1000, 250 }, { "1.5 GB", "500m", 1500, 500 }, { "512Mi", "'2'", 512, 2000 },
         { "2G", "30", 2000, 30000 },  { "1gib", ".5", 1024, 500 },     { "1TB", "0", 1000000, 0 },
-        { "0", "~", 0, 0 },
+        { "0", "~", 0, 0 },           { "1e3MB", "5E-01", 1000, 500 },
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         CHECK_OK(read_text(arena_printf(arena, SOUND "memory: %s\ncpus: %s\n", cases[i].memory, cases[i].cpus)));

@@ -55,6 +55,8 @@ Test(yml, each_usual_slip_gets_its_line_and_cure)
         { "a: [1, 2\nb: 3\n", "from line 1", "close the bracket" },
         { " a: 1\nb: 2\n", "f.yml:2: ", "check the indentation" },
         { "a: 1\nb: caf\xe9\n", "f.yml:2: ", "save the file as UTF-8" },
+        { "```yaml\na: 1\n```\n", "f.yml:1: ", "backquotes" },
+        { "z: 0\na:\xc2\xa0one\nb: 2\n", "f.yml:3: ", "no-break spaces" },
         { "a: *.txt\n", "f.yml:1: ", "not valid YAML" },
         { "a: \"x\\0y\"\n", "f.yml:1: ", "NUL" },
     };
@@ -64,6 +66,15 @@ Test(yml, each_usual_slip_gets_its_line_and_cure)
         CHECK_ERR(parse(arena, cases[i][0], &root), ERR_INVALID, cases[i][1]);
         CHECK_ERR(parse(arena, cases[i][0], &root), ERR_INVALID, cases[i][2]);
     }
+}
+
+Test(yml, json_may_be_indented_with_tabs_and_escape_an_emoji)
+{
+    AUTO(arena) arena = arena_new();
+    const struct yml *root;
+    CHECK_OK(parse(arena, "{\n\t\"a\":\"\\ud83d\\ude00\\u00e9\\/\",\n\t\"b\": \"\\\\ud83d\\\\ude00\"\n}", &root));
+    cr_assert_str_eq(yml_get(root, "a")->text, "😀é/");
+    cr_assert_str_eq(yml_get(root, "b")->text, "\\ud83d\\ude00");
 }
 
 Test(yml, depth_and_alias_bombs_meet_their_limits)
