@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "local_executor/cgroups.h"
 #include "local_executor/slot.h"
 
 enum { DRAIN_SECONDS = 120 }; /* for all grace periods and uploads together */
@@ -34,6 +35,8 @@ struct err *local_executor_drain(const char *state_folder, bool orderly)
     TRY(slot_list(scratch, work, &learners, &count));
     if (orderly)
         stop_runners(scratch, work, learners, count);
+    if (count > 0)
+        TRY(cgroups_ensure_mounted());
     for (size_t i = 0; i < count; i++) {
         struct slot slot = slot_of(scratch, work, learners[i]);
         TRY(slot_remove(&slot));

@@ -14,6 +14,7 @@
 #include "capacity/capacity.h"
 #include "job/runner_protocol.h"
 #include "local_executor/bundle.h"
+#include "local_executor/cgroups.h"
 #include "local_executor/slot.h"
 
 #define PLATFORM_MEMORY GIB /* kept back for the platform's own parts, but never more than a quarter */
@@ -230,6 +231,7 @@ static struct err *try_container(struct local_executor *local)
 
 static struct err *choose_isolation(struct local_executor *local)
 {
+    TRY(cgroups_ensure_mounted());
     local->host.rootless = geteuid() != 0;
     local->host.limits = true;
     AUTO(err) limited = try_container(local);
@@ -238,7 +240,7 @@ static struct err *choose_isolation(struct local_executor *local)
     local->host.limits = false;
     TRY(err_wrap(try_container(local), "containers do not run here; they need runc, Linux 5.12, and either root or "
                                        "user namespaces, which do not work under chroot"));
-    log_warning("jobs will run isolated but without CPU and memory limits, since this user cannot make cgroups");
+    log_warning("jobs will run isolated but without CPU and memory limits, since no cgroup can be made for them");
     return NULL;
 }
 

@@ -41,8 +41,9 @@ static bool stage(struct attempt *attempt, struct job_change *verdict)
 {
     AUTO_FD zip = -1;
     return !failed(attempt, stage_folders(attempt), JOB_ERROR_LAUNCH, verdict) &&
-           !failed(attempt, stage_code(attempt, &zip), JOB_ERROR_CODE, verdict) &&
+           !failed(attempt, stage_zip(attempt, &zip), JOB_ERROR_CODE, verdict) &&
            !failed(attempt, stage_results(attempt, zip), JOB_ERROR_RESULTS, verdict) &&
+           !failed(attempt, stage_code(attempt, zip), JOB_ERROR_CODE, verdict) &&
            !failed(attempt, stage_data(attempt), JOB_ERROR_DATA, verdict) &&
            !failed(attempt, prepare_command(attempt), JOB_ERROR_LAUNCH, verdict);
 }

@@ -35,8 +35,9 @@ MUST_USE struct err *attempt_scratch_file(const struct attempt *attempt, int *fd
 
 /* stage.c, in the order in which they are called. Each ends with ERR_CANCELLED if a stop is asked for. */
 MUST_USE struct err *stage_folders(struct attempt *attempt);
-MUST_USE struct err *stage_code(struct attempt *attempt, int *zip);
+MUST_USE struct err *stage_zip(struct attempt *attempt, int *zip);
 MUST_USE struct err *stage_results(struct attempt *attempt, int zip);
+MUST_USE struct err *stage_code(struct attempt *attempt, int zip);
 MUST_USE struct err *stage_data(struct attempt *attempt);
 /* prepare.c: the last touches to the staged files, and the log's preamble. */
 MUST_USE struct err *prepare_command(struct attempt *attempt);

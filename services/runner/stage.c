@@ -45,13 +45,18 @@ static struct err *link_dropped_folders(struct attempt *attempt, int model, cons
     return NULL;
 }
 
-struct err *stage_code(struct attempt *attempt, int *zip)
+struct err *stage_zip(struct attempt *attempt, int *zip)
+{
+    TRY(attempt_scratch_file(attempt, zip));
+    return err_wrap(link_download(attempt->link, RUNNER_ROUTE_DEFINITION, *zip, &attempt->stop->asked),
+                    "fetch the zip");
+}
+
+struct err *stage_code(struct attempt *attempt, int zip)
 {
     AUTO_FD model = -1;
     AUTO(model_zip) code = NULL;
-    TRY(attempt_scratch_file(attempt, zip));
-    TRY(err_wrap(link_download(attempt->link, RUNNER_ROUTE_DEFINITION, *zip, &attempt->stop->asked), "fetch the zip"));
-    TRY(model_zip_open(*zip, &code));
+    TRY(model_zip_open(zip, &code));
     TRY(tree_open_folder(attempt->root, LAYOUT_MODEL_DIR, &model));
     TRY(model_zip_unpack(code, model));
     return link_dropped_folders(attempt, model, model_zip_dropped(code));

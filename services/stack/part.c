@@ -145,6 +145,19 @@ struct err *part_failure(const struct part *part, const char *what)
                    text_trim(scratch, line_end && line_end[1] ? line_end : said));
 }
 
+void part_repeat_warnings(const struct part *part)
+{
+    static const char mark[] = "Z warning: ";
+    AUTO_BUF said = { 0 };
+    AUTO_FD log = open(part->log_path, O_RDONLY | O_CLOEXEC);
+    if (lseek(log, part->log_start, SEEK_SET) >= 0)
+        err_free(file_read_fd(log, MIB, &said));
+    for (const char *at = buf_text(&said); (at = strstr(at, mark));) {
+        at += strlen(mark);
+        fprintf(stderr, "Warning: %.*s\n", (int)strcspn(at, "\n"), at);
+    }
+}
+
 static struct err *await_leftovers(const struct part *part)
 {
     for (double deadline = clock_seconds() + LEFTOVER_SECONDS;; clock_sleep(0.01)) {

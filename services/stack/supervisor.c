@@ -188,8 +188,10 @@ struct err *supervisor_start(struct supervisor *supervisor)
     do {
         for (enum part_id id = 0; id < PART_COUNT; id++)
             TRY(advance(supervisor, id));
-        if (all_ready(supervisor))
+        if (all_ready(supervisor)) {
+            part_repeat_warnings(&supervisor->charges[PART_SCHEDULER].part);
             return NULL;
+        }
     } while (await_event(supervisor));
     return err_new(ERR_CANCELLED, "asked to stop before it was ready");
 }

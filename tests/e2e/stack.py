@@ -50,6 +50,7 @@ class Stack:
         config = ["--config", str(self.config)] if self.config else []
         result = self.server("up", "--port", "0", "--detach", *config)
         assert result.returncode == 0, result.stderr
+        self.warnings = result.stderr
         return self
 
     def down(self) -> None:

@@ -1,10 +1,15 @@
 """A job gets at its own things and nothing else, whether or not the platform is root's."""
 import os
+import shutil
 import socket
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from machine import work_folders
+from stack import Stack
+from user import User
 
 WARNING = "without CPU and memory limits"
 
@@ -87,7 +92,7 @@ def test_a_job_has_no_privilege_and_a_root_that_is_read_only(either_user):
 
 def test_limits_hold_or_the_operator_is_warned_once(either_user):
     user, stack = either_user, either_user.stack
-    warnings = (stack.state / "log/scheduler.log").read_text().count(WARNING)
+    warnings = stack.warnings.count(WARNING)
     cgroups = [path for path in map(Path, ["/sys/fs/cgroup/cgroup.procs", "/sys/fs/cgroup/memory/cgroup.procs"])
                if not stack.user and os.access(path, os.W_OK)]
     if warnings:
@@ -101,3 +106,18 @@ def test_limits_hold_or_the_operator_is_warned_once(either_user):
     status = user.finish(job, "FAILED")
     assert status["exit_code"] == 137
     assert status["reason"] == "learner 1 ran out of memory at its limit of 64MB; raise `memory` in the manifest"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize("owner", ["root", "nobody"])
+def test_jobs_run_where_no_cgroups_are_mounted(folder, owner):
+    stack = Stack(folder / "state", user=owner)
+    stack.state.mkdir()
+    shutil.chown(stack.state, owner)
+    unmount = "while umount -l /sys/fs/cgroup 2>/dev/null; do :; done; exec \"$@\""
+    up = stack.command("up", "--port", "0", "--detach")
+    try:
+        subprocess.run(["unshare", "--mount", "sh", "-c", unmount, "-", *up], check=True, cwd="/")
+        assert User(stack).run("echo ran") == ["ran"]
+    finally:
+        stack.down()

@@ -1,0 +1,96 @@
+"""`migrate`, `api` and `scheduler`, each run by hand on an outside database and store."""
+import os
+import socket
+import subprocess
+import uuid
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from stack import wait_until
+from user import User, manifest_of, zip_of
+
+
+def psql(url, sql):
+    return subprocess.check_output(["psql", "-XAtq", url, "-c", sql], text=True).strip()
+
+
+class Parts(ExitStack):
+    """Borrows the shared platform's PostgreSQL, for a database of its own, and its store."""
+
+    def __init__(self, stack, folder):
+        super().__init__()
+        self.stack, self.folder = stack, folder
+        name = f"outside_{uuid.uuid4().hex}"
+        theirs = (stack.state / "run/database-url").read_text().strip()
+        psql(theirs, f"CREATE DATABASE {name}")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.env = {**os.environ, "FFDL_DATABASE_URL": f"{theirs}&dbname={name}",
+                    "FFDL_STORE_URL": stack.env["AWS_ENDPOINT_URL"],
+                    "FFDL_STORE_ACCESS_KEY": "test", "FFDL_STORE_SECRET_KEY": "test", "FFDL_SECRET_KEY": "k" * 32,
+                    "FFDL_API_URL": f"http://127.0.0.1:{self.port}", "FFDL_STATE": str(folder / "state")}
+        self.user = User(SimpleNamespace(env={**stack.env, "DLAAS_URL": self.env["FFDL_API_URL"]}))
+
+    def run(self, *words, **env):
+        return subprocess.run([self.stack.bin / "ffdl-server", *words], env={**self.env, **env}, capture_output=True,
+                              text=True, timeout=60)
+
+    def start(self, *words, ready=None):
+        log = self.folder / uuid.uuid4().hex
+        with log.open("w") as output:
+            process = subprocess.Popen([self.stack.bin / "ffdl-server", *words], env=self.env, stderr=output)
+        self.callback(process.wait)
+        self.callback(process.terminate)
+        process.log = log
+        if ready:
+            wait_until(lambda: ready in log.read_text(), 60, ready)
+        return process
+
+    def start_api(self, *flags):
+        return self.start("api", "--port", str(self.port), *flags, ready="listens")
+
+
+@pytest.fixture
+def parts(stack, folder):
+    with Parts(stack, folder) as started:
+        yield started
+
+
+def test_a_database_is_migrated_once_however_many_try_and_one_of_another_version_is_refused(parts):
+    assert "run `ffdl-server migrate` first" in parts.run("api").stderr
+    assert [process.wait() for process in [parts.start("migrate") for _ in range(4)]] == [0] * 4
+    url = parts.env["FFDL_DATABASE_URL"]
+    assert psql(url, "SELECT count(*) = max(version) FROM schema_migrations") == "t"
+    psql(url, "INSERT INTO schema_migrations VALUES (9999, 'later')")
+    for part in ("migrate", "api", "scheduler"):
+        assert "run the later release that wrote it" in parts.run(part).stderr
+
+
+def test_a_wrong_setting_is_named_and_no_password_is_shown(parts):
+    assert "set FFDL_STORE_URL to" in parts.run("api", FFDL_STORE_URL="").stderr
+    assert "FFDL_SECRET_KEY is too short" in parts.run("api", FFDL_SECRET_KEY="short").stderr
+    said = parts.run("migrate", FFDL_DATABASE_URL="postgresql://me:hunter2%@[/x").stderr
+    assert "address is malformed" in said and "hunter2" not in said
+
+
+def test_a_second_scheduler_takes_over_a_running_job(parts):
+    assert parts.run("migrate").returncode == 0
+    parts.start_api()
+    assert parts.user.post(manifest_of("true"), zip_of({"a": ""})).status_code == 503
+    first, second = parts.start("scheduler", ready="leads"), parts.start("scheduler")
+    job = parts.user.submit("echo on; sleep 600")
+    parts.user.await_output(job, "on")
+    assert "leads" not in second.log.read_text()
+    first.kill()
+    parts.user.halt(job)
+    assert parts.user.finish(job, "HALTED")["exit_code"] == 143
+
+
+def test_a_server_that_listens_beyond_loopback_has_no_demo_login(parts):
+    assert parts.run("migrate").returncode == 0
+    api = parts.start_api("--host", "0.0.0.0")
+    assert "no demo login" in parts.user.call("GET", "/v1/models").json()["message"]
+    api.terminate()
+    assert api.wait() == 0
