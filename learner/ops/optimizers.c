@@ -44,7 +44,9 @@ static void sgd_build(struct graph *graph, const struct update *update, struct v
 }
 
 const struct optimizer_type optimizer_sgd = {
-    .form = { .name = "sgd", .example = "sgd: {momentum: 0.9}", .settings = { { "momentum", 0, 0.9999 } } },
+    .form = { .name = "sgd",
+              .example = "sgd: {momentum: 0.9}",
+              .settings = { { "momentum", 0, 0.9999, .fallback = 0 } } },
     .build = sgd_build,
 };
 
