@@ -18,11 +18,12 @@ EXAMPLES = HERE.parent.parent / "examples"
 
 Workload = namedtuple("Workload", "target trial_steps peer_flags")
 WORKLOADS = {
-    "fashion-mlp": Workload(target=1.5, trial_steps=2000, peer_flags=[[]]),
-    "fashion-cnn": Workload(target=1.0, trial_steps=30, peer_flags=[[], ["--channels_last"]]),
+    "fashion-mlp": Workload(target=1.5, trial_steps=2000, peer_flags=[]),
+    "fashion-cnn": Workload(target=1.0, trial_steps=30, peer_flags=["--channels_last"]),
 }
 # Otherwise glibc returns PyTorch's large tensors to the system after each step, and faults them in again.
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+MODE_TRIALS = 3  # with one, a moment of load could pick a slow mode, and flatter us
 ACCURACY_GAP_MAX = 0.0005  # five of the test images may be near ties
 
 
@@ -45,9 +46,8 @@ def run_peer(args, name, threads, *flags):
 
 def best_peer_mode(args, name, batch_size):
     """Gives (threads, flag...). A small model can be faster on one thread."""
-    modes = [(threads, *flags, "--batch_size", batch_size)
-             for threads in sorted({1, args.threads}) for flags in WORKLOADS[name].peer_flags]
-    return max(modes, key=lambda mode: run_peer(args, name, *mode))
+    modes = [(threads, *WORKLOADS[name].peer_flags, "--batch_size", batch_size) for threads in {1, args.threads}]
+    return max(modes * MODE_TRIALS, key=lambda mode: run_peer(args, name, *mode))
 
 
 def spread(values, digits):
