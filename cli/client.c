@@ -113,8 +113,8 @@ struct err *client_get(struct client *client, const char *path, json_t **answer)
 
 struct err *client_copy(struct client *client, const char *path, int fd, bool may_fall_silent)
 {
-    struct http_call call = {
-        .method = "GET", .sink = http_sink_to_file, .context = &fd, .stall_seconds = -may_fall_silent
-    };
+    struct http_call call = { .method = "GET", .sink = http_sink_to_file, .context = &fd };
+    if (may_fall_silent)
+        call.stall_seconds = HTTP_STALL_FOR_EVER;
     return client_call(client, path, call, NULL);
 }

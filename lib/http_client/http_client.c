@@ -157,7 +157,7 @@ static void set_connection(struct exchange *exchange, CURL *curl)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)HTTP_CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
-    if (call->stall_seconds >= 0) {
+    if (call->stall_seconds != HTTP_STALL_FOR_EVER) {
         long seconds = call->stall_seconds ? call->stall_seconds : HTTP_STALL_SECONDS;
         curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
         curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);

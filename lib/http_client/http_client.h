@@ -8,7 +8,13 @@
 #include "base/buf.h"
 #include "base/err.h"
 
-enum { HTTP_REPLY_MAX = 256 << 20, HTTP_REFUSAL_MAX = 1 << 20, HTTP_CONNECT_SECONDS = 10, HTTP_STALL_SECONDS = 60 };
+enum {
+    HTTP_REPLY_MAX = 256 << 20,
+    HTTP_REFUSAL_MAX = 1 << 20,
+    HTTP_CONNECT_SECONDS = 10,
+    HTTP_STALL_SECONDS = 60,
+    HTTP_STALL_FOR_EVER = -1
+};
 
 /* A body to send: `length` bytes at `bytes` or, if that is NULL, at `offset` in the file `fd`. */
 struct http_body {
@@ -39,7 +45,7 @@ struct http_call {
     /* Takes the body of a 2xx reply as it arrives, if set; reply->status is known by then. Its error ends the call. */
     struct err *(*sink)(void *context, const void *bytes, size_t count);
     void *context;
-    int stall_seconds;         /* how long nothing may move; 0 is HTTP_STALL_SECONDS, and negative is for ever */
+    int stall_seconds;         /* how long nothing may move; 0 is HTTP_STALL_SECONDS */
     const char *ca_file;       /* the authorities to trust in place of the system's, unless NULL */
     const atomic_bool *cancel; /* ends the call within a second of turning true, unless NULL */
 };

@@ -7,7 +7,7 @@
 static void run_step(struct exchange *exchange)
 {
     AUTO(err) err = exchange->body_err ? TAKE(exchange->body_err) : exchange->step(&exchange->request);
-    if (err)
+    if (err && !exchange_is_moving(exchange))
         exchange->server->service->refuse(&exchange->request, err);
 }
 

@@ -23,6 +23,7 @@ struct exchange {
     TAILQ_ENTRY(exchange) in_queue;
     void (*task)(struct exchange *exchange);
     http_step *step;
+    enum http_lane lane, wanted_lane;
 
     /* The body. */
     int64_t limit, received, drained;
@@ -42,16 +43,30 @@ struct exchange {
 
 TAILQ_HEAD(exchange_list, exchange);
 
+struct lane {
+    struct exchange_list waiting;
+    pthread_cond_t work;
+};
+
+struct worker_thread {
+    struct http_server *server;
+    enum http_lane lane;
+    pthread_t thread;
+};
+
+enum { QUICK_WORKERS = 4, SLOW_WORKERS = 8, WORKER_COUNT = QUICK_WORKERS + SLOW_WORKERS + 1 };
+
 struct http_server {
     const struct http_service *service;
     struct MHD_Daemon *daemon;
     int epoll, bell; /* the bell is an eventfd that calls the loop */
-    pthread_t loop, workers[HTTP_WORKERS];
+    pthread_t loop;
+    struct worker_thread workers[WORKER_COUNT];
     struct exchange_list all; /* the loop's */
 
     pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t work;
-    struct exchange_list waiting, done;
+    struct lane lanes[HTTP_LANE_COUNT];
+    struct exchange_list done;
     struct buf topics; /* those to wake, each with its NUL; "" is all */
     bool stopping;
 };
@@ -59,6 +74,11 @@ struct http_server {
 static inline struct exchange *exchange_of(struct http_request *request)
 {
     return (struct exchange *)request;
+}
+
+static inline bool exchange_is_moving(const struct exchange *exchange)
+{
+    return exchange->wanted_lane != exchange->lane;
 }
 
 /* server.c; both suspend the connection, and so must be called from one of its callbacks. */

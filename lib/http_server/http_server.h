@@ -8,11 +8,18 @@
 #include "base/err.h"
 
 enum {
-    HTTP_WORKERS = 8,
     HTTP_CONNECTIONS_MAX = 4096,
     HTTP_IDLE_SECONDS = 60,
     HTTP_READER_IDLE_SECONDS = 3600, /* a stream's reader may be a person at a pager */
     HTTP_RECHECK_SECONDS = 15,       /* a waiting stream is woken this often, in case a wake-up was lost */
+};
+
+/* Each has workers of its own, so that steps of one kind cannot keep those of another waiting. */
+enum http_lane {
+    HTTP_QUICK,  /* where every step begins */
+    HTTP_SLOW,   /* for a step that may wait long for another machine */
+    HTTP_SERIAL, /* for one so costly that only one may run at a time */
+    HTTP_LANE_COUNT,
 };
 
 struct http_request {
@@ -45,6 +52,10 @@ DEFINE_AUTO(http_server)
 /* From any thread: wakes the streams of this topic, or all of them if it is NULL. */
 void http_server_wake(struct http_server *server, const char *topic);
 
+/* Succeeds if the step is running in that lane. Otherwise gives an error for the step to pass up, whereupon it is
+ * run again there, from its start. */
+MUST_USE struct err *http_run_in(struct http_request *request, enum http_lane lane);
+
 /* NULL if absent. */
 const char *http_header(const struct http_request *request, const char *name);
 const char *http_query(const struct http_request *request, const char *name);
@@ -76,9 +87,10 @@ struct http_stream {
     struct err *(*next)(struct http_request *request, void *context, struct buf *out, enum http_flow *flow);
     void (*release)(void *context); /* optional; called whatever happens */
     void *context;
-    int64_t length;    /* -1 if unknown */
-    const char *topic; /* needed for HTTP_WAIT */
+    int64_t length;              /* -1 if unknown */
+    const char *type, *filename; /* the second, if not NULL, makes it a download */
+    const char *topic;           /* needed for HTTP_WAIT */
 };
 
 /* Responds with 200. The first piece is made here, so that its error can still become a proper refusal. */
-MUST_USE struct err *http_respond_stream(struct http_request *request, const char *type, struct http_stream stream);
+MUST_USE struct err *http_respond_stream(struct http_request *request, struct http_stream stream);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 enum { SEND_BLOCK_BYTES = 32 << 10 };
 
@@ -37,7 +38,9 @@ static struct err *make_piece(struct exchange *exchange)
 
 static void run_next(struct exchange *exchange)
 {
-    exchange->broken = log_err(err_wrap(make_piece(exchange), "%s was cut short", exchange->request.path));
+    AUTO(err) err = make_piece(exchange);
+    if (!exchange_is_moving(exchange))
+        exchange->broken = log_err(err_wrap(TAKE(err), "%s was cut short", exchange->request.path));
 }
 
 static ssize_t on_read(void *context, uint64_t position, char *to, size_t room)
@@ -61,13 +64,27 @@ static ssize_t on_read(void *context, uint64_t position, char *to, size_t room)
     return 0;
 }
 
-struct err *http_respond_stream(struct http_request *request, const char *type, struct http_stream stream)
+static struct err *begin_stream(struct http_request *request)
 {
     struct exchange *exchange = exchange_of(request);
-    exchange->stream = stream;
+    const struct http_stream *stream = &exchange->stream;
     TRY(make_piece(exchange));
-    uint64_t length = stream.length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)stream.length;
-    set_response(request, MHD_HTTP_OK, type,
+    uint64_t length = stream->length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)stream->length;
+    set_response(request, MHD_HTTP_OK, stream->type,
                  MHD_create_response_from_callback(length, SEND_BLOCK_BYTES, on_read, exchange, NULL));
+    if (stream->filename)
+        http_add_header(request, "Content-Disposition",
+                        arena_printf(request->arena, "attachment; filename=\"%s\"", stream->filename));
+    if (stream->topic) /* or nginx would hold each line back until it had many */
+        http_add_header(request, "X-Accel-Buffering", "no");
+    if (text_equal(request->method, "HEAD")) /* libmicrohttpd 0.9.75 sends a last chunk even then */
+        http_add_header(request, "Connection", "close");
     return NULL;
+}
+
+struct err *http_respond_stream(struct http_request *request, struct http_stream stream)
+{
+    exchange_of(request)->stream = stream;
+    exchange_of(request)->step = begin_stream;
+    return begin_stream(request);
 }

@@ -21,6 +21,20 @@ static int socket_of(const struct exchange *exchange)
     return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
+/* With the lock held. */
+static void enqueue(struct exchange *exchange, enum http_lane lane)
+{
+    exchange->lane = exchange->wanted_lane = lane;
+    TAILQ_INSERT_TAIL(&exchange->server->lanes[lane].waiting, exchange, in_queue);
+    pthread_cond_signal(&exchange->server->lanes[lane].work);
+}
+
+struct err *http_run_in(struct http_request *request, enum http_lane lane)
+{
+    exchange_of(request)->wanted_lane = lane;
+    return exchange_is_moving(exchange_of(request)) ? err_new(ERR_CANCELLED, "moving to another lane") : NULL;
+}
+
 void server_dispatch(struct exchange *exchange, void (*task)(struct exchange *))
 {
     struct http_server *server = exchange->server;
@@ -28,8 +42,7 @@ void server_dispatch(struct exchange *exchange, void (*task)(struct exchange *))
     exchange->task = task;
     exchange->woken = false;
     pthread_mutex_lock(&server->lock);
-    TAILQ_INSERT_TAIL(&server->waiting, exchange, in_queue);
-    pthread_cond_signal(&server->work);
+    enqueue(exchange, HTTP_QUICK);
     pthread_mutex_unlock(&server->lock);
 }
 
@@ -70,20 +83,26 @@ void http_server_wake(struct http_server *server, const char *topic)
 
 static void *run_worker(void *argument)
 {
-    struct http_server *server = argument;
+    const struct worker_thread *self = argument;
+    struct http_server *server = self->server;
+    struct lane *lane = &server->lanes[self->lane];
     void *worker = server->service->worker_new(server->service->context);
     pthread_mutex_lock(&server->lock);
     while (!server->stopping) {
-        struct exchange *exchange = TAILQ_FIRST(&server->waiting);
+        struct exchange *exchange = TAILQ_FIRST(&lane->waiting);
         if (!exchange) {
-            pthread_cond_wait(&server->work, &server->lock);
+            pthread_cond_wait(&lane->work, &server->lock);
             continue;
         }
-        TAILQ_REMOVE(&server->waiting, exchange, in_queue);
+        TAILQ_REMOVE(&lane->waiting, exchange, in_queue);
         pthread_mutex_unlock(&server->lock);
         exchange->request.worker = worker;
         exchange->task(exchange);
         pthread_mutex_lock(&server->lock);
+        if (exchange_is_moving(exchange)) {
+            enqueue(exchange, exchange->wanted_lane);
+            continue;
+        }
         TAILQ_INSERT_TAIL(&server->done, exchange, in_queue);
         eventfd_write(server->bell, 1);
     }
@@ -199,25 +218,35 @@ static void release(struct http_server *server)
     free(server);
 }
 
+static void start_threads(struct http_server *server)
+{
+    for (size_t i = 0; i < WORKER_COUNT; i++) {
+        struct worker_thread *worker = &server->workers[i];
+        worker->server = server;
+        worker->lane = i < QUICK_WORKERS ? HTTP_QUICK : i < QUICK_WORKERS + SLOW_WORKERS ? HTTP_SLOW : HTTP_SERIAL;
+        worker->thread = thread_start(run_worker, worker);
+    }
+    server->loop = thread_start(run_loop, server);
+}
+
 struct err *http_server_start(const struct http_service *service, const char *host, int port, struct http_server **out)
 {
     int listener = -1;
     TRY(open_listener(host, port, &listener));
     struct http_server *server = memory_new(sizeof *server);
-    *server = (struct http_server){
-        .service = service, .epoll = -1, .bell = -1, .lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER
-    };
+    *server = (struct http_server){ .service = service, .epoll = -1, .bell = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
     TAILQ_INIT(&server->all);
-    TAILQ_INIT(&server->waiting);
+    for (struct lane *lane = server->lanes; lane < server->lanes + HTTP_LANE_COUNT; lane++) {
+        TAILQ_INIT(&lane->waiting);
+        pthread_cond_init(&lane->work, NULL);
+    }
     TAILQ_INIT(&server->done);
     struct err *err = start_daemon(server, listener);
     if (err) {
         release(server);
         return err;
     }
-    for (size_t i = 0; i < HTTP_WORKERS; i++)
-        server->workers[i] = thread_start(run_worker, server);
-    server->loop = thread_start(run_loop, server);
+    start_threads(server);
     *out = server;
     return NULL;
 }
@@ -226,15 +255,17 @@ void http_server_free(struct http_server *server)
 {
     pthread_mutex_lock(&server->lock);
     server->stopping = true;
-    pthread_cond_broadcast(&server->work);
+    for (enum http_lane lane = 0; lane < HTTP_LANE_COUNT; lane++)
+        pthread_cond_broadcast(&server->lanes[lane].work);
     pthread_mutex_unlock(&server->lock);
     eventfd_write(server->bell, 1);
-    for (size_t i = 0; i < HTTP_WORKERS; i++)
-        pthread_join(server->workers[i], NULL);
+    for (size_t i = 0; i < WORKER_COUNT; i++)
+        pthread_join(server->workers[i].thread, NULL);
     pthread_join(server->loop, NULL);
 
     /* libmicrohttpd refuses to stop while any connection is suspended. */
-    resume_all(&server->waiting);
+    for (enum http_lane lane = 0; lane < HTTP_LANE_COUNT; lane++)
+        resume_all(&server->lanes[lane].waiting);
     resume_all(&server->done);
     wake_topic(server, "");
     release(server);

@@ -1,28 +1,12 @@
 #include "manifest/manifest.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-#include "base/buf.h"
 #include "base/text.h"
 #include "manifest/reading.h"
 
 enum { LEARNERS_MAX = 4096, GPUS_MAX = 1024, GRACE_SECONDS_DEFAULT = 30, GRACE_SECONDS_MAX = 3600 };
-
-/* Whether two lines of `command` look like two commands, which joining them would run as one. */
-static bool looks_like_a_script(const char *command)
-{
-    for (const char *end = strchr(command, '\n'); end; end = strchr(end + 1, '\n')) {
-        const char *last = end;
-        while (last > command && isspace((unsigned char)last[-1]))
-            last--;
-        bool continued = last == command || strchr(";&|\\({", last[-1]);
-        if (!continued && end[1] && !isspace((unsigned char)end[1]) && !strchr("-&|", end[1]))
-            return true;
-    }
-    return false;
-}
 
 static struct err *read_framework(const struct reading *reading, const struct yml *root, struct manifest *manifest)
 {
@@ -36,7 +20,7 @@ static struct err *read_framework(const struct reading *reading, const struct ym
     TRY(reading_text(name, MANIFEST_NAME_MAX, &manifest->framework));
     TRY(reading_text(version, MANIFEST_NAME_MAX, &manifest->framework_version));
     TRY(reading_text(command, MANIFEST_COMMAND_MAX, &manifest->command));
-    if (looks_like_a_script(manifest->command))
+    if (command_looks_like_a_script(manifest->command))
         reading_warn(reading, yml_remark(reading->arena, command,
                                          "its lines are joined into one; end each command with ; or &&"));
     return NULL;
@@ -98,17 +82,4 @@ struct err *manifest_read(struct arena *arena, const struct yml *root, struct ma
     if (metrics)
         reading_warn(&reading, yml_remark(arena, metrics, "this release collects no metrics, only the log"));
     return read_framework(&reading, root, out);
-}
-
-char *manifest_command_line(struct arena *arena, const char *command)
-{
-    AUTO_BUF line = { 0 };
-    for (const char *c = command; *c; c++) {
-        const char *end = c + (*c == '\\');
-        end += *end == '\r';
-        if (*end == '\n')
-            c = end;
-        buf_append(&line, *c == '\n' ? " " : c, 1);
-    }
-    return arena_strdup(arena, buf_text(&line));
 }

@@ -53,5 +53,5 @@ struct manifest_warnings {
 /* ERR_INVALID names the line, the field and the cure. `out` borrows from `root`. */
 MUST_USE struct err *manifest_read(struct arena *arena, const struct yml *root, struct manifest *out,
                                    struct manifest_warnings *warnings);
-/* The command as bash gets it: on one line, as in FfDL. */
+/* The command as bash gets it: on one line, as in FfDL, and so without the comments that would swallow the rest. */
 char *manifest_command_line(struct arena *arena, const char *command);

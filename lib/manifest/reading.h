@@ -13,3 +13,5 @@ void reading_warn(const struct reading *reading, const char *remark);
 MUST_USE struct err *reading_keys(const struct reading *reading, const struct yml *map, const char *const *known);
 MUST_USE struct err *reading_text(const struct yml *node, size_t bytes_max, const char **out);
 MUST_USE struct err *reading_stores(const struct reading *reading, const struct yml *list, struct manifest *manifest);
+/* Whether two lines of `command` look like two commands, which joining them would run as one. */
+bool command_looks_like_a_script(const char *command);

@@ -59,8 +59,10 @@ static struct err *read_endpoint(struct arena *arena, const struct yml *node, co
         return yml_refuse(node, "'%.80s' is not an address; start it with https:// or http://", url);
     while (text_ends_with(url, "/"))
         url[strlen(url) - 1] = '\0';
-    /* FfDL's bundled store, which nearly all of its examples name. */
     const char *host = strchr(url, ':') + strspn(strchr(url, ':'), ":/");
+    if (strpbrk(host, "/?# "))
+        return yml_refuse(node, "give only the host and port here, and the bucket as a `container`");
+    /* FfDL's bundled store, which nearly all of its examples name. */
     bool bundled = text_equal(arena_copy(arena, host, strcspn(host, ":/")), "s3.default.svc.cluster.local");
     *endpoint = bundled ? NULL : url;
     return NULL;

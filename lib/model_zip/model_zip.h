@@ -24,5 +24,6 @@ DEFINE_AUTO(model_zip)
 MUST_USE struct err *model_zip_verify(struct model_zip *zip);
 /* Every file becomes executable, since many zips keep no modes. */
 MUST_USE struct err *model_zip_unpack(struct model_zip *zip, int folder);
-/* The leading path that was dropped: "", or one that ends with a slash. */
-const char *model_zip_dropped(const struct model_zip *zip);
+/* As much of the dropped folders as `command` names in a path, and so where to unpack for it: "", or a relative path
+ * that ends with a slash. Lives as long as `zip`. */
+const char *model_zip_folder_named(const struct model_zip *zip, const char *command);

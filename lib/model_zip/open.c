@@ -180,8 +180,3 @@ void model_zip_free(struct model_zip *zip)
     arena_free(zip->arena);
     free(zip);
 }
-
-const char *model_zip_dropped(const struct model_zip *zip)
-{
-    return zip->dropped;
-}

@@ -90,6 +90,15 @@ struct err *store_put(struct store *store, const char *bucket, const char *key, 
     return explain(err, store, "store", bucket, key);
 }
 
+struct err *store_put_making_bucket(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)
+{
+    AUTO(err) err = store_put(store, bucket, key, fd, bytes);
+    if (!err_is(err, ERR_NOT_FOUND))
+        return TAKE(err);
+    TRY(store_ensure_bucket(store, bucket));
+    return store_put(store, bucket, key, fd, bytes);
+}
+
 struct err *store_delete(struct store *store, const char *bucket, const char *key)
 {
     struct err *err = check_key(bucket, key) ?: store->ops->delete (store, bucket, key);

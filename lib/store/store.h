@@ -51,6 +51,9 @@ MUST_USE struct err *store_list(struct store *store, const char *bucket, const c
                                 struct arena *arena, struct store_page *page);
 /* Stores the first `bytes` of the file `fd`, in parts if they are many. The object appears whole or not at all. */
 MUST_USE struct err *store_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes);
+/* The same, but makes the bucket if it turns out to be missing. */
+MUST_USE struct err *store_put_making_bucket(struct store *store, const char *bucket, const char *key, int fd,
+                                             int64_t bytes);
 /* Writes the object over the file `fd`, which must be empty. A broken transfer goes on where it stopped. */
 MUST_USE struct err *store_get(struct store *store, const char *bucket, const char *key, int fd);
 /* Appends exactly `count` bytes of the object, from `offset`. ERR_CONFLICT if it is too short or, unless `etag` is

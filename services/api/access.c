@@ -60,9 +60,14 @@ static struct err *check_origin(const struct http_request *request)
     return err_new(ERR_FORBIDDEN, "pages of other sites may not call this server");
 }
 
-/* The demo password is public, so a site that points its own name at 127.0.0.1 must not get in with it. */
-static struct err *check_host_is_loopback(const struct http_request *request)
+/* The demo password is public, so it must not let in a proxy's clients, nor a site that points its name at 127.0.0.1.
+ */
+static struct err *check_is_local(const struct http_request *request)
 {
+    if (http_header(request, "Forwarded") || http_header(request, "X-Forwarded-For") ||
+        http_header(request, "X-Real-IP"))
+        return err_new(ERR_FORBIDDEN,
+                       "the demo login does not work through a proxy; make a login with `ffdl-server user add`");
     const char *host = http_header(request, "Host");
     if (!host)
         return NULL;
@@ -72,6 +77,16 @@ static struct err *check_host_is_loopback(const struct http_request *request)
         return NULL;
     return err_new(ERR_FORBIDDEN, "the demo login works only at 127.0.0.1 or localhost; for other addresses, make a "
                                   "login with `ffdl-server user add`");
+}
+
+/* One hash at a time bounds the memory that wrong logins can take, and keeps them out of everyone else's way. */
+static struct err *check_password(struct http_request *request, const char *hash, const char *password)
+{
+    struct password_checker *checker = worker_of(request)->api->passwords;
+    if (password_is_remembered(checker, hash, password))
+        return NULL;
+    TRY(http_run_in(request, HTTP_SERIAL));
+    return password_is_right(checker, hash, password) ? NULL : err_new(ERR_UNAUTHORIZED, "wrong user name or password");
 }
 
 static struct err *check_user(struct http_request *request, bool demo_needs_no_password)
@@ -87,12 +102,10 @@ static struct err *check_user(struct http_request *request, bool demo_needs_no_p
     call_of(request)->user = given.user;
     bool is_demo = text_equal(given.user, DEMO_USER) && text_equal(given.password, DEMO_PASSWORD);
     if (is_demo && worker->api->loopback_only && !login.any_real_user)
-        return check_host_is_loopback(request);
-    if (!claimed && password_is_right(worker->api->passwords, login.password_hash, given.password))
-        return NULL;
-    if (is_demo)
+        return check_is_local(request);
+    if (is_demo && (claimed || !login.password_hash))
         return err_new(ERR_UNAUTHORIZED, "this server has no demo login; use one made with `ffdl-server user add`");
-    return err_new(ERR_UNAUTHORIZED, "wrong user name or password");
+    return check_password(request, login.password_hash, given.password);
 }
 
 static struct err *check_runner(struct http_request *request)

@@ -25,8 +25,10 @@ static void worker_free(void *context)
     free(worker);
 }
 
-struct err *api_store(struct worker *worker, struct store **store)
+struct err *api_store(struct http_request *request, struct store **store)
 {
+    TRY(http_run_in(request, HTTP_SLOW));
+    struct worker *worker = worker_of(request);
     if (!worker->store)
         TRY(store_open(&worker->api->settings->store, &worker->store));
     *store = worker->store;

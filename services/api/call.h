@@ -42,8 +42,8 @@ static inline struct call *call_of(const struct http_request *request)
     return request->state;
 }
 
-/* The platform's store. */
-MUST_USE struct err *api_store(struct worker *worker, struct store **store);
+/* The platform's store, which only the slow lane may use: see http_run_in. */
+MUST_USE struct err *api_store(struct http_request *request, struct store **store);
 
 /* reply.c */
 void reply_json(struct http_request *request, unsigned status, json_t *json); /* takes over `json` */

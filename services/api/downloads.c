@@ -8,10 +8,11 @@
 
 enum { PIECE_BYTES = 2 << 20 };
 
-static void name_download(struct http_request *request, const char *what)
+static struct err *respond_zip(struct http_request *request, const char *what, struct http_stream stream)
 {
-    http_add_header(request, "Content-Disposition",
-                    arena_printf(request->arena, "attachment; filename=\"%s-%s.zip\"", call_of(request)->job.id, what));
+    stream.type = TYPE_BYTES;
+    stream.filename = arena_printf(request->arena, "%s-%s.zip", call_of(request)->job.id, what);
+    return http_respond_stream(request, stream);
 }
 
 static struct err *next_of_definition(struct http_request *request, void *context, struct buf *out,
@@ -21,7 +22,7 @@ static struct err *next_of_definition(struct http_request *request, void *contex
     int64_t *offset = context;
     AUTO(arena) scratch = arena_new();
     struct store *store;
-    TRY(api_store(worker_of(request), &store));
+    TRY(api_store(request, &store));
     TRY(store_read(store, JOB_SYSTEM_BUCKET, job_definition_key(scratch, job->id), NULL, *offset,
                    MIN(job->definition_bytes - *offset, PIECE_BYTES), out));
     *offset += (int64_t)out->length;
@@ -34,9 +35,7 @@ struct err *api_definition(struct http_request *request)
     struct http_stream stream = { .next = next_of_definition,
                                   .context = ARENA_NEW(request->arena, int64_t, 1),
                                   .length = call_of(request)->job.definition_bytes };
-    TRY(http_respond_stream(request, TYPE_BYTES, stream));
-    name_download(request, "definition");
-    return NULL;
+    return respond_zip(request, "definition", stream);
 }
 
 /* How far the zip of a job's results has got. */
@@ -96,9 +95,11 @@ static struct err *next_of_results(struct http_request *request, void *context, 
 {
     struct packing *packing = context;
     const struct job *job = &call_of(request)->job;
+    TRY(http_run_in(request, HTTP_SLOW));
     if (!packing->page_arena) {
         TRY(err_ignore(ERR_NOT_FOUND, turn_page(packing)));
-        if (packing->page.count == 0 && !packing->page.next)
+        bool only_code = packing->page.count == 1 && text_ends_with(packing->page.objects[0].key, JOB_CODE_KEY);
+        if ((packing->page.count == 0 || only_code) && !packing->page.next)
             return err_new(ERR_NOT_FOUND, "job %s is %s and has no results in s3://%s/%s", job->id,
                            job_status_name(job->status), packing->results.bucket, packing->results.prefix);
     }
@@ -124,7 +125,5 @@ struct err *api_trained_model(struct http_request *request)
     struct http_stream stream = {
         .next = next_of_results, .release = release_packing, .context = packing, .length = -1
     };
-    TRY(http_respond_stream(request, TYPE_BYTES, stream));
-    name_download(request, "trainedmodel");
-    return NULL;
+    return respond_zip(request, "trainedmodel", stream);
 }

@@ -33,8 +33,8 @@ struct err *api_list(struct http_request *request)
 {
     int64_t *from = ARENA_NEW(request->arena, int64_t, 1);
     *from = INT64_MAX;
-    return http_respond_stream(request, TYPE_JSON,
-                               (struct http_stream){ .next = next_page, .context = from, .length = -1 });
+    return http_respond_stream(
+        request, (struct http_stream){ .type = TYPE_JSON, .next = next_page, .context = from, .length = -1 });
 }
 
 struct err *api_show(struct http_request *request)
@@ -56,9 +56,10 @@ static struct err *halt_with_body(struct http_request *request)
     if (malformed)
         return err_new(ERR_INVALID, "the body is %s; %s", malformed->message, cure);
     if (!text_equal(json_member_text(body, "status"), "halt")) {
+        const char *message = arena_printf(request->arena, "the only status that can be set is halt; %s", cure);
         reply_json(request, 400,
-                   json_pack("{si ss ss+}", "code", 400, "error", "Bad request", "description",
-                             "the only status that can be set is halt; ", cure));
+                   json_pack("{si ss ss ss}", "code", 400, "error", "Bad request", "description", message, "message",
+                             message));
         return NULL;
     }
     struct job_change change = { .event = ON_HALT, .reason = "halting" };

@@ -12,13 +12,14 @@ struct cursor {
     int64_t offset;
 };
 
-static struct err *read_bytes(struct worker *worker, const struct learner_log *log, int64_t offset, struct buf *out)
+static struct err *read_bytes(struct http_request *request, const struct learner_log *log, int64_t offset,
+                              struct buf *out)
 {
     if (!log->archived)
-        return db_log_read(worker->db, log->learner, offset, out);
+        return db_log_read(worker_of(request)->db, log->learner, offset, out);
     AUTO(arena) scratch = arena_new();
     struct store *store;
-    TRY(api_store(worker, &store));
+    TRY(api_store(request, &store));
     return store_read(store, JOB_SYSTEM_BUCKET, job_log_key(scratch, log->job_id, log->learner), NULL, offset,
                       MIN(log->bytes - offset, JOB_LOG_CHUNK_MAX), out);
 }
@@ -32,7 +33,7 @@ static struct err *advance(struct http_request *request, struct cursor *cursor, 
     if (log.learner.attempt) {
         cursor->learner = log.learner;
         if (cursor->offset < log.bytes)
-            TRY(read_bytes(worker_of(request), &log, cursor->offset, out));
+            TRY(read_bytes(request, &log, cursor->offset, out));
         cursor->offset += (int64_t)out->length;
         if (cursor->offset < log.bytes)
             return NULL;
@@ -69,7 +70,7 @@ struct err *api_logs(struct http_request *request)
         return err_new(ERR_INVALID, "follow must be true or false");
     if (http_header(request, "Sec-WebSocket-Key"))
         return err_new(ERR_INVALID, "this release has no websocket; ask for ?follow=true over plain HTTP");
-    struct http_stream stream = { .next = next_piece, .context = cursor, .length = -1 };
+    struct http_stream stream = { .next = next_piece, .context = cursor, .length = -1, .type = TYPE_BYTES };
     stream.topic = call_of(request)->job.id;
-    return http_respond_stream(request, TYPE_BYTES, stream);
+    return http_respond_stream(request, stream);
 }

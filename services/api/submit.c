@@ -39,23 +39,13 @@ static struct err *check_model(const struct http_upload *part)
     return model_zip_verify(zip);
 }
 
-static struct err *keep_model(struct store *store, const char *key, const struct http_upload *part)
-{
-    struct err *err = store_put(store, JOB_SYSTEM_BUCKET, key, part->fd, part->bytes);
-    if (!err_is(err, ERR_NOT_FOUND))
-        return err;
-    err_free(err);
-    TRY(store_ensure_bucket(store, JOB_SYSTEM_BUCKET));
-    return store_put(store, JOB_SYSTEM_BUCKET, key, part->fd, part->bytes);
-}
-
 /* The zip is stored before the row is, so that no job is ever without it. */
 static struct err *queue_job(struct http_request *request, const struct job *job, const struct http_upload *model)
 {
     struct store *store;
     const char *key = job_definition_key(request->arena, job->id);
-    TRY(api_store(worker_of(request), &store));
-    TRY(err_as(ERR_UNAVAILABLE, keep_model(store, key, model)));
+    TRY(api_store(request, &store));
+    TRY(err_as(ERR_UNAVAILABLE, store_put_making_bucket(store, JOB_SYSTEM_BUCKET, key, model->fd, model->bytes)));
     struct err *err = db_job_add(worker_of(request)->db, job);
     if (err && !err_is(err, ERR_UNAVAILABLE)) /* else the row may be there after all */
         log_err(store_delete(store, JOB_SYSTEM_BUCKET, key));
@@ -74,6 +64,7 @@ static void reply_created(struct http_request *request, const char *id, const st
 
 static struct err *submit_with_form(struct http_request *request)
 {
+    TRY(http_run_in(request, HTTP_SLOW));
     const struct http_upload *parts = call_of(request)->kept;
     struct job job = { .owner = call_of(request)->user, .definition_bytes = parts[PART_MODEL].bytes };
     struct manifest_warnings warnings = { 0 };

@@ -92,11 +92,18 @@ struct err *db_job_delete(struct db *db, const char *id)
     return db_end(db, hide(db, id));
 }
 
-struct err *db_job_find_deleted(struct db *db, struct arena *arena, const char **id)
+struct err *db_job_find_deleted(struct db *db, struct arena *arena, int64_t *after, const char **id)
 {
+    static const char sql[] =
+        "SELECT id, serial FROM jobs WHERE deleted_at IS NOT NULL AND serial > $1 ORDER BY serial LIMIT 1";
     AUTO_ROWS rows = NULL;
-    TRY(db_query(db, &rows, "SELECT id FROM jobs WHERE deleted_at IS NOT NULL ORDER BY serial LIMIT 1", NO_PARAMS));
-    *id = PQntuples(rows) > 0 ? row_text(&(struct row){ .rows = rows }, arena) : NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(INT(*after))));
+    *id = NULL;
+    if (PQntuples(rows) > 0) {
+        struct row row = { .rows = rows };
+        *id = row_text(&row, arena);
+        *after = row_int(&row);
+    }
     return NULL;
 }
 

@@ -21,7 +21,7 @@ MUST_USE struct err *db_job_list(struct db *db, struct arena *arena, const char 
 
 /* Hides the job and ends its attempt, whatever its status. */
 MUST_USE struct err *db_job_delete(struct db *db, const char *id);
-/* A deleted job that has not been purged, or NULL. */
-MUST_USE struct err *db_job_find_deleted(struct db *db, struct arena *arena, const char **id);
+/* The next deleted job that has not been purged, or NULL. `after` starts at 0, and is moved on. */
+MUST_USE struct err *db_job_find_deleted(struct db *db, struct arena *arena, int64_t *after, const char **id);
 /* Forgets a deleted job altogether. */
 MUST_USE struct err *db_job_purge(struct db *db, const char *id);

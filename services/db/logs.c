@@ -61,12 +61,13 @@ struct err *db_log_find(struct db *db, struct arena *arena, const char *job_id, 
     return NULL;
 }
 
-struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct learner_log *log)
+struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct learner_id after, struct learner_log *log)
 {
     static const char sql[] = "SELECT " LOG_COLUMNS " FROM learners l JOIN attempts a ON a.id = l.attempt_id "
-                              "WHERE NOT l.log_archived AND a.ended_at IS NOT NULL ORDER BY l.attempt_id LIMIT 1";
+                              "WHERE NOT l.log_archived AND a.ended_at IS NOT NULL "
+                              "AND (l.attempt_id, l.number) > ($1, $2) ORDER BY l.attempt_id, l.number LIMIT 1";
     AUTO_ROWS rows = NULL;
-    TRY(db_query(db, &rows, sql, NO_PARAMS));
+    TRY(db_query(db, &rows, sql, PARAMS(INT(after.attempt), INT(after.number))));
     *log = (struct learner_log){ 0 };
     if (PQntuples(rows) > 0)
         read_log(&(struct row){ .rows = rows }, arena, log);

@@ -23,7 +23,8 @@ MUST_USE struct err *db_log_read(struct db *db, struct learner_id learner, int64
  * deleted, and so will have no more. */
 MUST_USE struct err *db_log_find(struct db *db, struct arena *arena, const char *job_id, struct learner_id from,
                                  struct learner_log *log, bool *job_over);
-/* A finished log that is still here. */
-MUST_USE struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct learner_log *log);
+/* The next finished log that is still here. */
+MUST_USE struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct learner_id after,
+                                            struct learner_log *log);
 /* Drops the chunks of a log that is now in the store. Does nothing if a last chunk has made it longer than `log`. */
 MUST_USE struct err *db_log_mark_archived(struct db *db, const struct learner_log *log);

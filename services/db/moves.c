@@ -44,11 +44,11 @@ static struct err *record(struct db *db, const char *id, enum job_status to, con
         "SELECT pg_notify('" CHANNEL_JOBS "', id) FROM job";
     bool final = job_is_final(to);
     /* Whoever reports an interruption does not know that it was asked for, and so gives the wrong reason. */
-    const char *reason = to == JOB_HALTED ? "halted by its owner" : change->reason;
+    const char *reason = to == JOB_HALTED && !change->error_code ? "halted by its owner" : change->reason;
     return db_execute(db, sql,
                       PARAMS(TEXT(id), TEXT(job_status_name(to)), TEXT(job_event_name(change->event)), TEXT(reason),
-                             TEXT(change->error_code), INT(final && change->exited), INT(change->exit_code),
-                             INT(final)));
+                             TEXT(final ? change->error_code : NULL), INT(final && change->exited),
+                             INT(change->exit_code), INT(final)));
 }
 
 static struct err *apply(struct db *db, const char *id, int64_t attempt, const struct job_change *change)

@@ -9,6 +9,10 @@
 #define JOB_DEFAULT_RESULTS_BUCKET "training-results"
 #define JOB_SYSTEM_BUCKET "ffdl-system" /* in the platform's store: every job's zip and finished logs, under its id */
 
+/* Under a job's prefix in its results bucket. */
+#define JOB_CODE_KEY "_submitted_code/model.zip"
+#define JOB_CHECKPOINT_PREFIX "_checkpoints/"
+
 enum {
     JOB_ID_MAX = 48, /* leaves room in a DNS label for a learner's host name */
     JOB_LOG_CHUNK_MAX = 256 << 10,

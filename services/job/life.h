@@ -42,7 +42,7 @@ enum job_event {
 
 struct job_change {
     enum job_event event;
-    const char *error_code; /* with ON_FAIL */
+    const char *error_code; /* with ON_FAIL, or with an ON_INTERRUPT that could not store everything */
     const char *reason;     /* for the owner to read, or NULL */
     bool exited;            /* the command has, with `exit_code` */
     int exit_code;

@@ -40,7 +40,11 @@ struct err *job_change_from_json(struct arena *arena, const json_t *json, struct
         .exited = json_is_integer(json_object_get(json, "exit_code")),
         .exit_code = (int)json_member_int(json, "exit_code"),
     };
-    if (change->event < ON_STAGE || change->event > ON_INTERRUPT)
+    static const bool reportable[JOB_EVENT_COUNT] = {
+        [ON_STAGE] = true,   [ON_RUN] = true,  [ON_STORE] = true,
+        [ON_SUCCEED] = true, [ON_FAIL] = true, [ON_INTERRUPT] = true,
+    };
+    if (!reportable[change->event])
         return err_new(ERR_INVALID, "`event` must be stage, run, store, succeed, fail or interrupt");
     return NULL;
 }

@@ -1,13 +1,9 @@
 #include "local_executor/drain.h"
 
-#include <math.h>
 #include <signal.h>
 
-#include "base/clock.h"
 #include "local_executor/cgroups.h"
 #include "local_executor/slot.h"
-
-enum { DRAIN_SECONDS = 120 }; /* for all grace periods and uploads together */
 
 static void stop_runners(struct arena *arena, const char *work, const struct learner_id *learners, size_t count)
 {
@@ -19,9 +15,8 @@ static void stop_runners(struct arena *arena, const char *work, const struct lea
         if (!absent)
             process_signal(&runners[n_runners++], SIGTERM);
     }
-    double deadline = clock_seconds() + DRAIN_SECONDS;
     for (size_t i = 0; i < n_runners; i++) {
-        process_wait(&runners[i], fmax(deadline - clock_seconds(), 0));
+        process_wait(&runners[i], -1);
         process_release(&runners[i]);
     }
 }
@@ -42,4 +37,22 @@ struct err *local_executor_drain(const char *state_folder, bool orderly)
         TRY(slot_remove(&slot));
     }
     return slot_sweep(work);
+}
+
+struct err *local_executor_is_busy(const char *state_folder, bool *busy)
+{
+    AUTO(arena) scratch = arena_new();
+    const char *work = slot_work_folder(scratch, state_folder);
+    struct learner_id *learners = NULL;
+    size_t count = 0;
+    TRY(slot_list(scratch, work, &learners, &count));
+    *busy = false;
+    for (size_t i = 0; i < count && !*busy; i++) {
+        struct slot slot = slot_of(scratch, work, learners[i]);
+        struct process runner = { .fd = -1 };
+        TRY(err_ignore(ERR_NOT_FOUND, slot_find_runner(&slot, &runner)));
+        *busy = runner.fd >= 0;
+        process_release(&runner);
+    }
+    return NULL;
 }

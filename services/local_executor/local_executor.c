@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
@@ -235,8 +236,9 @@ static struct err *choose_isolation(struct local_executor *local)
     local->host.rootless = geteuid() != 0;
     local->host.limits = true;
     AUTO(err) limited = try_container(local);
-    if (!limited)
-        return NULL;
+    if (!limited || err_is(limited, ERR_UNAVAILABLE)) /* a trial that timed out says nothing of cgroups */
+        return TAKE(limited);
+    log_info("a container with limits does not start: %s", limited->message);
     local->host.limits = false;
     TRY(err_wrap(try_container(local), "containers do not run here; they need runc, Linux 5.12, and either root or "
                                        "user namespaces, which do not work under chroot"));
@@ -273,10 +275,12 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
                                 struct executor **out)
 {
     struct local_executor *local = memory_new(sizeof *local);
-    *local = (struct local_executor){ .base = { &local_ops, epoll_create1(EPOLL_CLOEXEC) },
-                                      .arena = arena_new(),
-                                      .node = { "local", measure(settings) },
-                                      .api_url = api_url };
+    *local = (struct local_executor){
+        .base = { &local_ops, epoll_create1(EPOLL_CLOEXEC) },
+        .arena = arena_new(),
+        .node = { "local", measure(settings) },
+    };
+    local->api_url = arena_copy(local->arena, api_url, strlen(api_url) - text_ends_with(api_url, "/"));
     AUTO(executor) executor = &local->base;
     if (executor->changes < 0)
         return err_errno("cannot watch runners");

@@ -66,6 +66,7 @@ static void add_file_mounts(struct mounts *mounts, const struct host *host, cons
     add_mount(mounts, "bind", WORK_ROOT "/job", "/job", WRITABLE);
     add_mount(mounts, "bind", WORK_ROOT "/mnt", "/mnt", WRITABLE);
     add_mount(mounts, "bind", "tmp", "/tmp", WRITABLE);
+    add_mount(mounts, "bind", "tmp", "/var/tmp", WRITABLE);
     add_mount(mounts, "bind", "home", BUNDLE_HOME, WRITABLE);
     add_mount(mounts, "bind", WORK_CONTROL, SHIM_CONTROL, READ_ONLY);
     add_mount(mounts, "bind", host->shim, BUNDLE_BIN "/ffdl-shim", READ_ONLY);

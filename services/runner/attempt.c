@@ -21,46 +21,35 @@ static struct job_change interruption(void)
     return (struct job_change){ .event = ON_INTERRUPT, .reason = "the platform was stopped, so it is queued again" };
 }
 
-/* Takes over `err`, unless it is NULL: tells the log, and makes it the verdict. */
-static bool failed(struct attempt *attempt, struct err *err, const char *error_code, struct job_change *verdict)
+/* Tells the log of `err`, and gives it as a reason for the job's owner. */
+static const char *explain(struct attempt *attempt, const struct err *err)
 {
-    AUTO(err) owned = err;
-    if (err_is(err, ERR_CANCELLED)) {
-        reporter_say(attempt->reporter, "Stopped before the command had started.");
-        *verdict = interruption();
-    } else if (err) {
-        reporter_say(attempt->reporter, "Failed: %s", err->message);
-        verdict->event = ON_FAIL;
-        verdict->error_code = error_code;
-        verdict->reason = text_printable(attempt->arena, arena_printf(attempt->arena, "%.2000s", err->message));
-    }
-    return err;
+    reporter_say(attempt->reporter, "Failed: %s", err->message);
+    return text_printable(attempt->arena, arena_printf(attempt->arena, "%.2000s", err->message));
 }
 
-static bool stage(struct attempt *attempt, struct job_change *verdict)
+static struct job_change judge_error(struct attempt *attempt, const struct err *err, const char *error_code)
 {
-    AUTO_FD zip = -1;
-    return !failed(attempt, stage_folders(attempt), JOB_ERROR_LAUNCH, verdict) &&
-           !failed(attempt, stage_zip(attempt, &zip), JOB_ERROR_CODE, verdict) &&
-           !failed(attempt, stage_results(attempt, zip), JOB_ERROR_RESULTS, verdict) &&
-           !failed(attempt, stage_code(attempt, zip), JOB_ERROR_CODE, verdict) &&
-           !failed(attempt, stage_data(attempt), JOB_ERROR_DATA, verdict) &&
-           !failed(attempt, prepare_command(attempt), JOB_ERROR_LAUNCH, verdict);
+    if (err->kind != ERR_CANCELLED)
+        return (struct job_change){ .event = ON_FAIL, .error_code = error_code, .reason = explain(attempt, err) };
+    reporter_say(attempt->reporter, "Stopped before the command had started.");
+    return interruption();
 }
 
-static struct job_change judge(struct attempt *attempt, const struct command_end *end)
+static struct job_change judge_end(struct attempt *attempt, const struct command_end *end)
 {
     const struct size memory = attempt->assignment.spec.memory;
     const char *reason = arena_printf(attempt->arena, "the command exited with code %d", end->exit_code);
     if (end->killed)
         reporter_say(attempt->reporter, "The grace period is over, and the command was killed.");
     reporter_say(attempt->reporter, "The command exited with code %d.", end->exit_code);
+    if (end->abandoned)
+        reporter_say(attempt->reporter, "What it left running was killed; to let that finish, end it with `wait`.");
     if (end->out_of_memory) {
-        const char *remark = arena_printf(
-            attempt->arena, "learner %d ran out of memory at its limit of %g%s; raise `memory` in the manifest",
-            attempt->assignment.learner_number, memory.value, size_unit_names[memory.unit]);
-        reporter_say(attempt->reporter, "A process was killed: %s.", remark);
-        reason = remark;
+        reason = arena_printf(attempt->arena,
+                              "learner %d ran out of memory at its limit of %g%s; raise `memory` in the manifest",
+                              attempt->assignment.learner_number, memory.value, size_unit_names[memory.unit]);
+        reporter_say(attempt->reporter, "A process was killed: %s.", reason);
     }
     struct job_change verdict = { .event = ON_SUCCEED };
     if (end->stopped) /* a script may well exit with 0 on SIGTERM, its work undone */
@@ -74,26 +63,37 @@ static struct job_change judge(struct attempt *attempt, const struct command_end
 
 static struct job_change stage_and_run(struct attempt *attempt, const char *const *container_argv)
 {
-    struct job_change verdict = { 0 };
-    struct command_end end;
+    static const struct {
+        struct err *(*run)(struct attempt *);
+        const char *error_code;
+    } steps[] = {
+        { stage_folders, JOB_ERROR_LAUNCH }, { stage_zip, JOB_ERROR_CODE },  { stage_results, JOB_ERROR_RESULTS },
+        { stage_code, JOB_ERROR_CODE },      { stage_data, JOB_ERROR_DATA }, { prepare_command, JOB_ERROR_LAUNCH },
+    };
     AUTO(container) container = NULL;
-    if (failed(attempt, container_start(attempt->work, container_argv, &container), JOB_ERROR_LAUNCH, &verdict) ||
-        !stage(attempt, &verdict) ||
-        failed(attempt,
-               container_run(container, &attempt->layout, attempt->assignment.spec.grace_seconds, attempt->stop->fd,
-                             attempt->reporter, &end),
-               JOB_ERROR_LOST, &verdict))
-        return verdict;
-    return judge(attempt, &end);
+    AUTO(err) err = container_start(attempt->work, container_argv, &container);
+    if (err)
+        return judge_error(attempt, err, JOB_ERROR_LAUNCH);
+    for (size_t i = 0; i < COUNT(steps); i++)
+        if ((err = steps[i].run(attempt)))
+            return judge_error(attempt, err, steps[i].error_code);
+    struct command_end end;
+    err = container_run(container, &attempt->layout, attempt->assignment.spec.grace_seconds, attempt->stop->fd,
+                        attempt->reporter, &end);
+    return err ? judge_error(attempt, err, JOB_ERROR_LOST) : judge_end(attempt, &end);
 }
 
-/* The first cause of a failure stays the verdict. */
-static void note_unstored(struct attempt *attempt, struct err *err, struct job_change *verdict)
+/* A success becomes a failure, an interruption stays one, and an earlier failure keeps its own cause. */
+static void note_unstored(struct attempt *attempt, struct err *cause, struct job_change *verdict)
 {
-    struct job_change unused = { 0 };
-    failed(attempt, err_wrap(err, "the results were not all stored"),
-           verdict->event == ON_INTERRUPT ? JOB_ERROR_RESULTS_AFTER_HALT : JOB_ERROR_RESULTS,
-           verdict->event == ON_FAIL ? &unused : verdict);
+    AUTO(err) err = err_wrap(cause, "the results were not all stored");
+    const char *reason = err ? explain(attempt, err) : NULL;
+    if (!err || verdict->error_code)
+        return;
+    verdict->reason = reason;
+    verdict->error_code = verdict->event == ON_INTERRUPT ? JOB_ERROR_RESULTS_AFTER_HALT : JOB_ERROR_RESULTS;
+    if (verdict->event == ON_SUCCEED)
+        verdict->event = ON_FAIL;
 }
 
 static struct err *publish(struct attempt *attempt, struct job_change *verdict)
@@ -116,7 +116,7 @@ static struct err *publish(struct attempt *attempt, struct job_change *verdict)
 static struct err *read_assignment(struct attempt *attempt)
 {
     json_auto_t *answer = NULL;
-    TRY(link_ask(attempt->link, RUNNER_ROUTE_ASSIGNMENT, NULL, &answer));
+    TRY(link_fetch_assignment(attempt->link, &attempt->stop->asked, &answer));
     TRY(assignment_from_json(attempt->arena, answer, &attempt->assignment));
     attempt->layout = layout_plan(attempt->arena, &attempt->assignment);
     attempt->results = job_results(attempt->arena, attempt->assignment.job_id, &attempt->assignment.spec);
@@ -125,10 +125,13 @@ static struct err *read_assignment(struct attempt *attempt)
 
 static struct err *conduct(struct attempt *attempt, const char *const *container_argv)
 {
-    struct job_change verdict = { 0 };
+    AUTO(err) err = read_assignment(attempt);
+    if (err_is(err, ERR_UNAVAILABLE) || err_is(err, ERR_CANCELLED)) /* the scheduler will find us gone */
+        return err_wrap(TAKE(err), "no word from the API (is " RUNNER_API_URL " right?)");
     reporter_post(attempt->reporter, ON_STAGE);
-    if (!failed(attempt, read_assignment(attempt), JOB_ERROR_LAUNCH, &verdict))
-        verdict = stage_and_run(attempt, container_argv);
+    struct job_change verdict =
+        err ? judge_error(attempt, err, JOB_ERROR_LAUNCH) : stage_and_run(attempt, container_argv);
+    fd_cleanup(&attempt->zip);
     if (attempt->results_writable)
         TRY(publish(attempt, &verdict));
     TRY(reporter_flush(attempt->reporter));
@@ -145,7 +148,7 @@ struct err *attempt_run(const char *work_folder, const char *const *container_ar
     TRY(tree_open_folder(work, WORK_ROOT, &root));
     AUTO(arena) arena = arena_new();
     AUTO(link) link = link_new(api_url, token);
-    struct attempt attempt = { .arena = arena, .work = work, .root = root, .stop = stop, .link = link };
+    struct attempt attempt = { .arena = arena, .work = work, .root = root, .stop = stop, .link = link, .zip = -1 };
     int spool = -1;
     TRY(attempt_scratch_file(&attempt, &spool));
     AUTO(reporter) reporter = reporter_start(link_new(api_url, token), spool);

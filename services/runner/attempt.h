@@ -3,10 +3,6 @@
 
 #include "runner/container.h"
 
-/* Under the job's prefix in the results bucket. */
-#define ATTEMPT_CODE_KEY "_submitted_code/model.zip"
-#define ATTEMPT_CHECKPOINT_PREFIX "_checkpoints/"
-
 /* A request to stop, for those that poll and for those that look. */
 struct stop {
     int fd;
@@ -23,6 +19,7 @@ struct attempt {
     struct assignment assignment;
     struct layout layout;
     struct data_store results;
+    int zip;               /* the job's, once it is fetched */
     bool results_writable; /* as far as staging has shown */
 };
 
@@ -35,9 +32,9 @@ MUST_USE struct err *attempt_scratch_file(const struct attempt *attempt, int *fd
 
 /* stage.c, in the order in which they are called. Each ends with ERR_CANCELLED if a stop is asked for. */
 MUST_USE struct err *stage_folders(struct attempt *attempt);
-MUST_USE struct err *stage_zip(struct attempt *attempt, int *zip);
-MUST_USE struct err *stage_results(struct attempt *attempt, int zip);
-MUST_USE struct err *stage_code(struct attempt *attempt, int zip);
+MUST_USE struct err *stage_zip(struct attempt *attempt);
+MUST_USE struct err *stage_results(struct attempt *attempt);
+MUST_USE struct err *stage_code(struct attempt *attempt);
 MUST_USE struct err *stage_data(struct attempt *attempt);
 /* prepare.c: the last touches to the staged files, and the log's preamble. */
 MUST_USE struct err *prepare_command(struct attempt *attempt);

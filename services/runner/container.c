@@ -180,6 +180,7 @@ struct err *container_run(struct container *container, const struct layout *layo
     if (runtime_code < 0 || (!reported && runtime_code != 128 + SIGKILL))
         return complain(container, "the container broke down");
     end->exit_code = reported ? report.exit_code : runtime_code;
+    end->abandoned = report.abandoned;
     end->out_of_memory = report.oom_kills > 0;
     return NULL;
 }

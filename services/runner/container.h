@@ -16,8 +16,9 @@ DEFINE_AUTO(container)
 struct command_end {
     int exit_code;
     bool out_of_memory;
-    bool stopped; /* `stop` turned readable while it ran */
-    bool killed;  /* and then its grace period ran out */
+    bool abandoned; /* it left processes running */
+    bool stopped;   /* `stop` turned readable while it ran */
+    bool killed;    /* and then its grace period ran out */
 };
 
 /* Runs the job's command with its output going to the log, and returns when no process of the job is left. */

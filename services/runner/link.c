@@ -33,7 +33,10 @@ static struct err *judge(const struct http_reply *reply, int *faults)
     if (reply->status == 200)
         return NULL;
     if (reply->status == 401 || reply->status == 409) {
-        log_info("this runner's attempt is over: %s", buf_text(&reply->body));
+        log_info("%s",
+                 reply->status == 409
+                     ? "this runner's attempt has ended"
+                     : "the API refuses this runner's token; do it and the scheduler have the same FFDL_SECRET_KEY?");
         _exit(EXIT_FAILURE);
     }
     json_auto_t *body = NULL;
@@ -55,14 +58,15 @@ static struct err *try_once(struct link *link, const struct http_call *call, str
     return judge(reply, faults);
 }
 
-static struct err *persist(struct link *link, const char *route, struct http_call call, struct http_reply *reply)
+static struct err *persist(struct link *link, const char *route, struct http_call call, int patience_seconds,
+                           struct http_reply *reply)
 {
     AUTO(arena) scratch = arena_new();
     const char *const headers[] = { arena_printf(scratch, "Authorization: Bearer %s", link->token), NULL };
     call.method = call.body ? "POST" : "GET";
     call.url = arena_printf(scratch, "%s%s", link->api_url, route);
     call.headers = headers;
-    double deadline = clock_seconds() + LINK_PATIENCE_SECONDS;
+    double deadline = clock_seconds() + patience_seconds;
     for (int tries = 0, faults = 0;; tries++) {
         struct err *err = try_once(link, &call, reply, &faults);
         if (!err_is(err, ERR_UNAVAILABLE) || clock_seconds() > deadline)
@@ -74,10 +78,18 @@ static struct err *persist(struct link *link, const char *route, struct http_cal
     }
 }
 
-struct err *link_ask(struct link *link, const char *route, const struct http_body *body, json_t **answer)
+struct err *link_fetch_assignment(struct link *link, const atomic_bool *cancel, json_t **answer)
 {
     AUTO_REPLY reply = { 0 };
-    TRY(persist(link, route, (struct http_call){ .body = body }, &reply));
+    TRY(persist(link, RUNNER_ROUTE_ASSIGNMENT, (struct http_call){ .cancel = cancel }, LINK_FIRST_PATIENCE_SECONDS,
+                &reply));
+    return json_parse(buf_text(&reply.body), reply.body.length, answer);
+}
+
+struct err *link_post(struct link *link, const char *route, const struct http_body *body, json_t **answer)
+{
+    AUTO_REPLY reply = { 0 };
+    TRY(persist(link, route, (struct http_call){ .body = body }, LINK_PATIENCE_SECONDS, &reply));
     return answer ? json_parse(buf_text(&reply.body), reply.body.length, answer) : NULL;
 }
 
@@ -86,13 +98,13 @@ struct err *link_report(struct link *link, const struct job_change *change)
     AUTO(arena) scratch = arena_new();
     json_auto_t *json = job_change_to_json(change);
     const char *text = json_print(scratch, json);
-    return link_ask(link, RUNNER_ROUTE_EVENTS, &(struct http_body){ .bytes = text, .length = (int64_t)strlen(text) },
-                    NULL);
+    return link_post(link, RUNNER_ROUTE_EVENTS, &(struct http_body){ .bytes = text, .length = (int64_t)strlen(text) },
+                     NULL);
 }
 
 struct err *link_download(struct link *link, const char *route, int fd, const atomic_bool *cancel)
 {
     AUTO_REPLY reply = { 0 };
-    return persist(link, route, (struct http_call){ .sink = http_sink_to_file, .context = &fd, .cancel = cancel },
-                   &reply);
+    struct http_call call = { .sink = http_sink_to_file, .context = &fd, .cancel = cancel };
+    return persist(link, route, call, LINK_PATIENCE_SECONDS, &reply);
 }

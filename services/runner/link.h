@@ -7,7 +7,7 @@
 #include "http_client/http_client.h"
 #include "job/runner_protocol.h"
 
-enum { LINK_PATIENCE_SECONDS = 24 * 3600 };
+enum { LINK_PATIENCE_SECONDS = 24 * 3600, LINK_FIRST_PATIENCE_SECONDS = 20 };
 
 struct link; /* for one thread at a time */
 
@@ -16,8 +16,11 @@ struct link *link_new(const char *api_url, const char *token);
 void link_free(struct link *link);
 DEFINE_AUTO(link)
 
-/* A POST if there is a body, and else a GET. `answer` may be NULL. */
-MUST_USE struct err *link_ask(struct link *link, const char *route, const struct http_body *body, json_t **answer);
+/* A runner's first call. It gives up soon, and when `cancel` turns true: nothing is at stake yet, and an address that
+ * has never answered may be a wrong one. */
+MUST_USE struct err *link_fetch_assignment(struct link *link, const atomic_bool *cancel, json_t **answer);
+/* `answer` may be NULL. */
+MUST_USE struct err *link_post(struct link *link, const char *route, const struct http_body *body, json_t **answer);
 MUST_USE struct err *link_report(struct link *link, const struct job_change *change);
 /* Writes the route's bytes over the file `fd`. `cancel` may be NULL. */
 MUST_USE struct err *link_download(struct link *link, const char *route, int fd, const atomic_bool *cancel);

@@ -16,12 +16,45 @@ struct upload {
     struct store *store;
     const char *folder, *prefix; /* of the tree being walked */
     int64_t files, bytes, omissions;
+    struct err *fault; /* the first that did not stop the rest */
 };
 
 static void omit(struct upload *upload, const char *path, const char *why)
 {
     if (upload->omissions++ < OMISSIONS_SHOWN)
         reporter_say(upload->attempt->reporter, "Not stored: %s: %s", path, why);
+}
+
+/* One file's or folder's fault must not cost the others. The store's own, and our limit, end the upload. */
+static struct err *carry_on(struct upload *upload, struct err *err)
+{
+    if (!err || err->kind == ERR_UNAVAILABLE || err->kind == ERR_FORBIDDEN || upload->files > RESULT_FILES_MAX)
+        return err;
+    if (upload->fault)
+        err_free(err);
+    else
+        upload->fault = err;
+    return NULL;
+}
+
+/* Our log goes up last, and would replace a file of the job's own that had its key. */
+static const char *spare_from_log(struct upload *upload, struct arena *arena, const char *path, const char *key)
+{
+    const char *name = key + strlen(upload->attempt->results.results.prefix);
+    const char *learners =
+        arena_printf(arena, "learner-%d/" LAYOUT_LOG_NAME, upload->attempt->assignment.learner_number);
+    if (!text_equal(name, LAYOUT_LOG_NAME) && !text_equal(name, learners))
+        return key;
+    reporter_say(upload->attempt->reporter, "%s is stored as %s.own, since this log takes its name", path, name);
+    return arena_printf(arena, "%s.own", key);
+}
+
+static bool is_untouched_log(const struct upload *upload, const char *path, const struct stat *status)
+{
+    int64_t bytes;
+    reporter_spool(upload->attempt->reporter, &bytes);
+    return text_equal(path, LAYOUT_LOG_DIR "/" LAYOUT_LOG_NAME) &&
+           (!S_ISREG(status->st_mode) || status->st_size == bytes);
 }
 
 static struct err *upload_file(struct upload *upload, const char *path, const char *key)
@@ -46,14 +79,15 @@ static struct err *upload_entry(void *context, struct tree_entry *entry)
     AUTO(arena) scratch = arena_new();
     const char *path = arena_printf(scratch, "%s/%s", upload->folder, entry->path);
     const char *key = arena_printf(scratch, "%s%s", upload->prefix, entry->path);
-    if (entry->enter || text_equal(path, LAYOUT_LOG_DIR "/" LAYOUT_LOG_NAME))
+    if (entry->enter || is_untouched_log(upload, path, &entry->status))
         return NULL;
     if (S_ISDIR(entry->status.st_mode))
         omit(upload, path, "folders this deep are not entered");
     else if (strlen(key) > STORE_KEY_MAX || !text_is_utf8(key))
         omit(upload, path, "a key in a bucket must be UTF-8, and at most 1024 bytes");
     else
-        return err_wrap(upload_file(upload, path, key), "%s", path);
+        return carry_on(upload,
+                        err_wrap(upload_file(upload, path, spare_from_log(upload, scratch, path, key)), "%s", path));
     return NULL;
 }
 
@@ -77,17 +111,49 @@ static struct err *reopen_entry(void *context, struct tree_entry *entry)
     return NULL;
 }
 
+/* The next attempt gets all that is in the bucket, and must not get what this one has deleted. */
+static struct err *prune_checkpoints(struct attempt *attempt, struct store *store)
+{
+    const char *bucket = attempt->results.results.bucket, *next = NULL;
+    const char *prefix = arena_printf(attempt->arena, "%s" JOB_CHECKPOINT_PREFIX, attempt->results.results.prefix);
+    do {
+        AUTO(arena) scratch = arena_new();
+        struct store_page page;
+        TRY(store_list(store, bucket, prefix, next, scratch, &page));
+        for (const struct store_object *object = page.objects; object < page.objects + page.count; object++) {
+            const char *path =
+                arena_printf(scratch, "%s/%s", attempt->layout.checkpoint_dir, object->key + strlen(prefix));
+            AUTO_FD fd = -1;
+            AUTO(err) absent = tree_open_file(attempt->root, path, &fd);
+            if (err_is(absent, ERR_INVALID))
+                TRY(store_delete(store, bucket, object->key));
+        }
+        next = arena_strdup(attempt->arena, page.next);
+    } while (next);
+    return NULL;
+}
+
+static struct err *upload_trees(struct upload *upload)
+{
+    struct attempt *attempt = upload->attempt;
+    if (geteuid() != 0)
+        TRY(carry_on(upload, tree_walk(attempt->root, reopen_entry, NULL)));
+    TRY(carry_on(upload, upload_tree(upload, LAYOUT_LOG_DIR, "")));
+    TRY(carry_on(upload, upload_tree(upload, attempt->layout.result_dir, "")));
+    TRY(carry_on(upload, upload_tree(upload, attempt->layout.checkpoint_dir, JOB_CHECKPOINT_PREFIX)));
+    return upload->fault || attempt->assignment.attempt_number == 1 ? NULL : prune_checkpoints(attempt, upload->store);
+}
+
 struct err *publish_files(struct attempt *attempt, struct store *store)
 {
     struct upload upload = { .attempt = attempt, .store = store };
     struct bucket_path to = attempt->results.results;
-    if (geteuid() != 0)
-        TRY(tree_walk(attempt->root, reopen_entry, NULL));
-    TRY(upload_tree(&upload, LAYOUT_LOG_DIR, ""));
-    TRY(upload_tree(&upload, attempt->layout.result_dir, ""));
-    TRY(upload_tree(&upload, attempt->layout.checkpoint_dir, ATTEMPT_CHECKPOINT_PREFIX));
+    struct err *err = upload_trees(&upload);
+    AUTO(err) fault = upload.fault;
     if (upload.omissions > OMISSIONS_SHOWN)
         reporter_say(attempt->reporter, "Not stored: %ld more", (long)upload.omissions - OMISSIONS_SHOWN);
+    if (err || fault)
+        return err ? err : TAKE(fault);
     reporter_say(attempt->reporter, "Stored %ld files, %s, in s3://%s/%s", (long)upload.files,
                  text_from_bytes(attempt->arena, upload.bytes), to.bucket, to.prefix);
     return NULL;

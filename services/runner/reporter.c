@@ -35,7 +35,7 @@ static struct err *send_chunk(struct reporter *reporter, int64_t *sent, int64_t 
                               .offset = *sent,
                               .length = MIN(written - *sent, JOB_LOG_CHUNK_MAX) };
     json_auto_t *answer = NULL;
-    TRY(link_ask(reporter->link, arena_printf(scratch, RUNNER_ROUTE_LOG "?offset=%" PRId64, *sent), &body, &answer));
+    TRY(link_post(reporter->link, arena_printf(scratch, RUNNER_ROUTE_LOG "?offset=%" PRId64, *sent), &body, &answer));
     *sent = json_member_int(answer, "log_bytes");
     return NULL;
 }

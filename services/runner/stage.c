@@ -35,31 +35,21 @@ struct err *stage_folders(struct attempt *attempt)
     return NULL;
 }
 
-/* A zip of `src/train.py` alone loses its `src`, yet the command may say `python src/train.py`. Both must work. */
-static struct err *link_dropped_folders(struct attempt *attempt, int model, const char *dropped)
+struct err *stage_zip(struct attempt *attempt)
 {
-    char *parts = arena_strdup(attempt->arena, dropped);
-    for (char *rest, *part = strtok_r(parts, "/", &rest); part; part = strtok_r(NULL, "/", &rest))
-        if (part[strspn(part, ".")] && strstr(attempt->assignment.spec.command, part))
-            TRY(err_ignore(ERR_CONFLICT, tree_create_link(model, part, ".")));
-    return NULL;
-}
-
-struct err *stage_zip(struct attempt *attempt, int *zip)
-{
-    TRY(attempt_scratch_file(attempt, zip));
-    return err_wrap(link_download(attempt->link, RUNNER_ROUTE_DEFINITION, *zip, &attempt->stop->asked),
+    TRY(attempt_scratch_file(attempt, &attempt->zip));
+    return err_wrap(link_download(attempt->link, RUNNER_ROUTE_DEFINITION, attempt->zip, &attempt->stop->asked),
                     "fetch the zip");
 }
 
-struct err *stage_code(struct attempt *attempt, int zip)
+struct err *stage_code(struct attempt *attempt)
 {
     AUTO_FD model = -1;
     AUTO(model_zip) code = NULL;
-    TRY(model_zip_open(zip, &code));
-    TRY(tree_open_folder(attempt->root, LAYOUT_MODEL_DIR, &model));
-    TRY(model_zip_unpack(code, model));
-    return link_dropped_folders(attempt, model, model_zip_dropped(code));
+    TRY(model_zip_open(attempt->zip, &code));
+    const char *folder = model_zip_folder_named(code, attempt->assignment.spec.command);
+    TRY(tree_make_folder(attempt->root, arena_printf(attempt->arena, LAYOUT_MODEL_DIR "/%s", folder), &model));
+    return model_zip_unpack(code, model);
 }
 
 static struct err *open_store(const struct attempt *attempt, const struct connection *connection, struct store **store)
@@ -107,7 +97,7 @@ static struct err *fetch_all(struct attempt *attempt, struct store *store, struc
 static struct err *restore_checkpoints(struct attempt *attempt, struct store *store)
 {
     struct bucket_path from = attempt->results.results;
-    from.prefix = arena_printf(attempt->arena, "%s" ATTEMPT_CHECKPOINT_PREFIX, from.prefix);
+    from.prefix = arena_printf(attempt->arena, "%s" JOB_CHECKPOINT_PREFIX, from.prefix);
     struct tally tally = { 0 };
     TRY(fetch_all(attempt, store, from, attempt->layout.checkpoint_dir, &tally));
     if (tally.files > 0)
@@ -116,27 +106,21 @@ static struct err *restore_checkpoints(struct attempt *attempt, struct store *st
 }
 
 /* Storing the code now also shows, before any training is spent, that the results can be stored. */
-static struct err *prepare_results(struct attempt *attempt, int zip)
+static struct err *prepare_results(struct attempt *attempt)
 {
     struct bucket_path to = attempt->results.results;
-    const char *key = arena_printf(attempt->arena, "%s" ATTEMPT_CODE_KEY, to.prefix);
-    int64_t bytes = lseek(zip, 0, SEEK_END);
+    const char *key = arena_printf(attempt->arena, "%s" JOB_CODE_KEY, to.prefix);
+    int64_t bytes = lseek(attempt->zip, 0, SEEK_END);
     AUTO(store) store = NULL;
     TRY(open_store(attempt, &attempt->results.connection, &store));
-    struct err *err = store_put(store, to.bucket, key, zip, bytes);
-    if (err_is(err, ERR_NOT_FOUND)) {
-        err_free(err);
-        TRY(store_ensure_bucket(store, to.bucket));
-        err = store_put(store, to.bucket, key, zip, bytes);
-    }
-    TRY(err);
+    TRY(store_put_making_bucket(store, to.bucket, key, attempt->zip, bytes));
     attempt->results_writable = true;
     return attempt->assignment.attempt_number > 1 ? restore_checkpoints(attempt, store) : NULL;
 }
 
-struct err *stage_results(struct attempt *attempt, int zip)
+struct err *stage_results(struct attempt *attempt)
 {
-    return err_wrap(prepare_results(attempt, zip), "training_results");
+    return err_wrap(prepare_results(attempt), "training_results");
 }
 
 static struct err *fetch_store(struct attempt *attempt, const struct data_store *from, const char *to)

@@ -32,24 +32,36 @@ static struct err *archive_log(struct janitor *janitor, struct arena *arena, con
         offset += (int64_t)piece.length;
     }
     if (offset > 0)
-        TRY(store_put(janitor->store, JOB_SYSTEM_BUCKET, job_log_key(arena, log->job_id, log->learner), spool, offset));
+        TRY(store_put_making_bucket(janitor->store, JOB_SYSTEM_BUCKET, job_log_key(arena, log->job_id, log->learner),
+                                    spool, offset));
     return db_log_mark_archived(janitor->db, log);
+}
+
+/* A fault of one item's own must not hold up those behind it. */
+static struct err *unless_its_own(struct err *err)
+{
+    if (err_is(err, ERR_UNAVAILABLE) || err_is(err, ERR_CANCELLED))
+        return err;
+    log_err(err);
+    return NULL;
 }
 
 static struct err *archive_logs(struct janitor *janitor)
 {
-    while (!janitor->stopping) {
+    for (struct learner_id after = { 0 }; !janitor->stopping;) {
         AUTO(arena) scratch = arena_new();
         struct learner_log log;
-        TRY(db_log_find_unarchived(janitor->db, scratch, &log));
+        TRY(db_log_find_unarchived(janitor->db, scratch, after, &log));
         if (!log.learner.attempt)
             break;
-        TRY(err_wrap(archive_log(janitor, scratch, &log), "move the log of %s to the store", log.job_id));
+        TRY(unless_its_own(
+            err_wrap(archive_log(janitor, scratch, &log), "move the log of %s to the store", log.job_id)));
+        after = log.learner;
     }
     return NULL;
 }
 
-static struct err *purge_job(struct janitor *janitor, struct arena *arena, const char *id)
+static struct err *delete_objects(struct janitor *janitor, struct arena *arena, const char *id)
 {
     struct store_page page = { 0 };
     do {
@@ -60,16 +72,21 @@ static struct err *purge_job(struct janitor *janitor, struct arena *arena, const
     return NULL;
 }
 
+static struct err *purge_job(struct janitor *janitor, struct arena *arena, const char *id)
+{
+    TRY(err_ignore(ERR_NOT_FOUND, delete_objects(janitor, arena, id)));
+    return db_job_purge(janitor->db, id);
+}
+
 static struct err *purge_jobs(struct janitor *janitor)
 {
-    while (!janitor->stopping) {
+    for (int64_t after = 0; !janitor->stopping;) {
         AUTO(arena) scratch = arena_new();
         const char *id;
-        TRY(db_job_find_deleted(janitor->db, scratch, &id));
+        TRY(db_job_find_deleted(janitor->db, scratch, &after, &id));
         if (!id)
             break;
-        TRY(err_wrap(err_ignore(ERR_NOT_FOUND, purge_job(janitor, scratch, id)), "purge %s", id));
-        TRY(db_job_purge(janitor->db, id));
+        TRY(unless_its_own(err_wrap(purge_job(janitor, scratch, id), "purge %s", id)));
     }
     return NULL;
 }

@@ -16,7 +16,7 @@
 static struct {
     const char *state, *config, *host;
     int64_t port;
-    bool detach, password_stdin;
+    bool detach, force, password_stdin;
 } given = { .host = "127.0.0.1", .port = -1 };
 
 static struct err *run_up(struct arena *arena, const char *const *arguments)
@@ -37,7 +37,7 @@ static struct err *run_down(struct arena *arena, const char *const *arguments)
     (void)arguments;
     const char *state;
     TRY(settings_state_folder(arena, given.state, &state));
-    return stack_down(state);
+    return stack_down(state, given.force);
 }
 
 static struct err *read_settings(struct arena *arena, struct settings *settings)
@@ -129,7 +129,11 @@ static const struct flag up_flags[] = {
     { "detach", NULL, "Return when it is ready, and leave it running", .on = &given.detach },
     { 0 },
 };
-static const struct flag down_flags[] = { STATE_FLAG, { 0 } };
+static const struct flag down_flags[] = {
+    STATE_FLAG,
+    { "force", NULL, "Kill running jobs, without waiting for them to save their work", .on = &given.force },
+    { 0 },
+};
 static const struct flag api_flags[] = {
     { "host", "ADDRESS", "Where to listen (127.0.0.1)", .text = &given.host },
     { "port", "N", "The port (8080)", .integer = &given.port, .min = 1, .max = 65535 },

@@ -167,6 +167,7 @@ int main(void)
     close(output);
 
     struct shim_report report = { .exit_code = supervise(runner, children, command) };
+    report.abandoned = reap(command, &report.exit_code);
     report.oom_kills = count_oom_kills();
     send(runner, &report, sizeof report, MSG_NOSIGNAL);
     return report.exit_code;

@@ -19,4 +19,5 @@ enum { SHIM_ORDER_MAX = 128 << 10 };
 struct shim_report {
     int exit_code; /* 128 plus the signal, if one killed it */
     int oom_kills; /* processes that the kernel killed at the container's memory limit */
+    int abandoned; /* whether processes outlasted the command, and so die with the container */
 };

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "local_executor/drain.h"
 #include "stack/stack.h"
 
 #define API_PORT_FILE "api-port"
@@ -53,6 +54,18 @@ static struct err *remember(const struct state *state, const char *file, int bef
     return now == before ? NULL : state_write(state, file, arena_printf(state->arena, "%d\n", now));
 }
 
+static struct err *check_may_move(const struct state *state, int old_api, int old_store)
+{
+    bool busy = false;
+    TRY(local_executor_is_busy(state->folder, &busy));
+    if (!busy)
+        return NULL;
+    return err_new(ERR_CONFLICT,
+                   "jobs are still running that know only the ports %d and %d; start on those again, or run `down` "
+                   "first, which kills the jobs and has them queued again",
+                   old_api, old_store);
+}
+
 struct err *ports_reserve(const struct state *state, int api_port, struct ports *ports)
 {
     *ports = (struct ports){ .api.socket = -1, .store.socket = -1 };
@@ -68,6 +81,8 @@ struct err *ports_reserve(const struct state *state, int api_port, struct ports 
     TRY(reserve_preferably(store_port == ports->api.number ? 0 : store_port, &ports->store));
     if (listen(ports->store.socket, SOMAXCONN) != 0)
         return err_errno("cannot listen on 127.0.0.1:%d", ports->store.number);
+    if (old_api != ports->api.number || old_store != ports->store.number)
+        TRY(check_may_move(state, old_api, old_store));
     if (old_store && old_store != ports->store.number)
         log_warning("port %d is in use, so the store has moved to %d", old_store, ports->store.number);
 

@@ -126,17 +126,17 @@ struct err *stack_up(const struct stack_options *options)
 }
 
 /* Ends any supervisor, and then holds the folder so that none can start. */
-static struct err *seize(const struct state *state, int *lock, bool *was_up)
+static struct err *seize(const struct state *state, bool force, int *lock, bool *was_up)
 {
     for (;; clock_sleep(GLANCE_SECONDS)) {
         struct process supervisor = { .fd = -1 };
         TRY(err_ignore(ERR_NOT_FOUND, state_find_supervisor(state, &supervisor)));
         if (supervisor.fd >= 0) {
             *was_up = true;
-            process_signal(&supervisor, SIGTERM);
+            process_signal(&supervisor, force ? SIGKILL : SIGTERM);
             process_signal(&supervisor, SIGCONT);
             if (!process_wait(&supervisor, 2)) {
-                printf("Stopping. Running jobs have their grace period to save their work.\n");
+                printf("Waiting for running jobs to save their work. `down --force` would kill them instead.\n");
                 fflush(stdout);
                 process_wait(&supervisor, -1);
             }
@@ -148,7 +148,7 @@ static struct err *seize(const struct state *state, int *lock, bool *was_up)
     }
 }
 
-struct err *stack_down(const char *state_folder)
+struct err *stack_down(const char *state_folder, bool force)
 {
     AUTO(arena) arena = arena_new();
     AUTO_FD lock = -1;
@@ -156,7 +156,7 @@ struct err *stack_down(const char *state_folder)
     bool was_up = false;
     AUTO(err) err = state_open(arena, state_folder, &state);
     if (!err) {
-        TRY(seize(&state, &lock, &was_up));
+        TRY(seize(&state, force, &lock, &was_up));
         /* After an orderly stop this finds nothing, but the supervisor may have been killed half-way through one. */
         TRY(supervisor_clean_up(&state));
         unlink(state_path(&state, PID_FILE));

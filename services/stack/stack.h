@@ -15,7 +15,7 @@ struct stack_options {
 
 /* Starts every part, and again whenever one dies. Returns when it is told to stop or, with `detach`, when ready. */
 MUST_USE struct err *stack_up(const struct stack_options *options);
-/* Returns once nothing of this state folder runs. */
-MUST_USE struct err *stack_down(const char *state_folder);
+/* Returns once nothing of this state folder runs. With `force`, running jobs get no time to save their work. */
+MUST_USE struct err *stack_down(const char *state_folder, bool force);
 /* The address, with its password, of the database of the platform that is up on this folder. */
 MUST_USE struct err *stack_database_url(struct arena *arena, const char *state_folder, const char **url);

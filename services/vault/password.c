@@ -15,8 +15,7 @@ struct proof {
 
 struct password_checker {
     unsigned char key[crypto_generichash_KEYBYTES];
-    pthread_mutex_t hashing; /* one Argon2id at a time, which bounds the memory that wrong logins can take */
-    pthread_mutex_t lock;    /* guards the rest */
+    pthread_mutex_t lock; /* guards the rest */
     struct proof proofs[REMEMBERED];
     size_t n_proved;
 };
@@ -46,7 +45,6 @@ struct password_checker *password_checker_new(void)
         abort();
     struct password_checker *checker = memory_new(sizeof *checker);
     crypto_generichash_keygen(checker->key);
-    pthread_mutex_init(&checker->hashing, NULL);
     pthread_mutex_init(&checker->lock, NULL);
     return checker;
 }
@@ -68,17 +66,18 @@ static struct proof proof_of(const struct password_checker *checker, const char 
     return proof;
 }
 
-static bool remembers(struct password_checker *checker, const struct proof *proof)
+bool password_is_remembered(struct password_checker *checker, const char *hash, const char *password)
 {
+    struct proof proof = proof_of(checker, hash ? hash : "", password);
     bool found = false;
     pthread_mutex_lock(&checker->lock);
     for (size_t i = 0; i < MIN(checker->n_proved, REMEMBERED) && !found; i++)
-        found = sodium_memcmp(&checker->proofs[i], proof, sizeof *proof) == 0;
+        found = sodium_memcmp(&checker->proofs[i], &proof, sizeof proof) == 0;
     pthread_mutex_unlock(&checker->lock);
     return found;
 }
 
-static bool verify(struct password_checker *checker, const char *hash, const char *password, const struct proof *proof)
+bool password_is_right(struct password_checker *checker, const char *hash, const char *password)
 {
     if (!hash) {
         AUTO(arena) scratch = arena_new();
@@ -87,19 +86,9 @@ static bool verify(struct password_checker *checker, const char *hash, const cha
     }
     if (crypto_pwhash_str_verify(hash, password, strlen(password)) != 0)
         return false;
+    struct proof proof = proof_of(checker, hash, password);
     pthread_mutex_lock(&checker->lock);
-    checker->proofs[checker->n_proved++ % REMEMBERED] = *proof;
+    checker->proofs[checker->n_proved++ % REMEMBERED] = proof;
     pthread_mutex_unlock(&checker->lock);
     return true;
-}
-
-bool password_is_right(struct password_checker *checker, const char *hash, const char *password)
-{
-    struct proof proof = proof_of(checker, hash ? hash : "", password);
-    if (remembers(checker, &proof))
-        return true;
-    pthread_mutex_lock(&checker->hashing);
-    bool right = remembers(checker, &proof) || verify(checker, hash, password, &proof);
-    pthread_mutex_unlock(&checker->hashing);
-    return right;
 }

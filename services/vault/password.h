@@ -16,5 +16,7 @@ struct password_checker *password_checker_new(void);
 void password_checker_free(struct password_checker *checker);
 DEFINE_AUTO(password_checker)
 
-/* A NULL hash, for a user who does not exist, takes as long to refuse as a wrong password does. */
+/* Quick: whether the next has lately found it right. */
+bool password_is_remembered(struct password_checker *checker, const char *hash, const char *password);
+/* Slow. A NULL hash, for a user who does not exist, takes as long to refuse as a wrong password does. */
 bool password_is_right(struct password_checker *checker, const char *hash, const char *password);

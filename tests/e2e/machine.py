@@ -1,4 +1,5 @@
 """Looking at the machine from outside the platform."""
+import random
 from pathlib import Path
 
 
@@ -7,15 +8,20 @@ def processes(word):
     found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         try:
-            if word.encode() in path.read_bytes():
+            if word.encode() in path.read_bytes().replace(b"\0", b" "):
                 found.append(int(path.parent.name))
         except OSError:
             pass
     return found
 
 
+def long_sleep():
+    """A command that nobody else on this machine is running."""
+    return f"sleep 600.{random.randrange(10**9)}"
+
+
 def runners(stack):
-    return processes(f"--work\0{stack.state}/work/")
+    return processes(f"--work {stack.state}/work/")
 
 
 def work_folders(stack):

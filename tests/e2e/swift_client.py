@@ -7,23 +7,25 @@ import requests
 from stack import Stack
 
 
+def send(method: str, url: str, headers: dict[str, str], body: bytes = b"") -> requests.Response:
+    with requests.Session() as session:
+        session.trust_env = False
+        reply = session.request(method, url, headers=headers, data=body, timeout=60)
+    reply.raise_for_status()
+    return reply
+
+
 class Swift:
     """Logs in with v1 auth. The token does not outlive the store's process."""
 
     def __init__(self, stack: Stack) -> None:
-        self.session = requests.Session()
-        self.session.trust_env = False
-        login = self.session.get(stack.env["AWS_ENDPOINT_URL"] + "/auth/v1.0", timeout=60,
-                                 headers={"X-Auth-User": "test:tester", "X-Auth-Key": "testing"})
-        login.raise_for_status()
-        self.session.headers["X-Auth-Token"] = login.headers["X-Auth-Token"]
+        login = send("GET", stack.env["AWS_ENDPOINT_URL"] + "/auth/v1.0",
+                     {"X-Auth-User": "test:tester", "X-Auth-Key": "testing"})
+        self.headers = {"X-Auth-Token": login.headers["X-Auth-Token"], "Accept": "application/json"}
         self.url = login.headers["X-Storage-Url"]
 
     def call(self, method: str, path: str, body: bytes = b"") -> requests.Response:
-        reply = self.session.request(method, f"{self.url}/{quote(path)}", data=body, timeout=60,
-                                     headers={"Accept": "application/json"})
-        reply.raise_for_status()
-        return reply
+        return send(method, f"{self.url}/{quote(path)}", self.headers, body)
 
     def listing(self, container: str = "") -> dict[str, Any]:
         """A container's objects by name, or with no container the account's containers."""

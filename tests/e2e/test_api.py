@@ -14,6 +14,11 @@ def test_health_needs_no_login(user):
     assert user.get("/health", auth=None).text == "OK"
 
 
+def test_a_head_of_a_stream_leaves_nothing_for_the_next_request_to_trip_on(user):
+    reply = user.call("HEAD", "/v1/models")
+    assert (reply.status_code, reply.headers["Connection"], reply.content) == (200, "close", b"")
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_chunked_upload_in_either_order_is_created_and_comes_back_unchanged(user, order):
     model = zip_of({"weights": os.urandom(5_000_000)})

@@ -87,8 +87,8 @@ def test_a_leading_path_that_all_entries_share_is_dropped(user, names):
     assert user.run("find . -type f | sort", dict.fromkeys(names, "")) == ["./lib/a", "./train.py"]
 
 
-def test_a_command_may_still_name_the_folder_that_was_dropped(user):
-    assert user.run("cat keras-test/net.py net.py", {"keras-test/net.py": "found\n"}) == ["found", "found"]
+def test_a_leading_folder_that_the_command_names_is_kept(user):
+    assert user.run("cat keras-test/net.py; ls", {"keras-test/net.py": "found\n"}) == ["found", "keras-test"]
 
 
 @pytest.mark.parametrize("saved", [

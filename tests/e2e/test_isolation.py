@@ -25,7 +25,7 @@ def test_a_job_cannot_read_the_state_folder_or_another_jobs_files(either_user):
     search = ("find / -path /usr -prune -o -path /sys -prune -o "
               "\\( -name 'private-not[e]' -o -name 'secret-ke[y]' -o -name 'runner.loc[k]' \\) -print 2>/dev/null; ")
     assert user.run(f"{search} ls {state} 2>/dev/null; grep -la 'sleep.600[4]' /proc/[0-9]*/cmdline; "
-                    f"echo ---; touch /tmp/private-note; {search} true") == ["---", "/tmp/private-note"]
+                    f"echo ---; touch /job/private-note; {search} true") == ["---", "/job/private-note"]
 
 
 def test_a_state_folder_inside_a_frameworks_folder_is_hidden(operator, folder):
@@ -87,7 +87,7 @@ def test_a_job_has_no_privilege_and_a_root_that_is_read_only(either_user):
     writable = {place for _, place, _, options, *_ in mounts if options.startswith("rw")}
     assert {"/", "/usr", "/sys", "/opt/ffdl/bin/ffdl-learner"} <= {mount[1] for mount in mounts} - writable
     assert {place for place in writable if not place.startswith(("/dev", "/proc", "/sys/fs/cgroup"))} == {
-        "/job", "/mnt", "/tmp", "/home/learner"}
+        "/job", "/mnt", "/tmp", "/var/tmp", "/home/learner"}
 
 
 def test_limits_hold_or_the_operator_is_warned_once(either_user):

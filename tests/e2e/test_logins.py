@@ -38,7 +38,7 @@ def test_the_demo_logins_name_alone_opens_only_its_logs(user):
 
 
 @pytest.mark.parametrize("headers", [{"Origin": "https://example.com"}, {"Origin": "null"}, {"Host": "example.com"},
-                                     {"Host": "127.0.0.1.example.com"}])
+                                     {"Host": "127.0.0.1.example.com"}, {"X-Forwarded-For": "192.0.2.1"}])
 def test_other_sites_cannot_use_the_demo_login(user, headers):
     reply = user.call("GET", "/v1/models", headers=headers)
     assert reply.status_code == 403

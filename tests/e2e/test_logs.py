@@ -2,6 +2,7 @@ import hashlib
 import http.client
 import os
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 from machine import descriptors, status_number
@@ -27,8 +28,10 @@ def test_a_follower_waits_through_the_queue_sees_lines_live_and_ends_with_the_jo
         assert user.status(job)["status"] == "QUEUED"
         user.halt(blocker)
         seen = b""
-        while not seen.endswith(b"\nfirst\n"):
-            seen += reply.readline()
+        for line in iter(reply.readline, b"first\n"):
+            assert line, "the log ended early"
+            seen += line
+        seen += b"first\n"
         assert user.status(job)["status"] == "PROCESSING"
         user.halt(job)
         seen += reply.read()
@@ -74,3 +77,13 @@ def test_a_long_log_and_large_files_pass_through_in_flat_memory(operator):
     assert status_number(api, "VmHWM") - before < 64 << 10
     for connection in idle:
         connection.close()
+
+
+def test_nothing_on_a_jobs_path_waits_for_a_timer(user):
+    """Were a wake-up lost, each job would wait 10 s for the scheduler's timer, or 15 s for its follower's."""
+    def run_twenty():
+        for _ in range(20):
+            assert b"\nran\n" in user.get(f"/v1/models/{user.submit('echo ran')}/logs?follow=true").content
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(run_twenty).result(timeout=120)

@@ -88,6 +88,20 @@ def test_a_second_scheduler_takes_over_a_running_job(parts):
     assert parts.user.finish(job, "HALTED")["exit_code"] == 143
 
 
+def test_a_job_whose_runner_cannot_find_the_api_can_still_be_halted(parts):
+    assert parts.run("migrate").returncode == 0
+    parts.start_api()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        parts.env["FFDL_API_URL"] = f"http://127.0.0.1:{closed.getsockname()[1]}/"
+        parts.start("scheduler", ready="leads")
+        job, log = parts.user.submit("true"), parts.folder / "state/log/runner.log"
+        wait_until(lambda: log.exists() and "waiting for the API" in log.read_text(), 60, "the runner")
+        parts.user.halt(job)
+        parts.user.finish(job, "HALTED")
+    assert "is FFDL_API_URL right?" in log.read_text()
+
+
 def test_a_server_that_listens_beyond_loopback_has_no_demo_login(parts):
     assert parts.run("migrate").returncode == 0
     api = parts.start_api("--host", "0.0.0.0")

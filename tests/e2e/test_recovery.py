@@ -1,13 +1,18 @@
 """Jobs through stops, kills and restarts of the platform."""
 import os
 import signal
+import socket
+import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
 
-from machine import processes, runners, work_folders
+from machine import long_sleep, processes, runners, work_folders
 from stack import wait_until
+
+SLEEP = long_sleep()
 
 # Counts until the test lets it go, by making a file in its /job.
 COUNTER = "n=0; until [ -e /job/go ]; do echo $((++n)); sleep 0.05; done; echo $n > $RESULT_DIR/count"
@@ -66,6 +71,9 @@ def test_a_job_that_ends_while_the_whole_platform_is_dead_completes_at_the_next_
     operator.await_output(job, "1")
     os.kill(operator.stack.pid("supervisor"), signal.SIGKILL)
     wait_until(lambda: not answers(operator), 60, "the API to end")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        other_port = str(free.getsockname()[1])
+    assert "jobs are still running" in operator.stack.server("up", "--port", other_port, "--detach").stderr
     let_go(operator)
     wait_until(lambda: not list(operator.stack.state.glob("work/runc/*")), 60, "the command to end")
     operator.stack.up()
@@ -77,10 +85,10 @@ def test_down_queues_a_running_job_again_with_its_checkpoint_and_keeps_the_rest(
     done = operator.submit("echo done")
     status = operator.finish(done)
     job = operator.submit("cat $CHECKPOINT_DIR/step 2>/dev/null && exit; "
-                          "trap 'echo 41 > $CHECKPOINT_DIR/step; exit 0' TERM; echo on; sleep 6005 & wait")
+                          f"trap 'echo 41 > $CHECKPOINT_DIR/step; exit 0' TERM; echo on; {SLEEP} & wait")
     operator.await_output(job, "on")
     operator.stack.down()
-    assert (runners(operator.stack), processes("sleep\0006005"), work_folders(operator.stack)) == ([], [], [])
+    assert (runners(operator.stack), processes(SLEEP), work_folders(operator.stack)) == ([], [], [])
 
     operator.stack.up()
     assert (operator.status(done), operator.output(done)) == (status, ["done"])
@@ -89,8 +97,45 @@ def test_down_queues_a_running_job_again_with_its_checkpoint_and_keeps_the_rest(
     assert operator.results(job)["training-log.txt"] == operator.log(job)
 
 
+def test_a_checkpoint_that_a_job_has_deleted_does_not_come_back(operator):
+    job = operator.submit("cd $CHECKPOINT_DIR; n=$(ls); rm -f *; touch $((n + 1)); echo had $n; sleep 600")
+    for seen in ("had", "had 1"):
+        operator.await_output(job, seen)
+        operator.stack.down()
+        operator.stack.up()
+    operator.await_output(job, "had 2")
+
+
+def test_down_waits_for_a_stubborn_job_until_it_is_forced(operator):
+    job = operator.submit(f"trap '' TERM; echo on; {SLEEP}", grace_period=3600)
+    operator.await_output(job, "on")
+    with subprocess.Popen(operator.stack.command("down"), stdout=subprocess.PIPE, text=True) as patient:
+        assert "--force" in patient.stdout.readline()
+        assert operator.stack.server("down", "--force").returncode == 0
+        assert patient.wait() == 0
+    assert processes(SLEEP) == []
+    operator.stack.up()
+    operator.await_output(job, "on", 2)
+    operator.call("DELETE", f"/v1/models/{job}")
+
+
+def test_calls_that_wait_for_the_store_hold_up_no_others(operator):
+    job = operator.submit("true")
+    operator.finish(job)
+    os.kill(operator.stack.pid("store"), signal.SIGSTOP)
+    with ThreadPoolExecutor(20) as pool:
+        try:
+            downloads = [pool.submit(operator.get, f"/v1/models/{job}/definition") for _ in range(20)]
+            for _ in range(50):
+                assert operator.status(job)["status"] == "COMPLETED"
+            assert not any(download.done() for download in downloads)
+        finally:
+            os.kill(operator.stack.pid("store"), signal.SIGCONT)
+        assert all(download.result().content.startswith(b"PK") for download in downloads)
+
+
 def test_a_job_whose_runner_dies_is_tried_three_times_and_its_old_token_is_dead(operator):
-    job = operator.submit("echo on; sleep 6006")
+    job = operator.submit(f"echo on; {SLEEP}")
     for attempt in (1, 2, 3):
         operator.await_output(job, "on", attempt)
         runner, = runners(operator.stack)
@@ -103,7 +148,7 @@ def test_a_job_whose_runner_dies_is_tried_three_times_and_its_old_token_is_dead(
         assert operator.call("POST", "/internal/v1/events", json={"event": "fail"}, **as_runner).status_code == 409
     status = operator.finish(job, "FAILED")
     assert (status["error_code"], status["reason"][:28]) == ("S104", "its runner was lost 3 times;")
-    wait_until(lambda: not processes("sleep\0006006"), 30, "the containers to go")
+    wait_until(lambda: not processes(SLEEP), 30, "the containers to go")
 
 
 def test_a_waiting_job_that_a_smaller_machine_can_never_run_fails_and_blocks_nobody(operator):

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from machine import processes, runners, work_folders
+from machine import long_sleep, processes, runners, work_folders
 from stack import wait_until
+
+SLEEP = long_sleep()
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +126,8 @@ def test_jobs_wait_in_order_while_the_machine_is_full(user):
     assert user.status(second)["reason"] == ("waiting for 2 CPUs and 256MB of memory; "
                                              "running jobs leave 0.5 CPUs and 3744MB of memory free")
     assert user.log(second) == b""
-    assert "QUEUED and has no results" in user.call("GET", f"/v1/models/{second}/trained_model").text
+    for job, status in (first, "PROCESSING"), (second, "QUEUED"):
+        assert f"{status} and has no results" in user.call("GET", f"/v1/models/{job}/trained_model").text
 
     user.halt(second)
     assert user.status(second)["status"] == "HALTED"
@@ -149,23 +152,39 @@ def assert_nothing_is_left(user, job, marker):
 
 
 def test_a_script_that_ignores_the_halt_is_killed_with_its_children(either_user):
-    job = either_user.submit("trap '' TERM; setsid sleep 6001 & echo on; sleep 6001", grace_period=1)
+    job = either_user.submit(f"trap '' TERM; setsid {SLEEP} & echo on; {SLEEP}", grace_period=1)
     either_user.await_output(job, "on")
     either_user.halt(job)
     assert either_user.finish(job, "HALTED")["exit_code"] == 137
-    assert_nothing_is_left(either_user, job, "sleep\0006001")
+    assert_nothing_is_left(either_user, job, SLEEP)
 
 
 def test_deleting_a_running_job_kills_it_and_clears_whatever_it_made(either_user):
     job = either_user.submit("mkdir -p /tmp/$(printf 'd/%.0s' {1..300}) /job/shut/in; chmod 0 /job/shut; echo on; "
-                             "sleep 6002")
+                             f"{SLEEP}")
     either_user.await_output(job, "on")
     either_user.call("DELETE", f"/v1/models/{job}")
-    assert_nothing_is_left(either_user, job, "sleep\0006002")
+    assert_nothing_is_left(either_user, job, SLEEP)
 
 
 def test_what_a_command_leaves_running_does_not_hold_its_job(user):
-    assert user.run("sleep 6003 & (sleep 0.1; echo late) & echo done") == ["done", "late"]
+    job = user.submit("sleep 600 & echo done")
+    user.finish(job)
+    assert b"What it left running was killed" in user.log(job)
+
+
+def test_a_jobs_own_log_files_are_kept_beside_ours(user):
+    job = user.submit("echo mine > $RESULT_DIR/learner-1/training-log.txt; echo added >> $LOG_DIR/training-log.txt")
+    user.finish(job)
+    results = user.results(job)
+    assert results["learner-1/training-log.txt.own"] == b"mine\n" and b"\nadded\n" in results["training-log.txt.own"]
+    assert results["training-log.txt"] == user.log(job)
+
+
+def test_a_folder_that_cannot_be_stored_does_not_cost_the_others(user):
+    job = user.submit("echo w > $RESULT_DIR/model; rm -r $LOG_DIR; ln -s $RESULT_DIR $LOG_DIR")
+    assert user.finish(job, "FAILED")["error_code"] == "S303"
+    assert user.results(job)["model"] == b"w\n"
 
 
 def test_a_framework_is_a_folder_that_the_operator_names(operator, folder):

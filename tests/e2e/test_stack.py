@@ -85,9 +85,9 @@ def port_of(stack, variable):
 
 def test_the_env_file_is_all_that_aws_needs(stack, folder):
     (folder / "file").write_text("content")
-    stack.aws("s3", "mb", "s3://tf_training_data")
-    stack.aws("s3", "cp", folder / "file", "s3://tf_training_data/a b")
-    assert Swift(stack).call("GET", "tf_training_data/a b").content == b"content"
+    stack.aws("s3", "mb", "s3://env_file_data")
+    stack.aws("s3", "cp", folder / "file", "s3://env_file_data/a b")
+    assert Swift(stack).call("GET", "env_file_data/a b").content == b"content"
     assert (stack.env["DLAAS_USERNAME"], stack.env["DLAAS_PASSWORD"]) == ("test-user", "test")
 
 

@@ -87,6 +87,7 @@ Test(manifest, a_refusal_names_the_line_the_field_and_the_cure)
         { SOUND "data_stores:\n- training_data: {container: ..}\n", "'..' is not a bucket's name" },
         { SOUND "data_stores:\n- training_data: {container: b/../c}\n", "'..' has no meaning in a bucket" },
         { STORE "  type: mount_cso\n", "m.yml:5: data_stores[0].type: 'mount_cso' is not known; did you mean" },
+        { STORE "  connection: {auth_url: 'https://h/b'}\n", "auth_url: give only the host and port" },
         { STORE "  connection: {auth_url: test}\n", "connection.auth_url: 'test' is not an address" },
         { STORE "  connection: {auth_url: 'https://k:s@h'}\n", "auth_url: keys do not belong in the address" },
         { STORE "  connection: {auth_url: 'https://h', user_name: u}\n", "connection: 'password' is missing" },
@@ -110,6 +111,15 @@ Test(manifest, a_folded_command_with_deeper_lines_becomes_one_line_and_no_warnin
     CHECK_OK(read_text("name: n\r\nframework:\r\n  name: x\r\n  version: 1\r\n  command: >\r\n"
                        "    run --a 1\r\n      --b 2\r\n  # a comment\r\n"));
     cr_assert_str_eq(manifest_command_line(arena, manifest.command), "run --a 1   --b 2 ");
+    cr_assert_eq(warnings.count, 0);
+}
+
+Test(manifest, a_comment_ends_at_its_line_and_a_quoted_hash_is_none)
+{
+    cr_assert_str_eq(manifest_command_line(arena, "a; # it's first\n# second\nb '#' \"\\\" #\" $# x#y\n&& c # last"),
+                     "a;   b '#' \"\\\" #\" $# x#y && c # last");
+    CHECK_OK(read_text("name: n\nframework:\n  name: x\n  version: 1\n  command: |\n"
+                       "    if a; then # why\n    b;\n    else\n    c;\n    fi\n"));
     cr_assert_eq(warnings.count, 0);
 }
 

@@ -96,3 +96,27 @@ Test(zips, a_changed_byte_of_a_file_is_found_at_submit)
     *data = 'C';
     CHECK_ERR(unpack(&bytes, NULL), ERR_INVALID, "entry 'contents' is refused: it is damaged");
 }
+
+Test(zips, leading_folders_are_kept_only_as_far_as_a_path_in_the_command_needs_them)
+{
+    static const char *const cases[][2] = {
+        { "python train.py pkg", "" },
+        { "mkdir pkg && python train.py > pkg/log; cp x $RESULT_DIR/pkg/train.py /pkg/train.py", "" },
+        { "python ./pkg/train.py", "pkg/" },
+        { "A=1; bash \"$MODEL_DIR/src/pkg/run.sh\"", "src/pkg/" },
+        { "python -m pkg.train", "pkg/" },
+        { "python -m pkg.other", "" },
+        { "cd src; make", "src/pkg/" },
+        { "(cd pkg/ && ./run.sh)", "pkg/" },
+        { "cd ..; python ../src/pkg/train.py", "" },
+    };
+    AUTO_BUF bytes = { 0 };
+    AUTO_FD file = -1;
+    AUTO(model_zip) zip = NULL;
+    given_zip((const char *[]){ "../src/pkg/train.py", "../src/pkg/run.sh" }, 2, &bytes);
+    CHECK_OK(file_temporary(&file));
+    CHECK_OK(file_write_all(file, bytes.data, bytes.length));
+    CHECK_OK(model_zip_open(file, &zip));
+    for (size_t i = 0; i < COUNT(cases); i++)
+        cr_assert_str_eq(model_zip_folder_named(zip, cases[i][0]), cases[i][1], "%s", cases[i][0]);
+}

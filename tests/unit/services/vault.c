@@ -49,7 +49,9 @@ Test(password, a_remembered_one_is_right_only_for_the_hash_that_it_was_checked_a
     CHECK_OK(password_hash(arena, "old", &before));
     CHECK_OK(password_hash(arena, "new", &after));
     cr_assert(text_starts_with(before, "$argon2id$"));
-    cr_assert(password_is_right(checker, before, "old") && password_is_right(checker, before, "old"));
+    cr_assert(!password_is_remembered(checker, before, "old") && password_is_right(checker, before, "old"));
+    cr_assert(password_is_remembered(checker, before, "old"));
+    cr_assert(!password_is_remembered(checker, before, "ol") && !password_is_remembered(checker, after, "old"));
     cr_assert(!password_is_right(checker, before, "ol"));
     cr_assert(!password_is_right(checker, after, "old"));
     cr_assert(!password_is_right(checker, NULL, "old"));
