@@ -90,6 +90,14 @@ def test_a_job_has_no_privilege_and_a_root_that_is_read_only(either_user):
         "/job", "/mnt", "/tmp", "/var/tmp", "/home/learner"}
 
 
+def device_line(user, wrapper):
+    """Where the training core says that it trains, in a job of half a CPU."""
+    model = ("data: {train: &set {images: t10k-images-idx3-ubyte, labels: t10k-labels-idx1-ubyte}, test: *set}\n"
+             "layers: [dense: 10]\n")
+    command = f"{wrapper} ffdl-learner train model.yml --data /usr/share/datasets/fashion-mnist --train_steps 1"
+    return next(line for line in user.run(command, {"model.yml": model}) if line.startswith("device:"))
+
+
 def test_limits_hold_or_the_operator_is_warned_once(either_user):
     user, stack = either_user, either_user.stack
     warnings = stack.warnings.count(WARNING)
@@ -98,10 +106,12 @@ def test_limits_hold_or_the_operator_is_warned_once(either_user):
     if warnings:
         assert (warnings, cgroups) == (1, [])
         assert int(user.run("ulimit -u")[0]) <= 4096
+        assert "1 thread)" in device_line(user, "")
         return
 
     limits = user.run("cd /sys/fs/cgroup; cat cpu.max pids.max 2>/dev/null || cat cpu/cpu.cfs_quota_us pids/pids.max")
     assert [line.split()[0] for line in limits] == ["50000", "4096"]
+    assert "1 thread)" in device_line(user, "env -u OMP_NUM_THREADS")
     job = user.submit("head -c 256M /dev/zero | tail", memory="64MB")
     status = user.finish(job, "FAILED")
     assert status["exit_code"] == 137
