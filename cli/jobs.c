@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-struct given_flags given;
-
 /* A log alone does not always say how its job stands: one that waits has none yet. */
 static struct err *print_standing(struct arena *arena, struct client *client, const char *id)
 {

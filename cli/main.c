@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "verbs/verbs.h"
 
+struct given_flags given;
+
 /* clang-format off */
 static const struct flag show_flags[] = { { "json", NULL, "Print the job as JSON", .on = &given.json }, { 0 } };
 static const struct flag logs_flags[] = {

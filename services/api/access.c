@@ -60,8 +60,7 @@ static struct err *check_origin(const struct http_request *request)
     return err_new(ERR_FORBIDDEN, "pages of other sites may not call this server");
 }
 
-/* The demo password is public, so it must not let in a proxy's clients, nor a site that points its name at 127.0.0.1.
- */
+/* The demo password is public: it must not let in a proxy's clients, nor a site whose name points at 127.0.0.1. */
 static struct err *check_is_local(const struct http_request *request)
 {
     if (http_header(request, "Forwarded") || http_header(request, "X-Forwarded-For") ||

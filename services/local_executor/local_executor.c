@@ -246,6 +246,16 @@ static struct err *choose_isolation(struct local_executor *local)
     return NULL;
 }
 
+/* Under root, a container is another user, who must be allowed to run it. */
+static struct err *find_container_program(struct arena *arena, const char *name, const char **path)
+{
+    struct stat status;
+    TRY(process_sibling(arena, name, path));
+    if (geteuid() == 0 && stat(*path, &status) == 0 && !(status.st_mode & S_IXOTH))
+        return err_new(ERR_INVALID, "jobs may not run %s; allow that with `chmod a+rx` on it", *path);
+    return NULL;
+}
+
 static struct err *find_places(struct local_executor *local, const char *state_folder)
 {
     struct arena *arena = local->arena;
@@ -258,8 +268,8 @@ static struct err *find_places(struct local_executor *local, const char *state_f
     local->work = slot_work_folder(arena, real);
     local->runner_log = arena_printf(arena, "%s/log/runner.log", real);
     TRY(process_sibling(arena, "ffdl-runner", &local->runner_program));
-    TRY(process_sibling(arena, "ffdl-shim", &local->host.shim));
-    return process_sibling(arena, "ffdl-learner", &local->host.learner);
+    TRY(find_container_program(arena, "ffdl-shim", &local->host.shim));
+    return find_container_program(arena, "ffdl-learner", &local->host.learner);
 }
 
 static struct resources measure(const struct settings *settings)

@@ -282,3 +282,11 @@ def test_what_the_machine_lacks_is_named(own, hidden, words):
                              hidden.format(state=own.state), *own.command("up", "--port", "0", "--detach")],
                             capture_output=True, text=True, timeout=120)
     assert result.returncode != 0 and words in result.stderr
+
+
+@needs_root
+def test_a_program_that_jobs_may_not_run_is_named(folder):
+    shutil.copytree(os.environ["FFDL_BIN"], folder / "bin")
+    (folder / "bin/ffdl-learner").chmod(0o700)
+    result = Stack(folder / "state", bin=folder / "bin").server("up", "--port", "0", "--detach")
+    assert result.returncode != 0 and "ffdl-learner; allow that with `chmod a+rx`" in result.stderr
