@@ -37,5 +37,11 @@ int process_release(struct process *process);
 /* Runs a program to its end, killing it after `seconds`. Unless it exits with 0, the error holds what it printed. */
 MUST_USE struct err *process_run(struct process_spec spec, double seconds);
 
+/* For `prepare`, with a path as the context: the program holds a lock on that file for as long as it lives, so that
+ * anyone can find it, with no id written down to go stale. */
+int process_take_lock(void *path);
+/* Takes hold of that program. ERR_NOT_FOUND if nobody has the lock. */
+MUST_USE struct err *process_find_by_lock(const char *path, struct process *out);
+
 /* The path of the program `name` in the folder of the running one. */
 MUST_USE struct err *process_sibling(struct arena *arena, const char *name, const char **path);

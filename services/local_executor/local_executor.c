@@ -142,7 +142,7 @@ static struct err *start_runner(struct local_executor *local, struct arena *aren
                                  .env = runner_environment(arena, local->api_url, launch->token),
                                  .output = log,
                                  .own_session = true,
-                                 .prepare = slot_take_lock,
+                                 .prepare = process_take_lock,
                                  .context = arena_printf(arena, "%s/" SLOT_LOCK, slot->path) };
     struct process runner = { .fd = -1 };
     TRY(process_start(&spec, &runner));

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "shim/protocol.h"
 #include "tree/tree.h"
 
 enum { KILL_SECONDS = 20 };
@@ -72,43 +73,24 @@ struct err *slot_list(struct arena *arena, const char *work, struct learner_id *
     return NULL;
 }
 
-/* A POSIX lock outlasts exec, is not passed on to children, and names its holder. */
-int slot_take_lock(void *path)
-{
-    int fd = open(path, O_RDWR | O_CREAT, 0600);
-    return fd < 0 ? -1 : fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK });
-}
-
-static pid_t lock_holder(int fd)
-{
-    struct flock lock = { .l_type = F_WRLCK };
-    return fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
-}
-
 struct err *slot_find_runner(const struct slot *slot, struct process *runner)
 {
     AUTO(arena) scratch = arena_new();
-    AUTO_FD lock = open(arena_printf(scratch, "%s/" SLOT_LOCK, slot->path), O_RDONLY | O_CLOEXEC);
-    pid_t pid = lock_holder(lock);
-    if (pid > 0) {
-        TRY(process_adopt(pid, runner));
-        if (lock_holder(lock) == pid) /* so the id had not yet passed to another */
-            return NULL;
-        process_release(runner);
-    }
-    return err_new(ERR_NOT_FOUND, "%s has no runner", slot->name);
+    return process_find_by_lock(arena_printf(scratch, "%s/" SLOT_LOCK, slot->path), runner);
 }
 
-static struct err *kill_runner(const struct slot *slot)
+/* Kills the holder of the slot's `lock`, if there is one, unless it ends by itself within `seconds`. */
+static struct err *end_holder(struct arena *arena, const struct slot *slot, const char *lock, double seconds)
 {
-    struct process runner = { .fd = -1 };
-    struct err *err = slot_find_runner(slot, &runner);
+    struct process holder = { .fd = -1 };
+    struct err *err = process_find_by_lock(arena_printf(arena, "%s/%s", slot->path, lock), &holder);
     if (err)
         return err_ignore(ERR_NOT_FOUND, err);
-    process_signal(&runner, SIGKILL);
-    bool ended = process_wait(&runner, KILL_SECONDS);
-    process_release(&runner);
-    return ended ? NULL : err_new(ERR_UNAVAILABLE, "the runner of %s does not die", slot->name);
+    if (!process_wait(&holder, seconds))
+        process_signal(&holder, SIGKILL);
+    bool ended = process_wait(&holder, KILL_SECONDS);
+    process_release(&holder);
+    return ended ? NULL : err_new(ERR_UNAVAILABLE, "the holder of %s/%s does not die", slot->name, lock);
 }
 
 static struct err *delete_container(struct arena *arena, const struct slot *slot)
@@ -117,18 +99,17 @@ static struct err *delete_container(struct arena *arena, const struct slot *slot
     if (access(state, F_OK) != 0)
         return NULL;
     const char *const argv[] = { "runc", "--root", root, "delete", "--force", slot->name, NULL };
-    struct err *err = process_run((struct process_spec){ .argv = argv }, KILL_SECONDS);
-    if (access(state, F_OK) == 0)
-        return err;
-    err_free(err); /* the runc that ran it was clearing up too */
-    return NULL;
+    return process_run((struct process_spec){ .argv = argv }, KILL_SECONDS);
 }
 
 struct err *slot_remove(const struct slot *slot)
 {
     AUTO(arena) scratch = arena_new();
     const char *trash = arena_printf(scratch, "%s/trash", slot->work);
-    TRY(kill_runner(slot));
+    TRY(end_holder(scratch, slot, SLOT_LOCK, 0));
+    /* Without its runner the shim exits, and runc clears up. That must be waited for: a container that is deleted
+     * while it is being created is stuck for ever. */
+    TRY(end_holder(scratch, slot, WORK_RUNTIME_LOCK, KILL_SECONDS));
     TRY(delete_container(scratch, slot));
     TRY(file_make_folders(trash, 0700));
     if (rename(slot->path, arena_printf(scratch, "%s/%s.%" PRId64, trash, slot->name, clock_epoch_ms())) != 0)

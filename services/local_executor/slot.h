@@ -19,8 +19,6 @@ struct slot slot_named(struct arena *arena, const char *work, const char *name);
 struct slot slot_of(struct arena *arena, const char *work, struct learner_id learner);
 
 MUST_USE struct err *slot_list(struct arena *arena, const char *work, struct learner_id **learners, size_t *count);
-/* For process_spec's `prepare`, with the lock file's path as the context. */
-int slot_take_lock(void *path);
 /* ERR_NOT_FOUND if no runner holds it. */
 MUST_USE struct err *slot_find_runner(const struct slot *slot, struct process *runner);
 /* Kills its runner and container, and sets its folder aside for slot_sweep. */

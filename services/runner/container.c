@@ -51,7 +51,12 @@ struct err *container_start(int work, const char *const *argv, struct container 
     if (container->complaints < 0)
         return err_errno("cannot start the container");
     TRY(listen_for_shim(work, &container->listener));
-    TRY(process_start(&(struct process_spec){ .argv = argv, .output = container->complaints }, &container->runtime));
+    char lock[64];
+    snprintf(lock, sizeof lock, "/proc/self/fd/%d/" WORK_RUNTIME_LOCK, work);
+    struct process_spec spec = {
+        .argv = argv, .output = container->complaints, .prepare = process_take_lock, .context = lock
+    };
+    TRY(process_start(&spec, &container->runtime));
     *out = TAKE(container);
     return NULL;
 }

@@ -9,8 +9,9 @@
 #pragma once
 
 /* The work folder, and what of it the container sees. */
-#define WORK_ROOT "root"       /* holds job/ and mnt/, which are /job and /mnt */
-#define WORK_CONTROL "control" /* is SHIM_CONTROL */
+#define WORK_ROOT "root"                 /* holds job/ and mnt/, which are /job and /mnt */
+#define WORK_CONTROL "control"           /* is SHIM_CONTROL */
+#define WORK_RUNTIME_LOCK "runtime.lock" /* unseen; held by the runner's child, which runs the container */
 #define SHIM_CONTROL "/run/ffdl"
 #define SHIM_SOCKET "shim.sock" /* in that */
 

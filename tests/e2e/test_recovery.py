@@ -1,5 +1,6 @@
 """Jobs through stops, kills and restarts of the platform."""
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -158,6 +159,27 @@ def test_a_waiting_job_that_a_smaller_machine_can_never_run_fails_and_blocks_nob
     operator.stack.up()
     operator.finish(small)
     assert operator.finish(large, "FAILED")["error_code"] == "S100"
+
+
+def test_a_job_deleted_while_runc_is_still_creating_it_leaves_nothing(operator, folder, monkeypatch):
+    """`runc delete` at that moment takes the state folder from under `runc run`, which then waits for ever."""
+    (folder / "runc").write_text(f"""#!/bin/bash
+        case "$*" in
+        *ffdl-trial*) ;;
+        *" run "*) mkdir "$2/$7"; sleep 2; rmdir "$2/$7" || touch {folder}/robbed ;;
+        esac
+        exec {shutil.which("runc")} "$@"
+        """)
+    (folder / "runc").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    operator.stack.down()
+    operator.stack.up()
+    job = operator.submit("true")
+    wait_until(lambda: list(operator.stack.state.glob("work/runc/*")), 30, "runc to begin")
+    operator.call("DELETE", f"/v1/models/{job}")
+    wait_until(lambda: not work_folders(operator.stack) and not processes(f"{operator.stack.state}/work"), 30,
+               "its end")
+    assert not (folder / "robbed").exists()
 
 
 def test_racing_submits_halts_and_deletes_end_every_job_once(user):
