@@ -1,6 +1,7 @@
 #include "json/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct err *json_parse(const char *text, size_t length, json_t **out)
 {
@@ -13,6 +14,15 @@ char *json_print(struct arena *arena, const json_t *json)
 {
     AUTO_FREE char *text = memory_check(json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
     return arena_strdup(arena, text);
+}
+
+json_t *json_words(const char *text)
+{
+    json_t *list = json_array();
+    AUTO_FREE char *copy = memory_strdup(text);
+    for (char *rest = copy; rest;)
+        json_array_append_new(list, json_string(strsep(&rest, " ")));
+    return list;
 }
 
 const char *json_member_text(const json_t *object, const char *key)

@@ -10,6 +10,9 @@ MUST_USE struct err *json_parse(const char *text, size_t length, json_t **out);
 /* Compact, with numbers as short as they were typed. */
 char *json_print(struct arena *arena, const json_t *json);
 
+/* A new array of the strings between the single spaces of `text`. */
+json_t *json_words(const char *text);
+
 /* A member of an object, which may be NULL. One that is missing or of another type gives NULL or 0. */
 const char *json_member_text(const json_t *object, const char *key);
 int64_t json_member_int(const json_t *object, const char *key);

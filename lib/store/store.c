@@ -84,6 +84,21 @@ struct err *store_list(struct store *store, const char *bucket, const char *pref
     return explain(err, store, "list", bucket, prefix);
 }
 
+struct err *store_each(struct store *store, const char *bucket, const char *prefix, store_visitor *visit, void *context)
+{
+    AUTO(arena) tokens = arena_new();
+    const char *next = NULL;
+    do {
+        AUTO(arena) scratch = arena_new();
+        struct store_page page;
+        TRY(store_list(store, bucket, prefix, next, scratch, &page));
+        for (size_t i = 0; i < page.count; i++)
+            TRY(visit(context, &page.objects[i]));
+        next = arena_strdup(tokens, page.next);
+    } while (next);
+    return NULL;
+}
+
 struct err *store_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)
 {
     struct err *err = check_key(bucket, key) ?: store->ops->put(store, bucket, key, fd, bytes);

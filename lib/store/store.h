@@ -49,6 +49,10 @@ MUST_USE struct err *store_ensure_bucket(struct store *store, const char *bucket
 /* One page of the objects whose keys start with `prefix`. `from` is NULL, or the `next` of the page before. */
 MUST_USE struct err *store_list(struct store *store, const char *bucket, const char *prefix, const char *from,
                                 struct arena *arena, struct store_page *page);
+/* Visits every such object, with one page in memory at a time, until the first error. The visitor may use `store`. */
+typedef struct err *store_visitor(void *context, const struct store_object *object);
+MUST_USE struct err *store_each(struct store *store, const char *bucket, const char *prefix, store_visitor *visit,
+                                void *context);
 /* Stores the first `bytes` of the file `fd`, in parts if they are many. The object appears whole or not at all. */
 MUST_USE struct err *store_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes);
 /* The same, but makes the bucket if it turns out to be missing. */

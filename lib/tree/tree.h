@@ -30,7 +30,6 @@ struct tree_entry {
     const char *name;
     const char *path; /* from where the walk began */
     struct stat status;
-    int depth;
     bool enter; /* starts true for a folder above TREE_DEPTH_MAX; the visitor may clear it */
 };
 

@@ -50,7 +50,7 @@ static struct err *walk(int folder, const char *prefix, int depth, tree_visitor 
     struct names names;
     TRY(read_names(scratch, folder, &names));
     for (size_t i = 0; i < names.count; i++) {
-        struct tree_entry entry = { .folder = folder, .name = names.items[i], .depth = depth };
+        struct tree_entry entry = { .folder = folder, .name = names.items[i] };
         entry.path = arena_printf(scratch, "%s%s", prefix, entry.name);
         if (fstatat(folder, entry.name, &entry.status, AT_SYMLINK_NOFOLLOW) != 0)
             return err_errno("cannot look at '%s'", entry.path);

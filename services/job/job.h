@@ -39,6 +39,11 @@ struct learner_id {
     int number;      /* from 1 */
 };
 
+static inline bool job_same_learner(struct learner_id a, struct learner_id b)
+{
+    return a.attempt == b.attempt && a.number == b.number;
+}
+
 /* training-<the name as a short slug>-<random>, which is a DNS label. */
 const char *job_new_id(struct arena *arena, const char *name);
 bool job_id_is_plausible(const char *id);

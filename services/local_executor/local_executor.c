@@ -46,7 +46,7 @@ static struct watch *find_watch(struct local_executor *local, struct learner_id 
 {
     struct watch *watch;
     LIST_FOREACH (watch, &local->watches, link)
-        if (watch->learner.attempt == learner.attempt && watch->learner.number == learner.number)
+        if (job_same_learner(watch->learner, learner))
             break;
     return watch;
 }

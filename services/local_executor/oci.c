@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "shim/protocol.h"
+#include "json/json.h"
 
 #define READ_ONLY "rbind rro ro nosuid nodev"
 #define WRITABLE "bind rw nosuid nodev"
@@ -20,14 +21,6 @@ static const char *const shared_paths[] = {
     "/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs",
 };
 
-static json_t *words(struct arena *arena, const char *text)
-{
-    json_t *list = json_array();
-    for (char *rest = arena_strdup(arena, text); rest;)
-        json_array_append_new(list, json_string(strsep(&rest, " ")));
-    return list;
-}
-
 struct mounts {
     struct arena *arena;
     const char *state_folder; /* with no link in it */
@@ -38,7 +31,7 @@ static void add_mount(struct mounts *mounts, const char *type, const char *sourc
                       const char *options)
 {
     json_array_append_new(mounts->list, json_pack("{ss ss ss so}", "type", type, "source", source, "destination", place,
-                                                  "options", words(mounts->arena, options)));
+                                                  "options", json_words(options)));
 }
 
 static void share(struct mounts *mounts, const char *path)
@@ -85,7 +78,7 @@ static json_t *environment(struct arena *arena, const struct bundle *bundle)
 {
     const struct framework *framework = bundle->framework;
     const char *first = framework->prefix ? arena_printf(arena, "%s/bin:", framework->prefix) : "";
-    json_t *list = words(arena, "HOME=" BUNDLE_HOME " USER=learner LANG=C.UTF-8 PYTHONUNBUFFERED=1");
+    json_t *list = json_words("HOME=" BUNDLE_HOME " USER=learner LANG=C.UTF-8 PYTHONUNBUFFERED=1");
     json_array_append_new(list, json_sprintf("PATH=%s" BUNDLE_BIN ":/usr/local/bin:/usr/bin:/bin", first));
     /* Libraries count the machine's cores, and their threads would then fight over the job's share of them. */
     json_array_append_new(list, json_sprintf("OMP_NUM_THREADS=%ld", (long)(bundle->size.millicpus + 999) / 1000));
@@ -126,13 +119,13 @@ static json_t *id_map(unsigned id)
     return json_pack("[{si sI si}]", "containerID", 0, "hostID", (json_int_t)id, "size", 1);
 }
 
-static json_t *isolation(struct arena *arena, const struct host *host, const struct bundle *bundle, json_t *masked)
+static json_t *isolation(const struct host *host, const struct bundle *bundle, json_t *masked)
 {
     json_t *namespaces = json_pack("[{ss} {ss} {ss} {ss} {ss} {ss}]", "type", "pid", "type", "mount", "type", "network",
                                    "type", "ipc", "type", "uts", "type", "cgroup");
     json_t *section =
         json_pack("{so so so so}", "namespaces", namespaces, "seccomp", bundle_seccomp(), "maskedPaths", masked,
-                  "readonlyPaths", words(arena, "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"));
+                  "readonlyPaths", json_words("/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"));
     if (host->rootless) {
         json_array_append_new(namespaces, json_pack("{ss}", "type", "user"));
         json_object_set_new(section, "uidMappings", id_map(geteuid()));
@@ -151,12 +144,12 @@ json_t *bundle_config(struct arena *arena, const struct host *host, const struct
         .arena = arena,
         .state_folder = host->state_folder,
         .list = json_array(),
-        .masked = words(arena, "/proc/acpi /proc/kcore /proc/keys /proc/latency_stats /proc/sched_debug /proc/scsi "
-                               "/proc/timer_list /sys/firmware /sys/devices/virtual/powercap"),
+        .masked = json_words("/proc/acpi /proc/kcore /proc/keys /proc/latency_stats /proc/sched_debug /proc/scsi "
+                             "/proc/timer_list /sys/firmware /sys/devices/virtual/powercap"),
     };
     add_kernel_mounts(&mounts, host, bundle);
     add_file_mounts(&mounts, host, bundle);
     return memory_check(json_pack("{ss ss s{ss sb} so so so}", "ociVersion", "1.0.2", "hostname", bundle->host_name,
                                   "root", "path", "rootfs", "readonly", true, "process", process(arena, host, bundle),
-                                  "mounts", mounts.list, "linux", isolation(arena, host, bundle, mounts.masked)));
+                                  "mounts", mounts.list, "linux", isolation(host, bundle, mounts.masked)));
 }

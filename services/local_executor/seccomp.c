@@ -6,8 +6,9 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/socket.h>
+
+#include "json/json.h"
 
 static const char allowed[] =
     /* descriptors */
@@ -61,10 +62,7 @@ json_t *bundle_seccomp(void)
     static const int families[] = { AF_UNIX, AF_INET, AF_INET6, AF_NETLINK };
     static const int new_namespaces =
         CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
-    json_t *names = json_array();
-    AUTO_FREE char *copy = memory_strdup(allowed);
-    for (char *rest = copy; rest;)
-        json_array_append_new(names, json_string(strsep(&rest, " ")));
+    json_t *names = json_words(allowed);
     json_t *rules =
         json_pack("[{so ss} o]", "names", names, "action", "SCMP_ACT_ALLOW", allow_if("clone", new_namespaces, 0));
     for (size_t i = 0; i < COUNT(families); i++)

@@ -30,7 +30,7 @@ MUST_USE struct err *attempt_run(const char *work_folder, const char *const *con
 /* An empty file in the work folder, out of the container's sight, which goes when it is closed. */
 MUST_USE struct err *attempt_scratch_file(const struct attempt *attempt, int *fd);
 
-/* stage.c, in the order in which they are called. Each ends with ERR_CANCELLED if a stop is asked for. */
+/* stage.c, in the order in which they are called. A stop ends any transfer with ERR_CANCELLED. */
 MUST_USE struct err *stage_folders(struct attempt *attempt);
 MUST_USE struct err *stage_zip(struct attempt *attempt);
 MUST_USE struct err *stage_results(struct attempt *attempt);

@@ -111,26 +111,25 @@ static struct err *reopen_entry(void *context, struct tree_entry *entry)
     return NULL;
 }
 
-/* The next attempt gets all that is in the bucket, and must not get what this one has deleted. */
-static struct err *prune_checkpoints(struct attempt *attempt, struct store *store)
+static struct err *prune_checkpoint(void *context, const struct store_object *object)
 {
-    const char *bucket = attempt->results.results.bucket, *next = NULL;
-    const char *prefix = arena_printf(attempt->arena, "%s" JOB_CHECKPOINT_PREFIX, attempt->results.results.prefix);
-    do {
-        AUTO(arena) scratch = arena_new();
-        struct store_page page;
-        TRY(store_list(store, bucket, prefix, next, scratch, &page));
-        for (const struct store_object *object = page.objects; object < page.objects + page.count; object++) {
-            const char *path =
-                arena_printf(scratch, "%s/%s", attempt->layout.checkpoint_dir, object->key + strlen(prefix));
-            AUTO_FD fd = -1;
-            AUTO(err) absent = tree_open_file(attempt->root, path, &fd);
-            if (err_is(absent, ERR_INVALID))
-                TRY(store_delete(store, bucket, object->key));
-        }
-        next = arena_strdup(attempt->arena, page.next);
-    } while (next);
-    return NULL;
+    const struct upload *upload = context;
+    const struct attempt *attempt = upload->attempt;
+    struct bucket_path results = attempt->results.results;
+    const char *name = object->key + strlen(results.prefix) + strlen(JOB_CHECKPOINT_PREFIX);
+    AUTO(arena) scratch = arena_new();
+    AUTO_FD fd = -1;
+    AUTO(err) absent =
+        tree_open_file(attempt->root, arena_printf(scratch, "%s/%s", attempt->layout.checkpoint_dir, name), &fd);
+    return err_is(absent, ERR_INVALID) ? store_delete(upload->store, results.bucket, object->key) : NULL;
+}
+
+/* The next attempt gets all that is in the bucket, and must not get what this one has deleted. */
+static struct err *prune_checkpoints(struct upload *upload)
+{
+    struct bucket_path results = upload->attempt->results.results;
+    const char *prefix = arena_printf(upload->attempt->arena, "%s" JOB_CHECKPOINT_PREFIX, results.prefix);
+    return store_each(upload->store, results.bucket, prefix, prune_checkpoint, upload);
 }
 
 static struct err *upload_trees(struct upload *upload)
@@ -141,7 +140,7 @@ static struct err *upload_trees(struct upload *upload)
     TRY(carry_on(upload, upload_tree(upload, LAYOUT_LOG_DIR, "")));
     TRY(carry_on(upload, upload_tree(upload, attempt->layout.result_dir, "")));
     TRY(carry_on(upload, upload_tree(upload, attempt->layout.checkpoint_dir, JOB_CHECKPOINT_PREFIX)));
-    return upload->fault || attempt->assignment.attempt_number == 1 ? NULL : prune_checkpoints(attempt, upload->store);
+    return upload->fault || attempt->assignment.attempt_number == 1 ? NULL : prune_checkpoints(upload);
 }
 
 struct err *publish_files(struct attempt *attempt, struct store *store)

@@ -64,17 +64,28 @@ struct tally {
     int64_t files, bytes;
 };
 
-static struct err *fetch_object(struct store *store, struct bucket_path from, const struct store_object *object,
-                                int folder, struct tally *tally)
+struct fetch {
+    struct store *store;
+    struct bucket_path from;
+    int folder;
+    struct tally *tally;
+};
+
+static struct err *fetch_object(const struct fetch *fetch, const struct store_object *object)
 {
-    const char *path = object->key + strlen(from.prefix);
+    const char *path = object->key + strlen(fetch->from.prefix);
     AUTO_FD fd = -1;
     if (!*path || text_ends_with(path, "/"))
-        return tree_make_folder(folder, path, &fd);
-    TRY(tree_create_file(folder, path, 0644, &fd));
-    tally->files++;
-    tally->bytes += object->bytes;
-    return store_get(store, from.bucket, object->key, fd);
+        return tree_make_folder(fetch->folder, path, &fd);
+    TRY(tree_create_file(fetch->folder, path, 0644, &fd));
+    fetch->tally->files++;
+    fetch->tally->bytes += object->bytes;
+    return store_get(fetch->store, fetch->from.bucket, object->key, fd);
+}
+
+static struct err *fetch_or_name(void *fetch, const struct store_object *object)
+{
+    return err_wrap(fetch_object(fetch, object), "the object '%s'", object->key);
 }
 
 static struct err *fetch_all(struct attempt *attempt, struct store *store, struct bucket_path from, const char *to,
@@ -82,16 +93,7 @@ static struct err *fetch_all(struct attempt *attempt, struct store *store, struc
 {
     AUTO_FD folder = -1;
     TRY(tree_make_folder(attempt->root, to, &folder));
-    const char *next = NULL;
-    do {
-        AUTO(arena) scratch = arena_new();
-        struct store_page page;
-        TRY(store_list(store, from.bucket, from.prefix, next, scratch, &page));
-        for (const struct store_object *object = page.objects; object < page.objects + page.count; object++)
-            TRY(err_wrap(fetch_object(store, from, object, folder, tally), "the object '%s'", object->key));
-        next = arena_strdup(attempt->arena, page.next);
-    } while (next);
-    return NULL;
+    return store_each(store, from.bucket, from.prefix, fetch_or_name, &(struct fetch){ store, from, folder, tally });
 }
 
 static struct err *restore_checkpoints(struct attempt *attempt, struct store *store)

@@ -61,20 +61,16 @@ static struct err *archive_logs(struct janitor *janitor)
     return NULL;
 }
 
-static struct err *delete_objects(struct janitor *janitor, struct arena *arena, const char *id)
+static struct err *delete_object(void *store, const struct store_object *object)
 {
-    struct store_page page = { 0 };
-    do {
-        TRY(store_list(janitor->store, JOB_SYSTEM_BUCKET, arena_printf(arena, "%s/", id), page.next, arena, &page));
-        for (size_t i = 0; i < page.count; i++)
-            TRY(store_delete(janitor->store, JOB_SYSTEM_BUCKET, page.objects[i].key));
-    } while (page.next);
-    return NULL;
+    return store_delete(store, JOB_SYSTEM_BUCKET, object->key);
 }
 
 static struct err *purge_job(struct janitor *janitor, struct arena *arena, const char *id)
 {
-    TRY(err_ignore(ERR_NOT_FOUND, delete_objects(janitor, arena, id)));
+    const char *prefix = arena_printf(arena, "%s/", id);
+    TRY(err_ignore(ERR_NOT_FOUND,
+                   store_each(janitor->store, JOB_SYSTEM_BUCKET, prefix, delete_object, janitor->store)));
     return db_job_purge(janitor->db, id);
 }
 

@@ -6,11 +6,6 @@
 #include "db/schedule.h"
 #include "scheduler/policy.h"
 
-static bool same_learner(struct learner_id a, struct learner_id b)
-{
-    return a.attempt == b.attempt && a.number == b.number;
-}
-
 /* The job has moved on since we looked; its news will bring another pass. */
 static struct err *unless_overtaken(struct err *err)
 {
@@ -73,7 +68,7 @@ static struct err *match_learners(struct scheduler *scheduler, struct arena *are
     const struct instance **running = ARENA_NEW(arena, const struct instance *, snapshot->n_bookings);
     for (const struct instance *instance = instances; instance < instances + n_instances; instance++) {
         size_t b = 0;
-        while (b < snapshot->n_bookings && !same_learner(snapshot->bookings[b].learner, instance->learner))
+        while (b < snapshot->n_bookings && !job_same_learner(snapshot->bookings[b].learner, instance->learner))
             b++;
         if (b < snapshot->n_bookings)
             running[b] = instance;

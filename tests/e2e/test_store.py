@@ -131,6 +131,7 @@ def test_a_long_listing_goes_on_after_an_odd_key(direct, swift):
     for key in ["before", *keys, "later"]:
         swift.call("PUT", f"{direct.bucket}/{key}")
     assert [[entry[3] for entry in page] for page in direct.pages("in side+/")] == [keys[:1000], keys[1000:]]
+    assert direct.call("each", "in side+/").decode().splitlines() == keys
 
 
 def test_a_read_gives_exactly_its_range_of_the_listed_version(direct):

@@ -54,6 +54,17 @@ static struct err *run_list(struct store *store, const struct order *order)
     return NULL;
 }
 
+static struct err *print_key(void *out, const struct store_object *object)
+{
+    fprintf(out, "%s\n", object->key);
+    return NULL;
+}
+
+static struct err *run_each(struct store *store, const struct order *order)
+{
+    return store_each(store, order->bucket, order->key, print_key, stdout);
+}
+
 static struct err *run_put(struct store *store, const struct order *order)
 {
     struct stat status;
@@ -83,7 +94,7 @@ static const struct verb {
     const char *name;
     struct err *(*run)(struct store *, const struct order *);
 } verbs[] = {
-    { "bucket", run_bucket }, { "list", run_list }, { "put", run_put },
+    { "bucket", run_bucket }, { "list", run_list }, { "each", run_each },     { "put", run_put },
     { "get", run_get },       { "read", run_read }, { "delete", run_delete },
 };
 
