@@ -46,6 +46,19 @@ function(ffdl_embed target symbol)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
 endfunction()
 
+# ffdl_protobuf(TARGET NAME)
+# Compiles this folder's NAME.proto into TARGET, whose users may include <NAME.pb-c.h>.
+function(ffdl_protobuf target name)
+    find_program(PROTOC_C protoc-c REQUIRED)
+    set(folder ${PROJECT_BINARY_DIR}/protobuf/${name})
+    file(MAKE_DIRECTORY ${folder})
+    add_custom_command(OUTPUT ${folder}/${name}.pb-c.c ${folder}/${name}.pb-c.h DEPENDS ${name}.proto
+                       COMMAND ${PROTOC_C} --c_out=${folder} -I${CMAKE_CURRENT_SOURCE_DIR} ${name}.proto VERBATIM)
+    target_sources(${target} PRIVATE ${folder}/${name}.pb-c.c)
+    target_include_directories(${target} SYSTEM PUBLIC ${folder})
+    target_link_libraries(${target} PUBLIC PkgConfig::protobuf)
+endfunction()
+
 # ffdl_add_folders(PARENT)
 # Adds every folder in PARENT that has a CMakeLists.txt.
 function(ffdl_add_folders parent)

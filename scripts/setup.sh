@@ -18,6 +18,8 @@ PRODUCT_NEEDS=(
     "libjansson-dev library jansson"
     "libmicrohttpd-dev library libmicrohttpd"
     "libpq-dev library libpq"
+    "libprotobuf-c-dev library libprotobuf-c"
+    "protobuf-c-compiler program protoc-c"
     "libsodium-dev library libsodium"
     "libyaml-dev library yaml-0.1"
     "libzip-dev library libzip"

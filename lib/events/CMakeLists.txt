@@ -1,0 +1,2 @@
+ffdl_module(events LINKS base)
+ffdl_protobuf(events event)
