@@ -43,6 +43,7 @@ TEST_NEEDS=(
     "python3-mypy python mypy"
     "python3-pytest python pytest"
     "python3-requests python requests"
+    "python3-yaml python yaml"
 )
 
 # An ordinary user's PATH lacks the folder of Debian's runc.

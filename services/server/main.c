@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "db/users.h"
+#include "gpus/survey.h"
 #include "local_executor/local_executor.h"
 #include "scheduler/scheduler.h"
 #include "stack/stack.h"
@@ -76,6 +77,16 @@ static struct err *run_migrate(struct arena *arena, const char *const *arguments
     return db_migrate(db);
 }
 
+static struct err *run_gpus(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    struct settings settings = { 0 };
+    TRY(settings_read_file(arena, given.config, &settings));
+    AUTO(survey) survey = survey_take(&settings.gpus);
+    survey_print(survey);
+    return NULL;
+}
+
 static struct err *read_password(struct arena *arena, const char **password)
 {
     if (!given.password_stdin)
@@ -141,6 +152,7 @@ static const struct flag api_flags[] = {
     { 0 },
 };
 static const struct flag scheduler_flags[] = { STATE_FLAG, CONFIG_FLAG, { 0 } };
+static const struct flag gpus_flags[] = { CONFIG_FLAG, { 0 } };
 static const struct flag user_flags[] = {
     { "password-stdin", NULL, "Read the password from standard input", .on = &given.password_stdin },
     STATE_FLAG,
@@ -151,6 +163,7 @@ static const struct verb verbs[] = {
     { "up",        "",         "Run the whole platform on this machine",            up_flags,        run_up },
     { "down",      "",         "Stop it; jobs that were running are queued again",  down_flags,      run_down },
     { "user",      "add NAME", "Add a login",                                       user_flags,      run_user },
+    { "gpus",      "",         "List the GPUs, and what a job would be given",      gpus_flags,      run_gpus },
     { "api",       "",         "Run only the API, on an outside database and store", api_flags,      run_api },
     { "scheduler", "",         "Run only the scheduler, likewise",                  scheduler_flags, run_scheduler },
     { "migrate",   "",         "Bring an outside database up to this release",      NULL,            run_migrate },

@@ -1,6 +1,7 @@
 #include "settings/settings.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,8 +65,48 @@ static struct err *read_machine(const struct yml *machine, struct settings *sett
     return NULL;
 }
 
+static struct err *check_card(const struct yml *node)
+{
+    if (fnmatch("@(+([0-9])|GPU-+([0-9a-f-]))", node->text, FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return yml_refuse(node, "'%s' will not do; give a card's index or UUID, as `ffdl-server gpus` lists them",
+                          node->text);
+    return NULL;
+}
+
+static struct err *check_folder(const struct yml *node)
+{
+    return node->text[0] == '/' ? NULL : yml_refuse(node, "'%s' will not do; give an absolute path", node->text);
+}
+
+static struct err *read_list(struct arena *arena, const struct yml *list, struct err *(*check)(const struct yml *),
+                             const char *const **out)
+{
+    if (!list)
+        return NULL;
+    TRY(yml_expect(list, YML_LIST));
+    const char **texts = ARENA_NEW(arena, const char *, list->count + 1);
+    for (size_t i = 0; i < list->count; i++) {
+        TRY(yml_text(list->items[i], &texts[i]));
+        TRY(check(list->items[i]));
+    }
+    *out = texts;
+    return NULL;
+}
+
+static struct err *read_gpus(struct arena *arena, const struct yml *node, struct gpu_settings *gpus)
+{
+    const struct yml *device_folder = yml_get(node, "device_folder");
+    TRY(yml_check_keys(node, (const char *const[]){ "use", "device_folder", "cdi_folders", NULL }));
+    TRY(read_list(arena, yml_get(node, "use"), check_card, &gpus->use));
+    TRY(read_list(arena, yml_get(node, "cdi_folders"), check_folder, &gpus->cdi_folders));
+    TRY(yml_text(device_folder, &gpus->device_folder));
+    return device_folder ? check_folder(device_folder) : NULL;
+}
+
 struct err *settings_read_file(struct arena *arena, const char *path, struct settings *settings)
 {
+    static const char *const cdi_folders[] = { "/etc/cdi", "/var/run/cdi", NULL };
+    settings->gpus = (struct gpu_settings){ .device_folder = SETTINGS_DEVICE_FOLDER, .cdi_folders = cdi_folders };
     ARENA_PUSH(arena, settings->frameworks, settings->n_frameworks)->name = "native";
     if (!path)
         return NULL;
@@ -73,11 +114,12 @@ struct err *settings_read_file(struct arena *arena, const char *path, struct set
     TRY(yml_load(arena, path, &root));
     if (root->kind == YML_NULL)
         return NULL;
-    TRY(yml_check_keys(root, (const char *const[]){ "frameworks", "machine", NULL }));
+    TRY(yml_check_keys(root, (const char *const[]){ "frameworks", "machine", "gpus", NULL }));
     const struct yml *frameworks = yml_get(root, "frameworks");
     TRY(yml_expect(frameworks, YML_MAP));
     for (size_t i = 0; frameworks && i < frameworks->count; i++)
         TRY(read_framework(arena, frameworks->items[i], settings));
+    TRY(read_gpus(arena, yml_get(root, "gpus"), &settings->gpus));
     return read_machine(yml_get(root, "machine"), settings);
 }
 

@@ -13,6 +13,8 @@
 #define SETTINGS_API_URL "FFDL_API_URL"
 #define SETTINGS_READY_FD "FFDL_READY_FD"
 
+#define SETTINGS_DEVICE_FOLDER "/dev"
+
 enum { SETTINGS_SECRET_KEY_MIN = 32 }; /* characters */
 
 /* An environment that commands run in. */
@@ -23,11 +25,19 @@ struct framework {
     size_t n_env;
 };
 
+/* NULL ends both lists. */
+struct gpu_settings {
+    const char *const *use; /* the indexes and UUIDs of the cards that jobs may have; NULL for all */
+    const char *device_folder;
+    const char *const *cdi_folders;
+};
+
 struct settings {
     /* From the file. */
     struct framework *frameworks; /* `native` is always among them */
     size_t n_frameworks;
     int64_t millicpus, memory_bytes; /* what jobs may use of this machine; 0 for all that it has */
+    struct gpu_settings gpus;
     /* From the environment. */
     const char *database_url;
     struct store_config store;

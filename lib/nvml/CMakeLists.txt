@@ -1,0 +1,1 @@
+ffdl_module(nvml LINKS base ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+ffdl_module(gpus LINKS base job nvml process settings yml)
