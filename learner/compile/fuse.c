@@ -52,6 +52,16 @@ static bool extend(const struct fuser *fuser, struct chain *chain, const char *n
     return true;
 }
 
+static struct call call_of(const struct fuser *fuser, const struct chain *chain)
+{
+    struct call call = { .kernel = chain->kernel, .n_stages = chain->length };
+    for (int i = 0; i < chain->length; i++) {
+        call.nodes[i] = fuser->graph->nodes[chain->places[i]];
+        call.stages[i] = node_operands(call.nodes[i]);
+    }
+    return call;
+}
+
 static bool match(const struct fuser *fuser, struct chain *chain)
 {
     const char *const *ops = chain->kernel->ops;
@@ -60,7 +70,8 @@ static bool match(const struct fuser *fuser, struct chain *chain)
     for (int i = 1; i < KERNEL_OPS_MAX && ops[i]; i++)
         if (!extend(fuser, chain, ops[i]))
             return false;
-    return true;
+    struct call call = call_of(fuser, chain);
+    return !chain->kernel->accepts || chain->kernel->accepts(&call);
 }
 
 static struct chain longest_chain(const struct fuser *fuser, const struct device *device, size_t place)
@@ -76,12 +87,9 @@ static struct chain longest_chain(const struct fuser *fuser, const struct device
 
 static struct call place_chain(struct fuser *fuser, const struct device *device, const struct chain *chain)
 {
-    struct call call = { .kernel = chain->kernel, .n_stages = chain->length };
-    for (int i = 0; i < chain->length; i++) {
+    struct call call = call_of(fuser, chain);
+    for (int i = 0; i < chain->length; i++)
         fuser->placed[chain->places[i]] = true;
-        call.nodes[i] = fuser->graph->nodes[chain->places[i]];
-        call.stages[i] = node_operands(call.nodes[i]);
-    }
     if (call.kernel && call.kernel->workspace)
         call.workspace_bytes = call.kernel->workspace(device, &call);
     return call;

@@ -2,6 +2,7 @@
 #include "compile/passes.h"
 
 #include "ops/add.h"
+#include "ops/clip.h"
 
 static void derive_node(struct graph *graph, const struct node *node)
 {
@@ -27,7 +28,9 @@ void gradients_derive(struct graph *graph, struct value *loss)
 
 void gradients_apply(struct graph *graph, const struct optimizer_type *optimizer, const struct update *update)
 {
+    struct update clipped = *update;
+    clipped.scale = update->clip_norm > 0 ? clip_build(graph, update->clip_norm) : NULL;
     for (size_t i = 0, count = graph->n_values; i < count; i++)
         if (graph->values[i]->role == VALUE_PARAMETER && graph->values[i]->gradient)
-            optimizer->build(graph, update, graph->values[i]);
+            optimizer->build(graph, &clipped, graph->values[i]);
 }

@@ -10,5 +10,5 @@ void simplify_graph(struct graph *graph);
  * depends. */
 void gradients_derive(struct graph *graph, struct value *loss);
 
-/* Appends an update of each parameter that has a gradient. Whatever must see all gradients first goes before this. */
+/* Appends clipping, if it is asked for, and an update of each parameter that has a gradient. */
 void gradients_apply(struct graph *graph, const struct optimizer_type *optimizer, const struct update *update);

@@ -6,19 +6,27 @@
 #include "cpu/kernels.h"
 #include "device/host.h"
 
-#define KERNEL(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace })
+#define KERNEL(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace, NULL })
+#define UNGROUPED(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace, is_ungrouped })
+
+static bool is_ungrouped(const struct call *call)
+{
+    const struct operands *conv = call_stage(call, "conv"), *gradient = call_stage(call, "conv_gradient");
+    const struct tensor *x = conv ? &conv->in[0] : &gradient->in[1], *w = x + 1;
+    return shape_last(&x->shape) == w->shape.dims[2];
+}
 
 /* The ops not named here touch a few numbers a sample, and run as their reference loops. */
 static const struct kernel *const kernels[] = {
     KERNEL(cpu_add, NULL, "add"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv", "relu"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv", "max_pool"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv", "max_pool", "relu"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "max_pool_gradient", "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "max_pool_gradient", "conv_gradient"),
+    UNGROUPED(cpu_conv, cpu_conv_workspace, "conv"),
+    UNGROUPED(cpu_conv, cpu_conv_workspace, "conv", "relu"),
+    UNGROUPED(cpu_conv, cpu_conv_workspace, "conv", "max_pool"),
+    UNGROUPED(cpu_conv, cpu_conv_workspace, "conv", "max_pool", "relu"),
+    UNGROUPED(cpu_conv_gradient, cpu_conv_gradient_workspace, "conv_gradient"),
+    UNGROUPED(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "conv_gradient"),
+    UNGROUPED(cpu_conv_gradient, cpu_conv_gradient_workspace, "max_pool_gradient", "conv_gradient"),
+    UNGROUPED(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "max_pool_gradient", "conv_gradient"),
     KERNEL(cpu_cross_entropy, NULL, "cross_entropy"),
     KERNEL(cpu_dense, cpu_dense_workspace, "dense"),
     KERNEL(cpu_dense, cpu_dense_workspace, "dense", "relu"),

@@ -5,10 +5,12 @@
 #include "ops/optimizers.h"
 
 /* m / w1 / (sqrt(v / w2) + epsilon), rearranged to need one root and one division for each element. */
-static struct adam_step adam_step(const struct adam_attributes *adam, double rate, int64_t step)
+static struct adam_step adam_step(const struct adam_attributes *adam, double rate, float scale, int64_t step)
 {
     double mean_weight = 1 - pow(adam->beta1, (double)step), root_weight = sqrt(1 - pow(adam->beta2, (double)step));
     return (struct adam_step){
+        .terms = { scale, adam->l2 },
+        .keep = 1 - rate * adam->decay,
         .beta1 = adam->beta1,
         .beta2 = adam->beta2,
         .gain1 = 1 - adam->beta1,
@@ -26,12 +28,14 @@ struct updater updater_of(const struct cpu *cpu, const struct call *call)
         .parameter = operands->out[0].data,
         .state = { operands->out[1].data, operands->out[2].data },
         .is_adam = call_stage(call, "adam") != NULL,
-        .rate = *(const float *)operands->in[1].data,
     };
+    const struct sgd_attributes *sgd = operands->attributes;
+    float rate = *(const float *)operands->in[1].data,
+          scale = operands->n_in > 3 ? *(const float *)operands->in[3].data : 1;
     if (updater.is_adam)
-        updater.adam = adam_step(operands->attributes, updater.rate, *(const int64_t *)operands->in[2].data);
+        updater.adam = adam_step(operands->attributes, rate, scale, *(const int64_t *)operands->in[2].data);
     else
-        updater.momentum = ((const struct sgd_attributes *)operands->attributes)->momentum;
+        updater.sgd = (struct sgd_step){ { scale, sgd->l2 }, rate, sgd->momentum };
     return updater;
 }
 
@@ -41,8 +45,7 @@ void updater_apply(const struct updater *updater, int64_t first, const float *gr
     if (updater->is_adam)
         updater->simd->adam(parameter, state[0] + first, state[1] + first, gradient, &updater->adam, count);
     else
-        updater->simd->sgd(parameter, state[0] ? state[0] + first : NULL, gradient, updater->rate, updater->momentum,
-                           count);
+        updater->simd->sgd(parameter, state[0] ? state[0] + first : NULL, gradient, &updater->sgd, count);
 }
 
 struct job {

@@ -8,7 +8,7 @@ struct updater {
     float *parameter, *state[2];
     bool is_adam;
     struct adam_step adam;
-    float rate, momentum;
+    struct sgd_step sgd;
 };
 
 /* For a call whose last op is an optimizer. */

@@ -5,7 +5,7 @@
 #include "base/err.h"
 #include "graph/graph.h"
 
-enum { KERNEL_OPS_MAX = 3 };
+enum { KERNEL_OPS_MAX = 4 };
 
 struct device;
 struct call;
@@ -16,6 +16,8 @@ struct kernel {
     void (*run)(struct device *device, const struct call *call);
     /* The bytes of scratch memory that `run` needs; it sees shapes but no data. NULL for none. */
     size_t (*workspace)(const struct device *device, const struct call *call);
+    /* Whether it can run this call; it sees shapes but no data. NULL if it can run any. */
+    bool (*accepts)(const struct call *call);
 };
 
 /* A kernel with all that it works on. */
@@ -47,7 +49,8 @@ struct device {
     const struct device_ops *ops;
     const char *description;
     const struct kernel *const *kernels; /* ends with NULL; the longest chain that matches is used */
-    bool on_host; /* its memory is the host's, so an op with no kernel can run as its reference loop */
+    bool on_host;         /* its memory is the host's, so an op with no kernel can run as its reference loop */
+    int64_t memory_bytes; /* that were free when it was opened; 0 if it is on_host */
 };
 
 static inline void device_free(struct device *device)

@@ -19,7 +19,7 @@ static struct sizes parameter_sizes(const struct graph *graph)
 {
     struct sizes sizes = { 0 };
     for (size_t i = 0; i < graph->n_values; i++)
-        if (graph->values[i]->role == VALUE_PARAMETER) {
+        if (value_is_saved(graph->values[i])) {
             size_t bytes = tensor_bytes(&graph->values[i]->tensor);
             sizes.total += bytes;
             sizes.largest = MAX(sizes.largest, bytes);
@@ -48,7 +48,7 @@ static char *new_header(const struct graph *graph)
     json_t *header = json_pack("{s:{s:s, s:s}}", "__metadata__", "format", "pt", "ffdl_format_version", FORMAT_VERSION);
     size_t offset = 0;
     for (size_t i = 0; i < graph->n_values; i++)
-        if (graph->values[i]->role == VALUE_PARAMETER) {
+        if (value_is_saved(graph->values[i])) {
             json_object_set_new(header, graph->values[i]->name, describe(graph->values[i], offset));
             offset += tensor_bytes(&graph->values[i]->tensor);
         }
@@ -87,7 +87,7 @@ struct err *safetensors_save(const char *path, const struct graph *graph, safete
     memset(padding, ' ', file + data_start - padding);
     float *to = (float *)(file + data_start);
     for (size_t i = 0; i < graph->n_values; i++)
-        if (graph->values[i]->role == VALUE_PARAMETER) {
+        if (value_is_saved(graph->values[i])) {
             TRY(source(context, graph->values[i], fetched));
             to = reorder(to, fetched, graph->values[i], 0);
         }

@@ -97,3 +97,13 @@ struct operands node_operands(const struct node *node)
         operands.out[i] = node->out[i]->tensor;
     return operands;
 }
+
+double graph_flops(const struct graph *graph)
+{
+    double flops = 0;
+    for (size_t i = 0; i < graph->n_nodes; i++) {
+        struct operands operands = node_operands(graph->nodes[i]);
+        flops += graph->nodes[i]->op->flops ? graph->nodes[i]->op->flops(&operands) : 0;
+    }
+    return flops;
+}

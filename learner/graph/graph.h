@@ -20,6 +20,7 @@ struct value {
     enum value_role role;
     struct tensor tensor;   /* with no data */
     float mean, spread;     /* a lasting float starts uniform in mean +- spread, and any other type at zero */
+    int64_t ids;            /* if it holds ids, how many there are; else 0 */
     bool learns;            /* a parameter, or a differentiable function of one */
     struct value *gradient; /* of the loss, once gradients_derive() has found one */
     struct {
@@ -58,9 +59,21 @@ struct op {
     /* Adds nodes that turn `dy`, the gradient of out[0], into dx[i] for each in[i] that learns. By convention they take
      * `dy` as in[0], which lets them fuse with the node that made it. NULL if the op has no gradient. */
     void (*gradient)(struct graph *graph, const struct node *node, struct value *dy, struct value **dx);
+    /* Two for each multiply-add of its matrix products, padding and masks included. NULL if it has none. */
+    double (*flops)(const struct operands *operands);
 };
 
 #define VALUES(...) ((struct value *const[]){ __VA_ARGS__, NULL })
+
+/* A `struct type` with these members, which lives as long as the graph: for a node's attributes. */
+#define GRAPH_KEEP(graph, type, ...) \
+    ((const struct type *)arena_copy((graph)->arena, &(struct type){ __VA_ARGS__ }, sizeof(struct type)))
+
+/* Whether it is part of the model: a parameter, or a statistic such as batch norm keeps. */
+static inline bool value_is_saved(const struct value *value)
+{
+    return value->role == VALUE_PARAMETER || value->saved.shape.rank > 0;
+}
 
 /* The graph and all that is added to it live in `arena`. Names are copied. */
 struct graph *graph_new(struct arena *arena);
@@ -84,3 +97,5 @@ void node_updates(struct node *node, struct value *value);
 struct node *graph_sole_reader(const struct graph *graph, const struct value *value);
 /* The types and shapes that `node` works on, with no data. */
 struct operands node_operands(const struct node *node);
+/* Of one run. */
+double graph_flops(const struct graph *graph);

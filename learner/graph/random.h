@@ -4,7 +4,14 @@
 
 #include <stdint.h>
 
-static inline uint64_t random_at(uint64_t key, uint64_t counter)
+/* For a function that a GPU's kernels call too. */
+#ifdef __CUDACC__
+#define EVERYWHERE static inline __host__ __device__
+#else
+#define EVERYWHERE static inline
+#endif
+
+EVERYWHERE uint64_t random_at(uint64_t key, uint64_t counter)
 {
     uint64_t bits = key + (counter + 1) * 0x9e3779b97f4a7c15u;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;

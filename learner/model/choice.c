@@ -34,17 +34,23 @@ static struct err *read_setting(const struct yml *node, const struct setting *se
         int index = 0;
         TRY(yml_choice(node, setting->choices, &index));
         *value = index;
+    } else if (setting->flag) {
+        bool on = false;
+        TRY(yml_bool(node, &on));
+        *value = on;
+    } else if (setting->or_classes && node->kind == YML_SCALAR && strcasecmp(node->text, "classes") == 0) {
+        *value = SETTING_CLASSES;
     } else if (setting->whole) {
         int64_t whole = 0;
         TRY(yml_int(node, (int64_t)setting->min, (int64_t)setting->max, &whole));
         *value = (double)whole;
-    } else {
+    } else if (!setting->names) {
         TRY(yml_number(node, setting->min, setting->max, value));
     }
     return NULL;
 }
 
-static struct err *read_name(const struct yml *node, const char **name)
+struct err *choice_read_name(const struct yml *node, const char **name)
 {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
     TRY(yml_text(node, name));
@@ -61,38 +67,43 @@ struct err *choice_refuse_blanks(const struct yml *map)
     return NULL;
 }
 
-static struct err *check_keys(const struct yml *map, const struct form *form, bool named)
+static struct err *check_keys(const struct yml *map, const struct form *form, bool layer)
 {
-    const char *keys[SETTINGS_MAX + 2] = { 0 };
+    const char *keys[SETTINGS_MAX + 3] = { 0 };
     size_t count = 0;
     for (; form->settings[count].name; count++)
         keys[count] = form->settings[count].name;
-    keys[count] = named ? "name" : NULL;
+    keys[count] = layer ? "name" : NULL;
+    keys[count + 1] = layer ? "input" : NULL;
     TRY(yml_check_keys(map, keys));
     return choice_refuse_blanks(map);
 }
 
-/* `given` is a map of settings, the first setting alone, or NULL. */
-static struct err *read_settings(const struct yml *given, bool named, struct choice *choice)
+const struct yml *choice_setting(const struct yml *given, const struct form *form, int index)
+{
+    return index > 0 || (given && given->kind == YML_MAP) ? yml_get(given, form->settings[index].name) : given;
+}
+
+struct err *choice_read_settings(const struct yml *given, bool layer, struct choice *choice)
 {
     const struct form *form = choice->form;
     bool is_map = given && given->kind == YML_MAP;
-    if (given && !form->settings[0].name && !(is_map && named))
+    if (given && !form->settings[0].name && !(is_map && layer))
         return yml_refuse(given, "%s takes no setting; write just `%s`", form->name, form->name);
-    if (given && given->kind == YML_LIST)
+    if (given && given->kind == YML_LIST && !form->settings[0].names)
         return yml_refuse(given, "a list will not do; write, for example, `%s`", form->example);
     if (is_map)
-        TRY(check_keys(given, form, named));
+        TRY(check_keys(given, form, layer));
     for (int i = 0; form->settings[i].name; i++) {
         const struct setting *setting = &form->settings[i];
-        const struct yml *node = is_map || i > 0 ? yml_get(given, setting->name) : given;
+        const struct yml *node = choice_setting(given, form, i);
         if (node)
             TRY(read_setting(node, setting, &choice->settings[i]));
         else if (setting->required)
             return yml_refuse(choice->source, "'%s' is missing; write, for example, `%s`", setting->name,
                               form->example);
     }
-    return read_name(yml_get(given, "name"), &choice->name);
+    return choice_read_name(yml_get(given, "name"), &choice->written_name);
 }
 
 struct choice choice_default(const struct form *form, const struct yml *source)
@@ -103,7 +114,8 @@ struct choice choice_default(const struct form *form, const struct yml *source)
     return choice;
 }
 
-struct err *choice_read(const struct yml *node, const struct form *const *forms, bool named, struct choice *choice)
+struct err *choice_read_form(const struct yml *node, const struct form *const *forms, bool layer, struct choice *choice,
+                             const struct yml **given)
 {
     bool bare = node->kind == YML_SCALAR;
     if (!bare && (node->kind != YML_MAP || node->count == 0))
@@ -113,7 +125,15 @@ struct err *choice_read(const struct yml *node, const struct form *const *forms,
     TRY(find_form(head, bare ? head->text : head->key, forms, &form));
     if (!bare && node->count > 1)
         return yml_refuse(node->items[1], "stands beside '%s'; indent a setting further, so that it is inside it%s",
-                          head->key, named ? ", and start another layer with '- '" : "");
+                          head->key, layer ? ", and start another layer with '- '" : "");
     *choice = choice_default(form, head);
-    return read_settings(bare || head->kind == YML_NULL ? NULL : head, named, choice);
+    *given = bare || head->kind == YML_NULL ? NULL : head;
+    return NULL;
+}
+
+struct err *choice_read(const struct yml *node, const struct form *const *forms, bool layer, struct choice *choice)
+{
+    const struct yml *given;
+    TRY(choice_read_form(node, forms, layer, choice, &given));
+    return choice_read_settings(given, layer, choice);
 }

@@ -6,7 +6,8 @@
 #include "yml/yml.h"
 
 enum {
-    MODEL_LAYERS_MAX = 256,
+    MODEL_LAYERS_MAX = 1024, /* with blocks unrolled */
+    MODEL_JOINED_MAX = 64,
     MODEL_NAME_MAX = 64,
     MODEL_BATCH_MAX = 1 << 16,
     MODEL_EPOCHS_MAX = 1000 * 1000,
@@ -17,12 +18,28 @@ enum {
 #define MODEL_RATE_MIN 1e-12
 #define MODEL_RATE_MAX 1e6
 
+#define SETTING_CLASSES (-1.0) /* the value of a setting that is written as `classes` */
+
+enum { ORIGIN_DATA = -1 };
+
+/* What a layer reads. */
+struct origin {
+    int layer;        /* the place of an earlier one, or ORIGIN_DATA */
+    const char *name; /* as it was written; for the data, NULL means its only input */
+    const struct yml *source;
+};
+
 /* One of the things in the catalog, as the file asks for it. */
 struct choice {
     const struct form *form; /* the first member of a layer_type, loss_type or optimizer_type */
     double settings[SETTINGS_MAX];
-    const char *name; /* of a layer: the file's, or else its type and a number */
     const struct yml *source;
+
+    /* The rest are a layer's. */
+    const char *written_name; /* or NULL */
+    const char *name; /* that, with the rounds of the `repeat` blocks around it; or else its type and a number */
+    struct origin input, *others;
+    size_t n_others;
 };
 
 struct model {
@@ -31,6 +48,7 @@ struct model {
     size_t n_layers;
     struct choice loss, optimizer;
     double learning_rate;
+    double clip_norm; /* 0 for no clipping */
     int64_t batch_size, seed;
     int64_t epochs, train_steps; /* training ends at whichever comes first; 0 is no limit */
 };
@@ -40,9 +58,22 @@ MUST_USE struct err *model_read(struct arena *arena, const struct yml *root, str
 /* Resizes every dense layer but the last. ERR_INVALID if there is no such layer. */
 MUST_USE struct err *model_set_hidden_units(struct model *model, int64_t units);
 
-/* Applies the layers to the batch `x`. `step` is NULL unless the graph trains. If `outputs` is not NULL, it receives
- * the shape of a sample after each layer. Shapes that do not fit are refused as above. */
-MUST_USE struct err *model_build_layers(const struct model *model, struct graph *graph, struct value *step,
-                                        struct value *x, struct value **y, struct shape *outputs);
+struct model_input {
+    const char *name;
+    struct value *value; /* floats, or i32 with `ids` set */
+};
+
+/* What the layers are applied to. */
+struct model_batch {
+    const struct model_input *inputs;
+    size_t n_inputs;
+    int64_t classes;              /* for `dense: classes`; 0 if it is not known */
+    struct value *step, *samples; /* as in struct layer; NULL unless the graph trains */
+};
+
+/* If `outputs` is not NULL, it receives the shape of a sample after each layer. Shapes that do not fit are refused as
+ * above. */
+MUST_USE struct err *model_build_layers(const struct model *model, struct graph *graph, const struct model_batch *batch,
+                                        struct value **y, struct shape *outputs);
 MUST_USE struct err *model_build_loss(const struct model *model, struct graph *graph, struct value *y,
                                       struct value *labels, struct value **loss);

@@ -1,7 +1,7 @@
 #include "model/model.h"
 
-#include "base/text.h"
 #include "model/choice.h"
+#include "model/layers.h"
 #include "ops/cross_entropy.h"
 #include "ops/dense.h"
 #include "ops/optimizers.h"
@@ -34,38 +34,6 @@ static struct err *read_data(const struct yml *root, struct model *model)
     return read_files(data, "test", &model->test);
 }
 
-/* Gives the last of `count` layers a name if it has none, and refuses one that is taken. */
-static struct err *name_layer(struct arena *arena, struct choice *layers, size_t count)
-{
-    struct choice *layer = &layers[count - 1];
-    int number = 0;
-    for (size_t i = 0; i < count; i++)
-        number += layers[i].form == layer->form;
-    if (!layer->name)
-        layer->name = arena_printf(arena, "%s%d", layer->form->name, number);
-    for (size_t i = 0; i + 1 < count; i++)
-        if (text_equal(layers[i].name, layer->name))
-            return yml_refuse(layer->source, "the layer on line %d is also called '%s'; give one of them another name",
-                              layers[i].source->line, layer->name);
-    return NULL;
-}
-
-static struct err *read_layers(struct arena *arena, const struct yml *root, struct model *model)
-{
-    const struct yml *list;
-    TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &list));
-    TRY(yml_expect(list, YML_LIST));
-    if (list->count == 0 || list->count > MODEL_LAYERS_MAX)
-        return yml_refuse(list, "has %zu layers; list from 1 to %d", list->count, MODEL_LAYERS_MAX);
-    model->layers = ARENA_NEW(arena, struct choice, list->count);
-    model->n_layers = list->count;
-    for (size_t i = 0; i < list->count; i++) {
-        TRY(choice_read(list->items[i], catalog_layers, true, &model->layers[i]));
-        TRY(name_layer(arena, model->layers, i + 1));
-    }
-    return NULL;
-}
-
 static struct err *read_optional(const struct yml *node, const struct form *const *forms, struct choice *choice)
 {
     return node ? choice_read(node, forms, false, choice) : NULL;
@@ -79,6 +47,7 @@ static struct err *read_training(const struct yml *root, struct model *model)
     TRY(read_optional(yml_get(root, "loss"), catalog_losses, &model->loss));
     TRY(read_optional(yml_get(root, "optimizer"), catalog_optimizers, &model->optimizer));
     TRY(yml_number(yml_get(root, "learning_rate"), MODEL_RATE_MIN, MODEL_RATE_MAX, &model->learning_rate));
+    TRY(yml_number(yml_get(root, "clip_norm"), 0, MODEL_RATE_MAX, &model->clip_norm));
     TRY(yml_int(yml_get(root, "batch_size"), 1, MODEL_BATCH_MAX, &model->batch_size));
     TRY(yml_int(yml_get(root, "epochs"), 1, MODEL_EPOCHS_MAX, &model->epochs));
     TRY(yml_int(yml_get(root, "train_steps"), 0, MODEL_STEPS_MAX, &model->train_steps));
@@ -91,9 +60,11 @@ struct err *model_read(struct arena *arena, const struct yml *root, struct model
     if (root->kind == YML_NULL)
         return yml_refuse(root, "the file is empty; a model needs `data` and `layers`");
     TRY(yml_check_keys(root, WORDS("data", "layers", "loss", "optimizer", "learning_rate", "batch_size", "epochs",
-                                   "train_steps", "seed")));
+                                   "train_steps", "seed", "clip_norm")));
     TRY(read_data(root, model));
-    TRY(read_layers(arena, root, model));
+    const struct yml *layers;
+    TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &layers));
+    TRY(layers_read(arena, layers, model));
     TRY(choice_refuse_blanks(root));
     return read_training(root, model);
 }

@@ -23,3 +23,22 @@ struct value *add_build(struct graph *graph, const char *name, struct value *a, 
     assert(shape_equal(&a->tensor.shape, &b->tensor.shape));
     return graph_result_like(graph, graph_node(graph, &op_add, name, NULL, VALUES(a, b)), a);
 }
+
+static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
+{
+    *y = x;
+    for (struct value *const *other = layer->others; *other; other++) {
+        if (!shape_equal(&x->tensor.shape, &(*other)->tensor.shape))
+            return err_new(ERR_INVALID,
+                           "cannot add %s to %s; give both branches one shape, as a dense layer or a "
+                           "conv of size 1 can",
+                           sample_text(graph, *other), sample_text(graph, x));
+        *y = add_build(graph, layer->name, *y, *other);
+    }
+    return NULL;
+}
+
+const struct layer_type layer_add = {
+    .form = { .name = "add", .example = "add: NAME", .settings = { { "with", .required = true, .names = true } } },
+    .build = build,
+};

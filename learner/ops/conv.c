@@ -3,18 +3,29 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum conv_setting { CONV_FILTERS, CONV_SIZE, CONV_STRIDE, CONV_PADDING };
+enum conv_setting { CONV_FILTERS, CONV_SIZE, CONV_STRIDE, CONV_PADDING, CONV_GROUPS, CONV_BIAS };
 enum conv_padding { PADDING_SAME, PADDING_VALID };
 
-/* The place in x of what one output pixel multiplies by row `tap` of the weight, or -1 in the padding. */
-static int64_t source(const struct conv_sizes *n, int64_t pixel, int64_t tap)
+/* What one output pixel multiplies by one channel in one cell of the window. */
+struct tap {
+    int64_t x;                        /* -1 in the padding */
+    int64_t w;                        /* the weight of filter 0 */
+    int64_t first_filter, end_filter; /* of the channel's group */
+};
+
+static struct tap tap_at(const struct conv_sizes *n, int64_t pixel, int64_t tap)
 {
-    int64_t image = pixel / n->out_width / n->out_height, cell = tap / n->channels;
+    int64_t image = pixel / n->out_width / n->out_height, cell = tap / n->channels, channel = tap % n->channels;
     int64_t row = pixel / n->out_width % n->out_height * n->stride + cell / n->size - n->padding;
     int64_t column = pixel % n->out_width * n->stride + cell % n->size - n->padding;
-    if (row < 0 || row >= n->height || column < 0 || column >= n->width)
-        return -1;
-    return ((image * n->height + row) * n->width + column) * n->channels + tap % n->channels;
+    int64_t channels = n->channels / n->groups, filters = n->filters / n->groups, group = channel / channels;
+    bool inside = row >= 0 && row < n->height && column >= 0 && column < n->width;
+    return (struct tap){
+        .x = inside ? ((image * n->height + row) * n->width + column) * n->channels + channel : -1,
+        .w = (cell * channels + channel % channels) * n->filters,
+        .first_filter = group * filters,
+        .end_filter = (group + 1) * filters,
+    };
 }
 
 static void forward_reference(const struct operands *operands)
@@ -23,11 +34,12 @@ static void forward_reference(const struct operands *operands)
     float *y = operands->out[0].data;
     struct conv_sizes n = conv_sizes(operands->attributes, &operands->in[0], &operands->in[1]);
     for (int64_t pixel = 0; pixel < n.images * n.out_height * n.out_width; pixel++, y += n.filters) {
-        memcpy(y, b, n.filters * sizeof *y);
+        for (int64_t f = 0; f < n.filters; f++)
+            y[f] = b ? b[f] : 0;
         for (int64_t tap = 0; tap < n.size * n.size * n.channels; tap++) {
-            int64_t at = source(&n, pixel, tap);
-            for (int64_t f = 0; at >= 0 && f < n.filters; f++)
-                y[f] += x[at] * w[tap * n.filters + f];
+            struct tap at = tap_at(&n, pixel, tap);
+            for (int64_t f = at.first_filter; at.x >= 0 && f < at.end_filter; f++)
+                y[f] += x[at.x] * w[at.w + f];
         }
     }
 }
@@ -43,34 +55,56 @@ static void gradient_reference(const struct operands *operands)
         for (int64_t f = 0; f < n.filters; f++)
             db[f] += dy[f];
         for (int64_t tap = 0; tap < n.size * n.size * n.channels; tap++) {
-            int64_t at = source(&n, pixel, tap);
-            for (int64_t f = 0; at >= 0 && f < n.filters; f++) {
-                dw[tap * n.filters + f] += dy[f] * x[at];
+            struct tap at = tap_at(&n, pixel, tap);
+            for (int64_t f = at.first_filter; at.x >= 0 && f < at.end_filter; f++) {
+                dw[at.w + f] += dy[f] * x[at.x];
                 if (dx)
-                    dx[at] += dy[f] * w[tap * n.filters + f];
+                    dx[at.x] += dy[f] * w[at.w + f];
             }
         }
     }
 }
 
-static const struct op op_gradient = { .name = "conv_gradient", .reference = gradient_reference };
+static double product_flops(const struct tensor *y, const struct tensor *w)
+{
+    return 2.0 * (double)tensor_count(y) * (double)tensor_count(w) / (double)shape_last(&w->shape);
+}
+
+static double forward_flops(const struct operands *operands)
+{
+    return product_flops(&operands->out[0], &operands->in[1]);
+}
+
+static double gradient_flops(const struct operands *operands)
+{
+    return (operands->n_out - 1) * product_flops(&operands->in[0], &operands->in[2]);
+}
+
+static const struct op op_gradient = {
+    .name = "conv_gradient",
+    .reference = gradient_reference,
+    .flops = gradient_flops,
+};
 
 static void gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
 {
-    struct value *x = node->in[0], *w = node->in[1], *b = node->in[2];
+    struct value *x = node->in[0], *w = node->in[1];
     struct node *back = graph_node(graph, &op_gradient, node->name, node->attributes, VALUES(dy, x, w));
     dx[1] = graph_result_like(graph, back, w);
-    dx[2] = graph_result_like(graph, back, b);
+    dx[2] = graph_result(graph, back, DTYPE_F32, SHAPE(shape_last(&w->tensor.shape)));
     if (x->learns)
         dx[0] = graph_result_like(graph, back, x);
 }
 
-static const struct op op_conv = { .name = "conv", .reference = forward_reference, .gradient = gradient };
+static const struct op op_conv = {
+    .name = "conv",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .flops = forward_flops,
+};
 
-static struct err *check(const struct shape *x, int64_t size, bool same)
+static struct err *check_window(const struct shape *x, int64_t size, bool same)
 {
-    if (x->rank != 4)
-        return err_new(ERR_INVALID, "conv needs an image, but its input is flat; put it before any dense layer");
     if (same && size % 2 == 0)
         return err_new(ERR_INVALID,
                        "a size of %" PRId64 " has no centre to pad around; use an odd size, or add "
@@ -88,17 +122,25 @@ static struct err *build(struct graph *graph, const struct layer *layer, struct 
 {
     int64_t filters = (int64_t)layer->settings[CONV_FILTERS], size = (int64_t)layer->settings[CONV_SIZE];
     bool same = layer->settings[CONV_PADDING] == PADDING_SAME;
-    TRY(check(&x->tensor.shape, size, same));
+    TRY(require_image("conv", x));
+    TRY(check_window(&x->tensor.shape, size, same));
+    int64_t groups = (int64_t)layer->settings[CONV_GROUPS], channels = shape_last(&x->tensor.shape) / groups;
+    if (channels * groups != shape_last(&x->tensor.shape) || filters % groups != 0)
+        return err_new(ERR_INVALID,
+                       "%" PRId64 " groups cannot share %" PRId64 " channels and %" PRId64
+                       " filters; use a number that "
+                       "divides both",
+                       groups, shape_last(&x->tensor.shape), filters);
 
-    int64_t channels = shape_last(&x->tensor.shape), fan_in = size * size * channels;
-    struct value *w = graph_parameter(graph, layer->name, "weight", SHAPE(size, size, channels, filters), fan_in);
-    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(filters), 0);
+    struct value *w =
+        graph_parameter(graph, layer->name, "weight", SHAPE(size, size, channels, filters), size * size * channels);
+    struct value *b =
+        layer->settings[CONV_BIAS] ? graph_parameter(graph, layer->name, "bias", SHAPE(filters), 0) : NULL;
     w->saved.shape = SHAPE(filters, channels, size, size);
     memcpy(w->saved.axes, (int[]){ 3, 2, 0, 1 }, 4 * sizeof(int));
 
-    struct conv_attributes *attributes = ARENA_NEW(graph->arena, struct conv_attributes, 1);
-    attributes->stride = (int64_t)layer->settings[CONV_STRIDE];
-    attributes->padding = same ? size / 2 : 0;
+    const void *attributes =
+        GRAPH_KEEP(graph, conv_attributes, (int64_t)layer->settings[CONV_STRIDE], same ? size / 2 : 0);
     struct conv_sizes n = conv_sizes(attributes, &x->tensor, &w->tensor);
     struct node *node = graph_node(graph, &op_conv, layer->name, attributes, VALUES(x, w, b));
     *y = graph_result(graph, node, DTYPE_F32, SHAPE(n.images, n.out_height, n.out_width, filters));
@@ -116,6 +158,8 @@ const struct layer_type layer_conv = {
             [CONV_SIZE] = { "size", 1, 31, .required = true, .whole = true },
             [CONV_STRIDE] = { "stride", 1, 31, .fallback = 1, .whole = true },
             [CONV_PADDING] = { "padding", .fallback = PADDING_SAME, .choices = paddings },
+            [CONV_GROUPS] = { "groups", 1, 1 << 14, .fallback = 1, .whole = true },
+            [CONV_BIAS] = { "bias", .fallback = 1, .flag = true },
         },
     },
     .build = build,

@@ -1,6 +1,7 @@
-/* Two-dimensional convolution with a square window. The weight is (size, size, channels, filters).
+/* Two-dimensional convolution with a square window. Channels and filters are cut into groups, and a filter reads only
+ * the channels of its own. The weight is (size, size, channels / groups, filters).
  *
- *   conv           (x, w, b)  -> y
+ *   conv           (x, w, b)  -> y; b may be left out
  *   conv_gradient  (dy, x, w) -> dw, db, and dx if the node has a third output
  *
  * The gradients are one op so that a kernel can prepare each image's dy once for all three. */
@@ -15,7 +16,7 @@ struct conv_attributes {
 struct conv_sizes {
     int64_t images, height, width, channels; /* of x */
     int64_t out_height, out_width, filters;  /* of y */
-    int64_t size, stride, padding;
+    int64_t size, stride, padding, groups;
 };
 
 static inline struct conv_sizes conv_sizes(const struct conv_attributes *attributes, const struct tensor *x,
@@ -33,6 +34,7 @@ static inline struct conv_sizes conv_sizes(const struct conv_attributes *attribu
         .size = size,
         .stride = attributes->stride,
         .padding = attributes->padding,
+        .groups = dims[3] / w->shape.dims[2],
     };
 }
 

@@ -2,13 +2,7 @@
 
 #include <math.h>
 
-static int64_t count_labelled(const struct tensor *labels)
-{
-    int64_t count = 0;
-    for (int64_t row = 0; row < tensor_count(labels); row++)
-        count += ((const int32_t *)labels->data)[row] >= 0;
-    return MAX(count, 1);
-}
+#include "ops/gather.h"
 
 static double log_sum_exp(const float *scores, int64_t classes)
 {
@@ -34,14 +28,14 @@ static void forward_reference(const struct operands *operands)
         if (labels[row] >= 0)
             total += norm - scores[labels[row]];
     }
-    *loss = total / count_labelled(&operands->in[1]);
+    *loss = total / (double)MAX(labels_count(&operands->in[1]), 1);
 }
 
 static void gradient_reference(const struct operands *operands)
 {
     const float *dloss = operands->in[0].data, *probabilities = operands->in[1].data;
     const int32_t *labels = operands->in[2].data;
-    float *dscores = operands->out[0].data, share = *dloss / count_labelled(&operands->in[2]);
+    float *dscores = operands->out[0].data, share = *dloss / (float)MAX(labels_count(&operands->in[2]), 1);
     int64_t rows = tensor_count(&operands->in[2]), classes = shape_last(&operands->in[1].shape);
     for (int64_t row = 0; row < rows; row++, probabilities += classes)
         for (int64_t c = 0; c < classes; c++)
@@ -60,7 +54,22 @@ static const struct op op_forward = { .name = "cross_entropy", .reference = forw
 
 static struct err *build(struct graph *graph, struct value *scores, struct value *labels, struct value **loss)
 {
-    if (scores->tensor.shape.rank != 2 || shape_last(&scores->tensor.shape) < 2)
+    struct shape rows = scores->tensor.shape;
+    int64_t classes = rows.dims[--rows.rank];
+    if (labels->tensor.type != DTYPE_I32)
+        return err_new(ERR_INVALID,
+                       "cross_entropy needs classes, but the labels are numbers; write `loss: squared_error`");
+    if (rows.rank == 2 && labels->tensor.shape.rank == 1)
+        return err_new(ERR_INVALID,
+                       "the layers give %s, but a sample has one label; put `global_pool` or `flatten` "
+                       "before the last dense layer",
+                       sample_text(graph, scores));
+    if (rows.rank == 1 && labels->tensor.shape.rank == 2)
+        return err_new(ERR_INVALID,
+                       "the layers give %s, but each of a sample's %s positions has a label; do not pool "
+                       "or flatten",
+                       sample_text(graph, scores), sample_text(graph, labels));
+    if (!shape_equal(&rows, &labels->tensor.shape) || classes < 2)
         return err_new(ERR_INVALID, "cross_entropy needs a score for each of two or more classes; end the layers with "
                                     "`dense: N`, where N is the number of classes");
     struct node *node = graph_node(graph, &op_forward, "loss", NULL, VALUES(scores, labels));

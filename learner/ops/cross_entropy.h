@@ -1,4 +1,5 @@
-/* Softmax and negative log-likelihood, averaged over the samples whose i32 label is not negative.
+/* Softmax and negative log-likelihood, averaged over the i32 labels that are not negative. The scores have one more
+ * axis than the labels.
  *
  *   cross_entropy           (scores, labels)               -> loss, probabilities
  *   cross_entropy_gradient  (dloss, probabilities, labels) -> dscores */

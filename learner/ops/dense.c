@@ -47,8 +47,31 @@ static void bias_gradient_reference(const struct operands *operands)
         db[unit] = dot(dy + unit, n.units, &one, 0, n.rows);
 }
 
-static const struct op op_input_gradient = { .name = "dense_input_gradient", .reference = input_gradient_reference };
-static const struct op op_weight_gradient = { .name = "dense_weight_gradient", .reference = weight_gradient_reference };
+static double forward_flops(const struct operands *operands)
+{
+    return 2.0 * (double)tensor_count(&operands->in[0]) * (double)shape_last(&operands->out[0].shape);
+}
+
+static double input_gradient_flops(const struct operands *operands)
+{
+    return 2.0 * (double)tensor_count(&operands->out[0]) * (double)shape_last(&operands->in[0].shape);
+}
+
+static double weight_gradient_flops(const struct operands *operands)
+{
+    return 2.0 * (double)tensor_count(&operands->in[1]) * (double)shape_last(&operands->in[0].shape);
+}
+
+static const struct op op_input_gradient = {
+    .name = "dense_input_gradient",
+    .reference = input_gradient_reference,
+    .flops = input_gradient_flops,
+};
+static const struct op op_weight_gradient = {
+    .name = "dense_weight_gradient",
+    .reference = weight_gradient_reference,
+    .flops = weight_gradient_flops,
+};
 static const struct op op_bias_gradient = { .name = "dense_bias_gradient", .reference = bias_gradient_reference };
 
 /* The input's gradient comes first: once it has read the weight, the optimizer can fuse with the weight's. */
@@ -63,7 +86,12 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
         dx[2] = graph_result_like(graph, graph_node(graph, &op_bias_gradient, node->name, NULL, VALUES(dy)), b);
 }
 
-static const struct op op_dense = { .name = "dense", .reference = forward_reference, .gradient = gradient };
+static const struct op op_dense = {
+    .name = "dense",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .flops = forward_flops,
+};
 
 static struct value *new_weight(struct graph *graph, const char *owner, struct shape sample, int64_t units)
 {
@@ -82,13 +110,19 @@ static struct value *new_weight(struct graph *graph, const char *owner, struct s
     return w;
 }
 
+struct value *dense_build(struct graph *graph, const char *name, struct value *x, int64_t units)
+{
+    const struct shape *shape = &x->tensor.shape;
+    bool sequences = shape->rank == RANK_SEQUENCES;
+    struct value *w = new_weight(graph, name, sequences ? SHAPE(shape_last(shape)) : shape_item(shape), units);
+    struct value *b = graph_parameter(graph, name, "bias", SHAPE(units), 0);
+    return graph_result(graph, graph_node(graph, &op_dense, name, NULL, VALUES(x, w, b)), DTYPE_F32,
+                        sequences ? SHAPE(shape->dims[0], shape->dims[1], units) : SHAPE(shape->dims[0], units));
+}
+
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
-    int64_t units = (int64_t)layer->settings[DENSE_UNITS];
-    struct value *w = new_weight(graph, layer->name, shape_item(&x->tensor.shape), units);
-    struct value *b = graph_parameter(graph, layer->name, "bias", SHAPE(units), 0);
-    struct node *node = graph_node(graph, &op_dense, layer->name, NULL, VALUES(x, w, b));
-    *y = graph_result(graph, node, DTYPE_F32, SHAPE(x->tensor.shape.dims[0], units));
+    *y = dense_build(graph, layer->name, x, (int64_t)layer->settings[DENSE_UNITS]);
     return NULL;
 }
 
@@ -96,7 +130,7 @@ const struct layer_type layer_dense = {
     .form = {
         .name = "dense",
         .example = "dense: 100",
-        .settings = { [DENSE_UNITS] = { "units", 1, DENSE_UNITS_MAX, .required = true, .whole = true } },
+        .settings = { [DENSE_UNITS] = { "units", 1, DENSE_UNITS_MAX, .required = true, .whole = true, .or_classes = true } },
     },
     .build = build,
 };

@@ -1,5 +1,6 @@
 /* A fully connected layer. The weight has the shape of what one output reads, and then an axis of units, so an image
- * needs no flattening. With x seen as (rows, inputs) and w as (inputs, units):
+ * needs no flattening; in a sequence, an output reads only its own position. With x seen as (rows, inputs) and w as
+ * (inputs, units):
  *
  *   dense                  (x, w, b) -> y = x w + b
  *   dense_input_gradient   (dy, w)   -> dx = dy w'
@@ -22,5 +23,8 @@ static inline struct dense_sizes dense_sizes(const struct tensor *y, const struc
     int64_t units = shape_last(&w->shape);
     return (struct dense_sizes){ tensor_count(y) / units, tensor_count(w) / units, units };
 }
+
+/* With the parameters NAME.weight and NAME.bias. */
+struct value *dense_build(struct graph *graph, const char *name, struct value *x, int64_t units);
 
 extern const struct layer_type layer_dense;

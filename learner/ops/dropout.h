@@ -23,7 +23,7 @@ struct dropout_attributes {
         (bits) ^= (bits) >> 16; \
     } while (0)
 
-static inline uint64_t dropout_step_key(const struct dropout_attributes *attributes, int64_t step)
+EVERYWHERE uint64_t dropout_step_key(const struct dropout_attributes *attributes, int64_t step)
 {
     return random_at(attributes->key, step);
 }

@@ -1,5 +1,8 @@
 #include "ops/gather.h"
 
+#include <math.h>
+#include <string.h>
+
 static void pixels_reference(const struct operands *operands)
 {
     const uint8_t *table = operands->in[0].data;
@@ -11,32 +14,49 @@ static void pixels_reference(const struct operands *operands)
             *pixels++ = rows[i] < 0 ? 0 : table[rows[i] * length + j] * GATHER_PIXEL_SCALE;
 }
 
-static void labels_reference(const struct operands *operands)
+static void reference(const struct operands *operands)
 {
-    const uint8_t *table = operands->in[0].data;
+    const struct tensor *table = &operands->in[0];
     const int32_t *rows = operands->in[1].data;
-    int32_t *labels = operands->out[0].data;
-    for (int64_t i = 0; i < tensor_count(&operands->in[1]); i++)
-        labels[i] = rows[i] < 0 ? -1 : table[rows[i]];
+    int32_t *batch = operands->out[0].data, padding = ((const struct gather_attributes *)operands->attributes)->padding;
+    int64_t count = tensor_count(&operands->in[1]), length = tensor_count(&operands->out[0]) / count;
+    for (int64_t i = 0; i < count; i++, batch += length)
+        if (rows[i] >= 0 && table->type != DTYPE_U8)
+            memcpy(batch, (const int32_t *)table->data + rows[i] * length, length * sizeof *batch);
+        else
+            for (int64_t j = 0; j < length; j++)
+                batch[j] = rows[i] < 0 ? padding : ((const uint8_t *)table->data)[rows[i] * length + j];
 }
 
 static const struct op op_pixels = { .name = "gather_pixels", .reference = pixels_reference };
-static const struct op op_labels = { .name = "gather_labels", .reference = labels_reference };
+static const struct op op_gather = { .name = "gather", .reference = reference };
 
-static struct value *build(struct graph *graph, const struct op *op, enum dtype type, struct value *table,
-                           struct value *rows)
+struct value *gather_build(struct graph *graph, struct value *table, struct value *rows, enum gather_kind kind)
 {
+    static const struct gather_attributes zero = { 0 }, ones = { -1 }; /* which as a float is a NaN */
+    bool pixels = kind == GATHER_NUMBERS && table->tensor.type == DTYPE_U8;
     struct shape shape = table->tensor.shape;
     shape.dims[0] = tensor_count(&rows->tensor);
-    return graph_result(graph, graph_node(graph, op, table->name, NULL, VALUES(table, rows)), type, shape);
+    struct node *node = graph_node(graph, pixels ? &op_pixels : &op_gather, table->name,
+                                   kind == GATHER_LABELS ? &ones : &zero, VALUES(table, rows));
+    struct value *batch =
+        graph_result(graph, node, pixels || table->tensor.type == DTYPE_F32 ? DTYPE_F32 : DTYPE_I32, shape);
+    batch->ids = table->ids;
+    return batch;
 }
 
-struct value *gather_pixels_build(struct graph *graph, struct value *table, struct value *rows)
+double label_at(const struct tensor *labels, int64_t at)
 {
-    return build(graph, &op_pixels, DTYPE_F32, table, rows);
+    if (labels->type == DTYPE_F32)
+        return ((const float *)labels->data)[at];
+    int32_t label = ((const int32_t *)labels->data)[at];
+    return label < 0 ? NAN : (double)label;
 }
 
-struct value *gather_labels_build(struct graph *graph, struct value *table, struct value *rows)
+int64_t labels_count(const struct tensor *labels)
 {
-    return build(graph, &op_labels, DTYPE_I32, table, rows);
+    int64_t count = 0;
+    for (int64_t at = 0, end = tensor_count(labels); at < end; at++)
+        count += !isnan(label_at(labels, at));
+    return count;
 }

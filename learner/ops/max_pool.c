@@ -48,22 +48,25 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
 
 const struct op op_max_pool = { .name = "max_pool", .reference = forward_reference, .gradient = gradient };
 
-static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
+struct err *pooled_shape(const char *layer, const struct value *x, int64_t size, struct shape *shape)
 {
-    int64_t size = (int64_t)layer->settings[0];
-    struct shape shape = x->tensor.shape;
-    if (shape.rank != 4)
-        return err_new(ERR_INVALID, "max_pool needs an image, but its input is flat; put it before any dense layer");
-    if (size > MIN(shape.dims[1], shape.dims[2]))
+    TRY(require_image(layer, x));
+    *shape = x->tensor.shape;
+    if (size > MIN(shape->dims[1], shape->dims[2]))
         return err_new(ERR_INVALID,
                        "a size of %" PRId64 " does not fit its %" PRId64 "x%" PRId64 " input; use a "
                        "smaller size, or pool less often",
-                       size, shape.dims[1], shape.dims[2]);
-    shape.dims[1] /= size;
-    shape.dims[2] /= size;
+                       size, shape->dims[1], shape->dims[2]);
+    shape->dims[1] /= size;
+    shape->dims[2] /= size;
+    return NULL;
+}
 
-    struct max_pool_attributes *attributes = ARENA_NEW(graph->arena, struct max_pool_attributes, 1);
-    attributes->size = size;
+static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
+{
+    const struct max_pool_attributes *attributes = GRAPH_KEEP(graph, max_pool_attributes, (int64_t)layer->settings[0]);
+    struct shape shape;
+    TRY(pooled_shape("max_pool", x, attributes->size, &shape));
     struct node *node = graph_node(graph, &op_max_pool, layer->name, attributes, VALUES(x));
     *y = graph_result(graph, node, DTYPE_F32, shape);
     graph_result(graph, node, DTYPE_I32, shape);

@@ -14,5 +14,8 @@ struct max_pool_attributes {
     int64_t size;
 };
 
+/* What such windows make of `x`. ERR_INVALID, naming the type of `layer`, if they do not fit. */
+MUST_USE struct err *pooled_shape(const char *layer, const struct value *x, int64_t size, struct shape *shape);
+
 extern const struct op op_max_pool;
 extern const struct layer_type layer_max_pool;

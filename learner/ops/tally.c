@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "ops/gather.h"
+
 static int64_t first_highest(const float *scores, int64_t classes)
 {
     int64_t best = 0;
@@ -13,12 +15,13 @@ static int64_t first_highest(const float *scores, int64_t classes)
 static void reference(const struct operands *operands)
 {
     const float loss = *(const float *)operands->in[0].data, *scores = operands->in[1].data;
-    const int32_t *labels = operands->in[2].data;
+    const struct tensor *labels = &operands->in[2];
     struct tally *tally = operands->out[0].data;
-    int64_t classes = shape_last(&operands->in[1].shape), samples = 0;
-    for (int64_t row = 0; row < tensor_count(&operands->in[2]); row++) {
-        samples += labels[row] >= 0;
-        tally->correct += labels[row] == first_highest(scores + row * classes, classes);
+    int64_t rows = tensor_count(labels), classes = tensor_count(&operands->in[1]) / rows,
+            samples = labels_count(labels);
+    for (int64_t row = 0; labels->type == DTYPE_I32 && row < rows; row++) {
+        int64_t guess = classes > 1 ? first_highest(scores + row * classes, classes) : scores[row] > 0;
+        tally->correct += ((const int32_t *)labels->data)[row] == guess;
     }
     tally->samples += samples;
     tally->loss += (double)loss * samples;

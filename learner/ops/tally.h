@@ -6,9 +6,9 @@
 #include "graph/graph.h"
 
 struct tally {
-    int64_t samples;
-    int64_t correct;     /* samples whose first highest score was their label's */
-    double loss;         /* summed over the samples */
+    int64_t samples;     /* the labels that did not pad, of which a sample may have several */
+    int64_t correct;     /* i32 labels whose score was the first highest; a lone score means 1 if it is positive */
+    double loss;         /* summed over the labels */
     int64_t failed_step; /* the first whose loss was NaN or infinite, or 0 */
 };
 

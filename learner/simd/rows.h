@@ -74,16 +74,19 @@ static void row_dropout(float *to, const float *from, uint32_t first, uint64_t s
     }
 }
 
-static void row_sgd(float *parameter, float *velocity, const float *gradient, float rate, float momentum, int64_t count)
+static void row_sgd(float *parameter, float *velocity, const float *gradient, const struct sgd_step *step,
+                    int64_t count)
 {
+    const struct sgd_step s = *step;
     for (int64_t i = 0; i < count; i += LANES) {
         int64_t left = count - i;
-        vec change = load_up_to(gradient + i, left);
+        vec p = load_up_to(parameter + i, left);
+        vec change = s.terms.scale * load_up_to(gradient + i, left) + s.terms.l2 * p;
         if (velocity) {
-            change += momentum * load_up_to(velocity + i, left);
+            change += s.momentum * load_up_to(velocity + i, left);
             store_up_to(velocity + i, change, left);
         }
-        store_up_to(parameter + i, load_up_to(parameter + i, left) - rate * change, left);
+        store_up_to(parameter + i, p - s.rate * change, left);
     }
 }
 
@@ -93,10 +96,11 @@ static void row_adam(float *parameter, float *mean, float *variance, const float
     const struct adam_step s = *step;
     for (int64_t i = 0; i < count; i += LANES) {
         int64_t left = count - i;
-        vec g = load_up_to(gradient + i, left);
+        vec p = load_up_to(parameter + i, left);
+        vec g = s.terms.scale * load_up_to(gradient + i, left) + s.terms.l2 * p;
         vec m = s.beta1 * load_up_to(mean + i, left) + s.gain1 * g;
         vec v = s.beta2 * load_up_to(variance + i, left) + s.gain2 * g * g;
-        vec p = load_up_to(parameter + i, left) - s.rate * m / (square_root(v) + s.epsilon);
+        p = s.keep * p - s.rate * m / (square_root(v) + s.epsilon);
         store_up_to(mean + i, m, left);
         store_up_to(variance + i, v, left);
         store_up_to(parameter + i, p, left);

@@ -45,7 +45,19 @@ struct sparse {
     int64_t *targets; /* for each list, an offset */
 };
 
+/* What the optimizer takes for the gradient: scale * gradient + l2 * parameter. */
+struct gradient_terms {
+    float scale, l2;
+};
+
+struct sgd_step {
+    struct gradient_terms terms;
+    float rate, momentum;
+};
+
 struct adam_step {
+    struct gradient_terms terms;
+    float keep; /* of the parameter, after its decay */
     float beta1, beta2;
     float gain1, gain2;  /* 1 - beta, rounded after the subtraction */
     float rate, epsilon; /* with the step's corrections of bias folded in */
@@ -85,7 +97,7 @@ struct simd {
     void (*dropout)(float *to, const float *from, uint32_t first, uint64_t step_key, uint32_t threshold, float scale,
                     int64_t count);
     /* `velocity` may be NULL. */
-    void (*sgd)(float *parameter, float *velocity, const float *gradient, float rate, float momentum, int64_t count);
+    void (*sgd)(float *parameter, float *velocity, const float *gradient, const struct sgd_step *step, int64_t count);
     void (*adam)(float *parameter, float *mean, float *variance, const float *gradient, const struct adam_step *step,
                  int64_t count);
 

@@ -3,26 +3,22 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "capacity/capacity.h"
-#include "cpu/cpu.h"
-#include "device/host.h"
 #include "ops/dense.h"
+#include "train/devices.h"
 #include "train/train.h"
 
 /* A number that is negative was not given. */
 static struct {
-    const char *data, *out, *device, *simd;
+    const char *data, *out;
     double learning_rate;
-    int64_t batch_size, train_steps, epochs, hidden_units, seed, threads;
+    int64_t batch_size, train_steps, epochs, hidden_units, seed;
 } given = {
-    .device = "auto",
     .learning_rate = -1,
     .batch_size = -1,
     .train_steps = -1,
     .epochs = -1,
     .hidden_units = -1,
     .seed = -1,
-    .threads = -1,
 };
 
 const struct flag train_flags[] = {
@@ -38,10 +34,7 @@ const struct flag train_flags[] = {
       .max = DENSE_UNITS_MAX },
     { "seed", "N", "Decides the first weights, the order of the data, and dropout", .integer = &given.seed,
       .max = MODEL_SEED_MAX },
-    { "threads", "N", "Threads to use (default: the CPUs that this process may use)", .integer = &given.threads,
-      .min = 1, .max = CPU_THREADS_MAX },
-    { "device", "NAME", "auto (the default), cpu, or reference (slow, plain loops)", .text = &given.device },
-    { "simd", "NAME", "avx512, avx2 or portable (default: the widest that the CPU has)", .text = &given.simd },
+    DEVICE_FLAGS,
     { 0 },
 };
 
@@ -60,23 +53,6 @@ const char *options_data_folder(void)
 const char *options_out_folder(void)
 {
     return folder_or(given.out, "RESULT_DIR");
-}
-
-static int default_threads(void)
-{
-    const char *variable = getenv("OMP_NUM_THREADS"); /* it may be a list, of which the first counts */
-    int64_t asked = variable ? strtoll(variable, NULL, 10) : 0, cpus = divide_up(capacity_millicpus(), 1000);
-    return (int)MIN(asked > 0 ? MIN(asked, cpus) : cpus, CPU_THREADS_MAX);
-}
-
-struct err *options_open_device(struct device **device)
-{
-    if (text_equal(given.device, "auto") || text_equal(given.device, "cpu"))
-        return cpu_open(given.threads > 0 ? (int)given.threads : default_threads(), given.simd, device);
-    if (!text_equal(given.device, "reference"))
-        return err_new(ERR_INVALID, "this build has no device '%s'; use --device auto, cpu or reference", given.device);
-    *device = host_reference_device();
-    return NULL;
 }
 
 struct err *options_load_model(struct arena *arena, const char *path, struct model *model)

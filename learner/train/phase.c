@@ -13,6 +13,7 @@ static void add_inputs(struct phase *phase, const struct dataset *dataset, const
     phase->tables[DATASET_LABELS] = graph_value(graph, VALUE_INPUT, labels, DTYPE_U8, SHAPE(phase->samples));
     phase->rows = graph_value(graph, VALUE_INPUT, "rows", DTYPE_I32, SHAPE(phase->batch_size));
     phase->step = graph_value(graph, VALUE_INPUT, "step", DTYPE_I64, SHAPE(1));
+    phase->real_samples = graph_value(graph, VALUE_INPUT, "samples", DTYPE_I32, SHAPE(1));
     phase->learning_rate = graph_value(graph, VALUE_INPUT, "learning_rate", DTYPE_F32, SHAPE(1));
 }
 
@@ -20,9 +21,10 @@ static struct err *add_forward(struct phase *phase, const struct model *model, s
                                const char *name, struct value **loss)
 {
     struct graph *graph = phase->graph;
-    struct value *labels = gather_labels_build(graph, phase->tables[DATASET_LABELS], phase->rows);
-    struct value *x = gather_pixels_build(graph, phase->tables[DATASET_IMAGES], phase->rows), *scores;
-    TRY(model_build_layers(model, graph, training_step, x, &scores, phase->layer_outputs));
+    struct value *labels = gather_build(graph, phase->tables[DATASET_LABELS], phase->rows, GATHER_LABELS);
+    struct value *x = gather_build(graph, phase->tables[DATASET_IMAGES], phase->rows, GATHER_NUMBERS), *scores;
+    struct model_batch batch = { &(struct model_input){ "images", x }, 1, 0, training_step, phase->real_samples };
+    TRY(model_build_layers(model, graph, &batch, &scores, phase->layer_outputs));
     TRY(model_build_loss(model, graph, scores, labels, loss));
     phase->classes = shape_last(&scores->tensor.shape);
     phase->tally = tally_build(graph, arena_printf(graph->arena, "%s/tally", name), *loss, scores, labels, phase->step);
@@ -44,7 +46,8 @@ struct err *phase_compile(struct arena *arena, struct session *session, const st
     TRY(add_forward(phase, model, kind == PHASE_TRAIN ? phase->step : NULL, name, &loss));
     simplify_graph(phase->graph);
     if (kind == PHASE_TRAIN) {
-        struct update update = { model->optimizer.settings, phase->learning_rate, phase->step };
+        struct update update = { model->optimizer.settings, phase->learning_rate, phase->step,
+                                 .clip_norm = model->clip_norm };
         gradients_derive(phase->graph, loss);
         gradients_apply(phase->graph, (const struct optimizer_type *)model->optimizer.form, &update);
     }
@@ -65,7 +68,11 @@ struct err *phase_load(struct phase *phase, struct dataset *dataset)
 
 struct err *phase_run(const struct phase *phase, const int32_t *rows, int64_t step)
 {
+    int32_t samples = (int32_t)phase->batch_size;
+    while (rows[samples - 1] < 0)
+        samples--;
     TRY(program_write(phase->program, phase->rows, rows));
+    TRY(program_write(phase->program, phase->real_samples, &samples));
     TRY(program_write(phase->program, phase->step, &step));
     return program_run(phase->program);
 }

@@ -13,7 +13,7 @@ struct phase {
     int64_t samples, batch_size, classes;
     struct shape *layer_outputs; /* of one sample */
     struct value *tables[2];     /* by enum dataset_table */
-    struct value *rows, *step, *learning_rate, *tally;
+    struct value *rows, *real_samples, *step, *learning_rate, *tally;
 };
 
 /* Builds the graph in `arena`, and compiles it. */

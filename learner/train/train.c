@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capacity/capacity.h"
+#include "train/devices.h"
 #include "train/options.h"
 #include "train/summary.h"
 
@@ -67,7 +68,7 @@ struct err *train_command(struct arena *arena, const char *const *arguments)
     struct model model;
     TRY(options_load_model(arena, arguments[0], &model));
     AUTO(device) device = NULL;
-    TRY(options_open_device(&device));
+    TRY(devices_open(&device));
     TRY(prepare_out(options_out_folder()));
     AUTO(trainer) trainer = NULL;
     TRY(trainer_new(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));

@@ -27,7 +27,7 @@ Test(fusion, joins_activation_pooling_and_the_optimizer_to_the_products)
 {
     AUTO(arena) arena = arena_new();
     cr_assert_str_eq(describe_calls(net_new(arena, CONV_NET, SHAPE(6, 6, 1), true).graph),
-                     "gather_labels gather_pixels conv+max_pool+relu dense+relu dense cross_entropy "
+                     "gather gather_pixels conv+max_pool+relu dense+relu dense cross_entropy "
                      "cross_entropy_gradient dense_input_gradient+relu_gradient dense_weight_gradient+adam "
                      "dense_bias_gradient dense_input_gradient+relu_gradient dense_weight_gradient+adam "
                      "dense_bias_gradient max_pool_gradient+conv_gradient adam adam adam adam");

@@ -4,6 +4,7 @@
 #include "compile/passes.h"
 #include "nets.h"
 #include "ops/add.h"
+#include "ops/cross_entropy.h"
 #include "ops/dense.h"
 #include "ops/relu.h"
 
@@ -68,6 +69,8 @@ static void check_gradients(struct graph *graph, struct value *y, const void *in
 static double small_setting(const struct setting *setting, uint64_t *seed)
 {
     uint64_t draw = test_random(seed), choices = 0;
+    if (setting->flag)
+        return (double)(draw % 2);
     if (!setting->choices)
         return setting->whole ? setting->min + (double)(draw % 3)
                               : (setting->min + setting->max) / (double)(2 + draw % 3);
@@ -76,19 +79,21 @@ static double small_setting(const struct setting *setting, uint64_t *seed)
     return (double)(draw % MAX(choices, 1));
 }
 
-/* False if the layer refuses these settings. */
-static bool check_layer(const struct layer_type *type, uint64_t *seed)
+/* False if the layer refuses these settings or this shape. */
+static bool check_layer(const struct layer_type *type, struct shape shape, uint64_t *seed)
 {
     AUTO(arena) arena = arena_new();
     struct graph *graph = graph_new(arena);
-    struct value *x = graph_value(graph, VALUE_PARAMETER, "x", DTYPE_F32, SHAPE(2, 4, 5, 2)), *y;
+    struct value *x = graph_value(graph, type->takes_ids ? VALUE_STATE : VALUE_PARAMETER, "x", DTYPE_F32, shape), *y;
+    struct value *integers = graph_value(graph, VALUE_INPUT, "integers", DTYPE_I32, SHAPE(2, 3));
+    integers->ids = 4;
     double settings[SETTINGS_MAX];
     for (int i = 0; type->form.settings[i].name; i++)
         settings[i] = small_setting(&type->form.settings[i], seed);
-    struct layer layer = { "layer", settings, graph_value(graph, VALUE_INPUT, "step", DTYPE_I64, SHAPE(1)), 0 };
-    AUTO(err) refusal = type->build(graph, &layer, x, &y);
+    struct layer layer = { "layer", settings, .step = integers, .samples = integers, .others = VALUES(x, x) };
+    AUTO(err) refusal = type->build(graph, &layer, type->takes_ids ? integers : x, &y);
     if (!refusal)
-        check_gradients(graph, y, &(int64_t){ 3 }, type->form.name);
+        check_gradients(graph, y, (int32_t[]){ 2, 0, 3, 2, 2, 0 }, type->form.name);
     return !refusal;
 }
 
@@ -97,9 +102,9 @@ Test(gradients, of_every_layer_in_the_catalog_match_finite_differences)
     for (const struct form *const *form = catalog_layers; *form; form++) {
         uint64_t seed = 1;
         int checked = 0;
-        for (int i = 0; i < 16; i++)
-            checked += check_layer((const struct layer_type *)*form, &seed);
-        cr_assert_geq(checked, 8, "%s refused most settings", (*form)->name);
+        for (int i = 0; i < 400 && checked < 16; i++)
+            checked += check_layer((const struct layer_type *)*form, i % 4 ? SHAPE(2, 4, 5, 2) : SHAPE(2, 5, 6), &seed);
+        cr_assert_eq(checked, 16, "%s refused most settings", (*form)->name);
     }
 }
 
@@ -108,10 +113,12 @@ Test(gradients, of_every_loss_in_the_catalog_match_finite_differences)
     for (const struct form *const *form = catalog_losses; *form; form++) {
         AUTO(arena) arena = arena_new();
         struct graph *graph = graph_new(arena);
-        struct value *scores = graph_value(graph, VALUE_PARAMETER, "scores", DTYPE_F32, SHAPE(4, 7)), *loss;
+        bool classes = *form == &loss_cross_entropy.form;
+        struct value *scores = graph_value(graph, VALUE_PARAMETER, "scores", DTYPE_F32, SHAPE(4, classes ? 7 : 1)),
+                     *loss;
         struct value *labels = graph_value(graph, VALUE_INPUT, "labels", DTYPE_I32, SHAPE(4));
         CHECK_OK(((const struct loss_type *)*form)->build(graph, scores, labels, &loss));
-        check_gradients(graph, loss, (int32_t[]){ 6, 0, -1, 3 }, (*form)->name);
+        check_gradients(graph, loss, (int32_t[]){ classes ? 6 : 1, 0, -1, 1 }, (*form)->name);
     }
 }
 

@@ -9,7 +9,7 @@ struct refusal {
     const char *text, *message;
 };
 
-/* Reads the model, and builds it for a batch of 8x8 images. */
+/* Reads the model, and builds it for a batch of 8x8 images, and 6 tokens too if it speaks of them. */
 static struct err *build(struct arena *arena, const char *text)
 {
     struct model model;
@@ -17,7 +17,11 @@ static struct err *build(struct arena *arena, const char *text)
     struct graph *graph = graph_new(arena);
     struct value *labels = graph_value(graph, VALUE_INPUT, "labels", DTYPE_I32, SHAPE(model.batch_size));
     struct value *x = graph_value(graph, VALUE_INPUT, "x", DTYPE_F32, SHAPE(model.batch_size, 8, 8, 1)), *y, *loss;
-    TRY(model_build_layers(&model, graph, NULL, x, &y, NULL));
+    struct value *ids = graph_value(graph, VALUE_INPUT, "ids", DTYPE_I32, SHAPE(model.batch_size, 6));
+    ids->ids = 9;
+    struct model_input inputs[] = { { "images", x }, { "tokens", ids } };
+    struct model_batch batch = { inputs, strstr(text, "tokens") ? 2 : 1, .classes = 0 };
+    TRY(model_build_layers(&model, graph, &batch, &y, NULL));
     return model_build_loss(&model, graph, y, labels, &loss);
 }
 
@@ -70,10 +74,10 @@ Test(model, a_broken_file_is_refused_with_line_field_and_cure)
         { "layers: [relu]", "model.yml:1: 'data' is missing; add, for example" },
         { "data: {train: {images: a, labels: b}}", "model.yml:1: data: 'test' is missing" },
         { "data:\n  format: csv", "model.yml:2: data.format: 'csv' is not known; use one of idx" },
-        { DATA_YAML "layers: []", "model.yml:2: layers: has 0 layers; list from 1 to 256" },
+        { DATA_YAML "layers: []", "model.yml:2: layers: has 0 layers; list from 1 to 1024" },
         { LAYERS "  dense: 3", "model.yml:2: layers: expected a list" },
         { LAYERS "- dence: 3", "model.yml:3: layers[0].dence: 'dence' is not known; did you mean 'dense'?" },
-        { LAYERS "- lstm: 3", "use one of conv, dense, dropout, max_pool, relu" },
+        { LAYERS "- lstm: 3", "use one of add, attention, avg_pool" },
         { LAYERS "- dense:3", "layers[0]: 'dense:3' will not do; write, for example, `dense: 100`" },
         { LAYERS "- dense", "model.yml:3: layers[0]: 'units' is missing; write, for example, `dense: 100`" },
         { LAYERS "- dense: 0", "layers[0].dense: '0' will not do; write a whole number from 1 to 1048576" },
@@ -121,5 +125,64 @@ Test(model, more_layers_than_the_limit_are_refused)
         buf_puts(&text, "- dense: 2\n");
     CHECK_OK(build(arena, buf_text(&text)));
     buf_puts(&text, "- dense: 2\n");
-    CHECK_ERR(build(arena, buf_text(&text)), ERR_INVALID, "has 257 layers");
+    CHECK_ERR(build(arena, buf_text(&text)), ERR_INVALID, "layers[1024].dense: is past the limit of 1024 layers");
+}
+
+/* "NAME<INPUT+OTHER ..." */
+static const char *describe_wiring(struct arena *arena, const char *text)
+{
+    struct model model;
+    CHECK_OK(parse_model(arena, text, &model));
+    AUTO_BUF wiring = { 0 };
+    for (const struct choice *layer = model.layers; layer < model.layers + model.n_layers; layer++) {
+        buf_printf(&wiring, "%s%s", layer > model.layers ? " " : "", layer->name);
+        for (size_t i = 0; i <= layer->n_others; i++) {
+            const struct origin *origin = i > 0 ? &layer->others[i - 1] : &layer->input;
+            const char *data = origin->name ? origin->name : "data";
+            buf_printf(&wiring, "%c%s", i > 0 ? '+' : '<', origin->layer < 0 ? data : model.layers[origin->layer].name);
+        }
+    }
+    return arena_strdup(arena, buf_text(&wiring));
+}
+
+Test(model, blocks_unroll_into_layers_that_say_what_they_read)
+{
+    AUTO(arena) arena = arena_new();
+    cr_assert_str_eq(describe_wiring(arena, LAYERS "- residual: [relu, tanh]\n"
+                                                   "- residual: {skip: [dense: 2], layers: [dense: 2], name: out}"),
+                     "relu1<data tanh1<relu1 add1<tanh1+data dense1<add1 dense2<add1 out<dense2+dense1");
+    cr_assert_str_eq(describe_wiring(arena, LAYERS "- repeat: {times: 2, layers: [relu: {name: a}, tanh, add: a]}\n"
+                                                   "- concatenate: {with: [a.1, tanh1], input: wide}"),
+                     "a.1<data tanh1<a.1 add1<tanh1+a.1 a.2<add1 tanh2<a.2 add2<tanh2+a.2 concatenate1<wide+a.1+tanh1");
+}
+
+#define TOKENS LAYERS "- embedding: {size: 4, input: tokens}\n"
+
+Test(model, a_graph_that_does_not_join_up_is_refused_with_the_cure)
+{
+    static const struct refusal refusals[] = {
+        { LAYERS "- residual: [dense: 3]", "model.yml:3: layers[0].residual: cannot add 8x8x1 to 3; give both" },
+        { LAYERS "- residual", "needs its settings; write, for example, `residual: [" },
+        { LAYERS "- residul: [relu]", "did you mean 'residual'?" },
+        { LAYERS "- residual: {skip: [relu]}", "'layers' is missing" },
+        { LAYERS "- repeat: {layers: [relu]}", "'times' is missing" },
+        { LAYERS "- repeat: {times: 999, layers: [repeat: {times: 999, layers: [relu]}]}", "past the limit of 1024" },
+        { LAYERS "- dense: 3\n- add: dense2", "model.yml:4: layers[1].add: no earlier layer is called 'dense2'" },
+        { LAYERS "- dense: 3\n- add: []", "has 0 names" },
+        { LAYERS "- dense: 3\n- concatenate: images", "cannot join 8x8x1 to 3, since only their last axes" },
+        { LAYERS "- dense: 3\n- dense: {units: 3, input: images}",
+          "model.yml:3: layers[0].dense: no later layer reads" },
+        { LAYERS "- dense: 3 # or tokens", "the data has the inputs images, tokens; choose one" },
+        { LAYERS "- dense: {units: 3, input: tokens}", "its input is ids; put `embedding: N` before it" },
+        { LAYERS "- embedding: 3", "embedding needs ids" },
+        { LAYERS "- dense: classes", "this data does not give a number of classes" },
+        { LAYERS "- attention: 1", "attention needs a sequence of vectors, but its input is 8x8x1" },
+        { LAYERS "- conv: {filters: 4, size: 1, groups: 2}", "2 groups cannot share 1 channels and 4 filters" },
+        { LAYERS "- dense: 3\n- global_pool", "global_pool needs an image or a sequence" },
+        { LAYERS "- dense: 3\nloss: squared_error", "a sample has 1 and the layers give 3; end them with `dense: 1`" },
+        { TOKENS "- attention: 3", "3 heads cannot share a width of 4" },
+        { TOKENS "- avg_pool", "avg_pool needs an image, but its input is a sequence" },
+        { TOKENS "- dense: 3", "the layers give 6x3, but a sample has one label; put `global_pool`" },
+    };
+    check_refusals(refusals, COUNT(refusals));
 }

@@ -28,9 +28,9 @@ struct net net_new(struct arena *arena, const char *text, struct shape sample, b
     net.step = graph_value(graph, VALUE_INPUT, "step", DTYPE_I64, SHAPE(1));
     net.learning_rate = graph_value(graph, VALUE_INPUT, "learning_rate", DTYPE_F32, SHAPE(1));
 
-    struct value *labels = gather_labels_build(graph, net.labels, net.rows), *scores;
-    CHECK_OK(
-        model_build_layers(&model, graph, net.step, gather_pixels_build(graph, net.images, net.rows), &scores, NULL));
+    struct value *labels = gather_build(graph, net.labels, net.rows, GATHER_LABELS), *scores;
+    struct model_input input = { "images", gather_build(graph, net.images, net.rows, GATHER_NUMBERS) };
+    CHECK_OK(model_build_layers(&model, graph, &(struct model_batch){ &input, 1, 0, net.step, NULL }, &scores, NULL));
     CHECK_OK(model_build_loss(&model, graph, scores, labels, &net.loss));
     net.loss->role = VALUE_OUTPUT;
     if (simplify)
@@ -39,7 +39,7 @@ struct net net_new(struct arena *arena, const char *text, struct shape sample, b
     const double *settings =
         memcpy(ARENA_NEW(arena, double, SETTINGS_MAX), model.optimizer.settings, sizeof model.optimizer.settings);
     gradients_apply(graph, (const struct optimizer_type *)model.optimizer.form,
-                    &(struct update){ settings, net.learning_rate, net.step });
+                    &(struct update){ settings, net.learning_rate, net.step, .clip_norm = model.clip_norm });
     return net;
 }
 

@@ -27,7 +27,8 @@ Test(ops, conv_correlates_a_padded_image_and_max_pool_keeps_the_largest)
     AUTO(arena) arena = arena_new();
     struct graph *graph = graph_new(arena);
     struct value *x = graph_value(graph, VALUE_INPUT, "x", DTYPE_F32, SHAPE(1, 2, 3, 1)), *y, *pooled;
-    CHECK_OK(layer_conv.build(graph, &(struct layer){ .name = "conv", .settings = (double[]){ 1, 3, 1, 0 } }, x, &y));
+    CHECK_OK(
+        layer_conv.build(graph, &(struct layer){ .name = "conv", .settings = (double[]){ 1, 3, 1, 0, 1, 1 } }, x, &y));
     CHECK_OK(layer_max_pool.build(graph, &(struct layer){ .name = "pool", .settings = (double[]){ 2 } }, y, &pooled));
     struct plain plain = plain_new(arena, graph, &(uint64_t){ 1 });
     set(&plain, x, FLOATS(1, 2, 3, 4, 5, 6));
@@ -84,10 +85,13 @@ static float after_two_steps(const struct optimizer_type *optimizer, const doubl
 
 Test(ops, the_optimizers_follow_their_formulas)
 {
-    cr_assert_float_eq(after_two_steps(&optimizer_sgd, (double[]){ 0 }), 1 - 0.1 + 0.3, 1e-6);
-    cr_assert_float_eq(after_two_steps(&optimizer_sgd, (double[]){ 0.5 }), 1 - 0.1 + 0.25, 1e-6);
+    cr_assert_float_eq(after_two_steps(&optimizer_sgd, (double[]){ 0, 0 }), 1 - 0.1 + 0.3, 1e-6);
+    cr_assert_float_eq(after_two_steps(&optimizer_sgd, (double[]){ 0.5, 0 }), 1 - 0.1 + 0.25, 1e-6);
     double second = (-1.25 / 0.75) / (sqrt(2.4375 / 0.4375) + 1);
-    cr_assert_float_eq(after_two_steps(&optimizer_adam, (double[]){ 0.5, 0.75, 1 }), 1 - 0.05 - 0.1 * second, 1e-6);
+    cr_assert_float_eq(after_two_steps(&optimizer_adam, (double[]){ 0.5, 0.75, 1, 0 }), 1 - 0.05 - 0.1 * second, 1e-6);
+    cr_assert_float_eq(after_two_steps(&optimizer_sgd, (double[]){ 0, 2 }), 0.7 - 0.1 * (-3 + 2 * 0.7), 1e-6);
+    cr_assert_float_eq(after_two_steps(&optimizer_adamw, (double[]){ 0.5, 0.75, 1, 2 }),
+                       (0.8 - 0.05) * 0.8 - 0.1 * second, 1e-6);
 }
 
 Test(ops, dropout_keeps_the_mean_changes_with_the_step_and_is_absent_from_testing)

@@ -1,0 +1,156 @@
+#include "ops/attention.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "ops/dense.h"
+
+enum attention_setting { ATTENTION_HEADS, ATTENTION_CAUSAL };
+enum { LENGTH_MAX = 1 << 15 };
+
+/* Where one row of the weights has its operands. */
+struct query {
+    int64_t q, k, v; /* in qkv: its query, and the key and value of position 0 */
+    int64_t stride;  /* between positions there */
+    int64_t y;
+    int64_t keys; /* that it sees */
+};
+
+static struct query query_at(const struct attention_attributes *n, int64_t row)
+{
+    int64_t position = row % n->length, head = row / n->length % n->heads, sample = row / n->length / n->heads;
+    int64_t width = n->heads * n->head_size, first = sample * n->length * 3 * width + head * n->head_size;
+    return (struct query){
+        .q = first + position * 3 * width,
+        .k = first + width,
+        .v = first + 2 * width,
+        .stride = 3 * width,
+        .y = (sample * n->length + position) * width + head * n->head_size,
+        .keys = n->causal ? position + 1 : n->length,
+    };
+}
+
+static double dot(const float *a, const float *b, int64_t count)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}
+
+static void add_scaled(float *to, double factor, const float *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] += factor * from[i];
+}
+
+static void softmax(float *row, int64_t count)
+{
+    double top = row[0], sum = 0;
+    for (int64_t i = 1; i < count; i++)
+        top = fmax(top, row[i]);
+    for (int64_t i = 0; i < count; i++)
+        sum += exp(row[i] - top);
+    for (int64_t i = 0; i < count; i++)
+        row[i] = exp(row[i] - top) / sum;
+}
+
+static void forward_reference(const struct operands *operands)
+{
+    const struct attention_attributes *n = operands->attributes;
+    const float *qkv = operands->in[0].data;
+    float *y = memset(operands->out[0].data, 0, tensor_bytes(&operands->out[0]));
+    float *weights = memset(operands->out[1].data, 0, tensor_bytes(&operands->out[1]));
+    for (int64_t row = 0; row < n->samples * n->heads * n->length; row++, weights += n->length) {
+        struct query at = query_at(n, row);
+        for (int64_t key = 0; key < at.keys; key++)
+            weights[key] = dot(qkv + at.q, qkv + at.k + key * at.stride, n->head_size) / sqrt((double)n->head_size);
+        softmax(weights, at.keys);
+        for (int64_t key = 0; key < at.keys; key++)
+            add_scaled(y + at.y, weights[key], qkv + at.v + key * at.stride, n->head_size);
+    }
+}
+
+static void gradient_reference(const struct operands *operands)
+{
+    const struct attention_attributes *n = operands->attributes;
+    const float *dy = operands->in[0].data, *qkv = operands->in[1].data, *weights = operands->in[2].data;
+    float *dqkv = memset(operands->out[0].data, 0, tensor_bytes(&operands->out[0]));
+    for (int64_t row = 0; row < n->samples * n->heads * n->length; row++, weights += n->length) {
+        struct query at = query_at(n, row);
+        double mean = 0;
+        for (int64_t key = 0; key < at.keys; key++)
+            mean += weights[key] * dot(dy + at.y, qkv + at.v + key * at.stride, n->head_size);
+        for (int64_t key = 0; key < at.keys; key++) {
+            int64_t k = at.k + key * at.stride, v = at.v + key * at.stride;
+            double dscore = weights[key] * (dot(dy + at.y, qkv + v, n->head_size) - mean) / sqrt((double)n->head_size);
+            add_scaled(dqkv + at.q, dscore, qkv + k, n->head_size);
+            add_scaled(dqkv + k, dscore, qkv + at.q, n->head_size);
+            add_scaled(dqkv + v, weights[key], dy + at.y, n->head_size);
+        }
+    }
+}
+
+static double forward_flops(const struct operands *operands)
+{
+    const struct attention_attributes *n = operands->attributes;
+    return 4.0 * (double)tensor_count(&operands->out[0]) * (double)n->length;
+}
+
+static double gradient_flops(const struct operands *operands)
+{
+    const struct attention_attributes *n = operands->attributes;
+    return 8.0 * (double)tensor_count(&operands->in[0]) * (double)n->length;
+}
+
+static const struct op op_gradient = { .name = "attention_gradient",
+                                       .reference = gradient_reference,
+                                       .flops = gradient_flops };
+
+static void gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
+{
+    struct node *back =
+        graph_node(graph, &op_gradient, node->name, node->attributes, VALUES(dy, node->in[0], node->out[1]));
+    dx[0] = graph_result_like(graph, back, node->in[0]);
+}
+
+static const struct op op_attention = {
+    .name = "attention",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .flops = forward_flops,
+};
+
+static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
+{
+    TRY(require_sequence(graph, "attention", x));
+    const int64_t *dims = x->tensor.shape.dims, heads = (int64_t)layer->settings[ATTENTION_HEADS];
+    if (dims[2] % heads != 0)
+        return err_new(ERR_INVALID,
+                       "%" PRId64 " heads cannot share a width of %" PRId64 "; use a number that divides it", heads,
+                       dims[2]);
+    if (dims[1] > LENGTH_MAX)
+        return err_new(ERR_INVALID, "a sequence of %" PRId64 " is over attention's limit of %d; use a shorter context",
+                       dims[1], LENGTH_MAX);
+    const void *attributes = GRAPH_KEEP(graph, attention_attributes, dims[0], dims[1], heads, dims[2] / heads,
+                                        layer->settings[ATTENTION_CAUSAL] != 0);
+    struct value *qkv = dense_build(graph, arena_printf(graph->arena, "%s.qkv", layer->name), x, 3 * dims[2]);
+    struct node *node = graph_node(graph, &op_attention, layer->name, attributes, VALUES(qkv));
+    struct value *mixed = graph_result_like(graph, node, x);
+    graph_result(graph, node, DTYPE_F32, SHAPE(dims[0], heads, dims[1], dims[1]));
+    *y = dense_build(graph, arena_printf(graph->arena, "%s.out", layer->name), mixed, dims[2]);
+    return NULL;
+}
+
+const struct layer_type layer_attention = {
+    .form = {
+        .name = "attention",
+        .example = "attention: {heads: 4}",
+        .settings = {
+            [ATTENTION_HEADS] = { "heads", 1, 1024, .required = true, .whole = true },
+            [ATTENTION_CAUSAL] = { "causal", .fallback = 1, .flag = true },
+        },
+    },
+    .build = build,
+};
