@@ -34,6 +34,7 @@ PRODUCT_NEEDS=(
 )
 TEST_NEEDS=(
     "awscli file /usr/bin/aws"
+    "g++ program c++"
     "libcriterion-dev library criterion"
     "clang-format program clang-format"
     "clang-tidy program clang-tidy"

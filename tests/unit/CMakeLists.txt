@@ -1,4 +1,5 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+include(emulator/Emulate.cmake)
 
 # ffdl_tests(NAME [LINKS target...])
 # The C files of this folder as the Criterion program tests/test-NAME in the build folder.

@@ -1,0 +1,2 @@
+ffdl_tests(emulator)
+ffdl_emulate(test-emulator kernels.cu)
