@@ -33,7 +33,8 @@ cudaError_t emu_count_call(const char *function)
     if (planted.countdown <= 0 || (planted.function && strcmp(planted.function, function)) || --planted.countdown)
         return cudaSuccess;
     planted.failed = function;
-    return emu_error(planted.error);
+    emu_note_error(planted.error);
+    return planted.error;
 }
 
 cudaError_t emu_enter(const char *function)
@@ -44,10 +45,10 @@ cudaError_t emu_enter(const char *function)
     return cudaSuccess;
 }
 
-cudaError_t emu_error(cudaError_t error)
+void emu_note_error(cudaError_t error)
 {
     emu_capture.spoiled = true;
-    return last_error = error;
+    last_error = error;
 }
 
 cudaError_t cudaGetLastError(void)

@@ -12,7 +12,7 @@
             return failed_; \
     } while (0)
 
-#define EMU_REQUIRE(condition, error) EMU_TRY((condition) ? cudaSuccess : emu_error(error))
+#define EMU_REQUIRE(condition, error) EMU_TRY((condition) ? cudaSuccess : (emu_note_error(error), (error)))
 
 /* Every byte of fresh memory, which is then a NaN as a float of any width and -1 as an integer. */
 enum { EMU_POISON = 0xff };
@@ -21,8 +21,8 @@ enum { EMU_POISON = 0xff };
 cudaError_t emu_count_call(const char *function);
 /* The same, for a function that needs a driver and a card. */
 cudaError_t emu_enter(const char *function);
-/* Gives `error`, having kept it for cudaGetLastError and spoiled any capture with it. */
-cudaError_t emu_error(cudaError_t error);
+/* Keeps `error` for cudaGetLastError, and spoils any capture with it. */
+void emu_note_error(cudaError_t error);
 /* Reports a mistake for which a real card would give no error in time, or none at all, and aborts. */
 _Noreturn void emu_fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

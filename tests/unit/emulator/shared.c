@@ -30,7 +30,7 @@ static void add_variable(const char *name, const ElfW(Sym) * symbol, uintptr_t b
         emu_fault("AddressSanitizer cannot guard the __shared__ variable %s: make its function static, or put it in an "
                   "unnamed namespace",
                   name);
-#ifdef __SANITIZE_ADDRESS__
+#if defined __SANITIZE_ADDRESS__ || __has_feature(address_sanitizer)
     const unsigned char *red_zone = __asan_region_is_poisoned(bytes, size); /* a symbol's size may include it */
     size = red_zone ? (size_t)(red_zone - bytes) : size;
 #endif

@@ -20,6 +20,8 @@ template <typename T> static __global__ void __launch_bounds__(BLOCK) reverse(T 
     else if (planted != SHARED_UNWRITTEN || blockIdx.x == 0)
         tile[threadIdx.x + (planted == SHARED_OVERRUN) * 2] = *mine;
 
+    if (planted == DIVERGENT_WARP && threadIdx.x % 2)
+        __syncwarp();
     if (planted == SPLIT_BARRIER && threadIdx.x < 32)
         __syncthreads();
     else if (planted != MISSING_BARRIER && (planted != DIVERGENT_BARRIER || threadIdx.x < 32))

@@ -29,6 +29,7 @@ Test(threads, a_divergent_barrier_is_caught)
     float *values = rig_ramp(BLOCK);
     CHECK_CAUGHT(launch_reverse(NULL, values, 1, DIVERGENT_BARRIER), "only 32 of 128 threads reach");
     CHECK_CAUGHT(launch_reverse(NULL, values, 1, SPLIT_BARRIER), "divergent barrier: some threads wait at");
+    CHECK_CAUGHT(launch_reverse(NULL, values, 1, DIVERGENT_WARP), "divergent warp");
 }
 
 Test(threads, each_block_finds_nan_in_shared_memory)
