@@ -46,14 +46,18 @@ function(ffdl_embed target symbol)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
 endfunction()
 
-# ffdl_protobuf(TARGET NAME)
-# Compiles this folder's NAME.proto into TARGET, whose users may include <NAME.pb-c.h>.
+# ffdl_protobuf(TARGET NAME [FOLDER])
+# Compiles NAME.proto, from FOLDER or else this one, into TARGET, whose users may include <NAME.pb-c.h>.
 function(ffdl_protobuf target name)
     find_program(PROTOC_C protoc-c REQUIRED)
     set(folder ${PROJECT_BINARY_DIR}/protobuf/${name})
+    set(from ${CMAKE_CURRENT_SOURCE_DIR})
+    if(ARGN)
+        set(from ${ARGN})
+    endif()
     file(MAKE_DIRECTORY ${folder})
-    add_custom_command(OUTPUT ${folder}/${name}.pb-c.c ${folder}/${name}.pb-c.h DEPENDS ${name}.proto
-                       COMMAND ${PROTOC_C} --c_out=${folder} -I${CMAKE_CURRENT_SOURCE_DIR} ${name}.proto VERBATIM)
+    add_custom_command(OUTPUT ${folder}/${name}.pb-c.c ${folder}/${name}.pb-c.h DEPENDS ${from}/${name}.proto
+                       COMMAND ${PROTOC_C} --c_out=${folder} -I${from} ${name}.proto VERBATIM)
     target_sources(${target} PRIVATE ${folder}/${name}.pb-c.c)
     target_include_directories(${target} SYSTEM PUBLIC ${folder})
     target_link_libraries(${target} PUBLIC PkgConfig::protobuf)

@@ -17,6 +17,7 @@ PRODUCT_NEEDS=(
     "libexpat1-dev library expat"
     "libjansson-dev library jansson"
     "libmicrohttpd-dev library libmicrohttpd"
+    "libonnx-dev header onnx/onnx.proto"
     "libpq-dev library libpq"
     "libprotobuf-c-dev library libprotobuf-c"
     "protobuf-c-compiler program protoc-c"

@@ -52,6 +52,8 @@ struct operands {
     int n_in, n_out;
 };
 
+struct exported;
+
 struct op {
     const char *name; /* by which devices know it */
     /* The definition: a plain loop over host memory, by which every kernel of every device is judged. */
@@ -61,6 +63,8 @@ struct op {
     void (*gradient)(struct graph *graph, const struct node *node, struct value *dy, struct value **dx);
     /* Two for each multiply-add of its matrix products, padding and masks included. NULL if it has none. */
     double (*flops)(const struct operands *operands);
+    /* Writes the node as ONNX's operators: see ops/export.h. NULL if a trained model never needs the op. */
+    void (*to_onnx)(struct exported *to, const struct node *node);
 };
 
 #define VALUES(...) ((struct value *const[]){ __VA_ARGS__, NULL })

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "ops/export.h"
+
 /* The attributes of both nodes. */
 struct activation {
     struct op forward, backward;
@@ -51,6 +53,21 @@ static double gelu_slope(double x)
     return normal_below(x) + x * exp(-x * x / 2) / sqrt(2 * M_PI);
 }
 
+static const char *with_number(struct exported *to, const char *type, const char *x, float number)
+{
+    return export_node(to, type, TENSORS(x, export_constant(to, FLOAT_OF("number", number))), NULL);
+}
+
+/* Written as PyTorch exports it, which runtimes know and fuse. */
+static void gelu_to_onnx(struct exported *to, const struct node *node)
+{
+    enum export_layout layout = export_usual(node->in[0]);
+    const char *x = export_get(to, node->in[0], layout);
+    const char *y = export_node(to, "Erf", TENSORS(with_number(to, "Div", x, M_SQRT2)), NULL);
+    y = export_node(to, "Mul", TENSORS(x, with_number(to, "Add", y, 1)), NULL);
+    export_result(to, node, layout, with_number(to, "Mul", y, 0.5f));
+}
+
 static double sigmoid(double x)
 {
     return 1 / (1 + exp(-x));
@@ -61,16 +78,29 @@ static double sigmoid_slope(double y)
     return y * (1 - y);
 }
 
+static void sigmoid_to_onnx(struct exported *to, const struct node *node)
+{
+    export_pointwise(to, node, "Sigmoid");
+}
+
 static double tanh_slope(double y)
 {
     return 1 - y * y;
+}
+
+static void tanh_to_onnx(struct exported *to, const struct node *node)
+{
+    export_pointwise(to, node, "Tanh");
 }
 
 #define ACTIVATION(word, at_x) \
     static struct err *word##_build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y) \
     { \
         static const struct activation it = { \
-            .forward = { .name = #word, .reference = forward_reference, .gradient = gradient }, \
+            .forward = { .name = #word, \
+                         .reference = forward_reference, \
+                         .gradient = gradient, \
+                         .to_onnx = word##_to_onnx }, \
             .backward = { .name = #word "_gradient", .reference = gradient_reference }, \
             .function = (word), \
             .slope = word##_slope, \

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "ops/export.h"
+
 static void reference(const struct operands *operands)
 {
     const float *a = operands->in[0].data, *b = operands->in[1].data;
@@ -16,7 +18,17 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[0] = dx[1] = dy;
 }
 
-static const struct op op_add = { .name = "add", .reference = reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    export_pointwise(to, node, "Add");
+}
+
+static const struct op op_add = {
+    .name = "add",
+    .reference = reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 struct value *add_build(struct graph *graph, const char *name, struct value *a, struct value *b)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ops/dense.h"
+#include "ops/export.h"
 
 enum attention_setting { ATTENTION_HEADS, ATTENTION_CAUSAL };
 enum { LENGTH_MAX = 1 << 15 };
@@ -115,11 +116,51 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[0] = graph_result_like(graph, back, node->in[0]);
 }
 
+/* A size of 0 keeps the axis as it is. */
+static const char *reshaped(struct exported *to, const char *x, struct export_literal shape)
+{
+    return export_node(to, "Reshape", TENSORS(x, export_constant(to, shape)), NULL);
+}
+
+static const char *part_of(struct exported *to, const char *qkv, int part, struct export_literal order)
+{
+    const char *index = export_constant(to, INT_OF("part", part));
+    const char *picked = export_node(to, "Gather", TENSORS(qkv, index), ATTRIBUTES(INT_OF("axis", 2)));
+    return export_node(to, "Transpose", TENSORS(picked), ATTRIBUTES(order));
+}
+
+/* Minus infinity above the diagonal. It is computed, since for a long context it would outweigh the weights. */
+static const char *causal_mask(struct exported *to, int64_t length)
+{
+    const char *never = export_constant(to, FLOAT_OF("never", -INFINITY));
+    const char *square = export_constant(to, INTS_OF("square", length, length));
+    const char *diagonal = export_constant(to, INT_OF("diagonal", 1));
+    return export_node(to, "Trilu", TENSORS(export_node(to, "Expand", TENSORS(never, square), NULL), diagonal), NULL);
+}
+
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    const struct attention_attributes *n = node->attributes;
+    const char *qkv =
+        reshaped(to, export_get(to, node->in[0], CHANNELS_LAST), INTS_OF("heads", 0, 0, 3, n->heads, n->head_size));
+    const char *q = part_of(to, qkv, 0, INTS_OF("perm", 0, 2, 1, 3));
+    const char *k = part_of(to, qkv, 1, INTS_OF("perm", 0, 2, 3, 1));
+    const char *v = part_of(to, qkv, 2, INTS_OF("perm", 0, 2, 1, 3));
+    const char *scale = export_constant(to, FLOAT_OF("scale", 1 / sqrt((double)n->head_size)));
+    const char *scores = export_node(to, "Mul", TENSORS(export_node(to, "MatMul", TENSORS(q, k), NULL), scale), NULL);
+    if (n->causal)
+        scores = export_node(to, "Add", TENSORS(scores, causal_mask(to, n->length)), NULL);
+    const char *y = export_node(to, "MatMul", TENSORS(export_node(to, "Softmax", TENSORS(scores), NULL), v), NULL);
+    y = export_node(to, "Transpose", TENSORS(y), ATTRIBUTES(INTS_OF("perm", 0, 2, 1, 3)));
+    export_result(to, node, CHANNELS_LAST, reshaped(to, y, INTS_OF("joined", 0, 0, n->heads * n->head_size)));
+}
+
 static const struct op op_attention = {
     .name = "attention",
     .reference = forward_reference,
     .gradient = gradient,
     .flops = forward_flops,
+    .to_onnx = to_onnx,
 };
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ops/export.h"
 #include "ops/max_pool.h"
 
 enum global_mode { GLOBAL_MEAN, GLOBAL_SUM };
@@ -44,7 +45,28 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[0] = graph_result_like(graph, back, node->in[0]);
 }
 
-static const struct op op_avg_pool = { .name = "avg_pool", .reference = forward_reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    const struct avg_pool_attributes *n = node->attributes;
+    if (node->out[0]->tensor.shape.rank == RANK_IMAGES) {
+        int64_t size = n->window_height;
+        export_as(to, node, CHANNELS_FIRST, "AveragePool",
+                  ATTRIBUTES(INTS_OF("kernel_shape", size, size), INTS_OF("strides", size, size)));
+        return;
+    }
+    const char *y = export_node(to, "GlobalAveragePool", TENSORS(export_get(to, node->in[0], CHANNELS_FIRST)), NULL);
+    y = export_node(to, "Flatten", TENSORS(y), NULL);
+    if (n->scale == 1)
+        y = export_node(to, "Mul", TENSORS(y, export_constant(to, FLOAT_OF("cells", (float)n->height))), NULL);
+    export_result(to, node, CHANNELS_FIRST, y);
+}
+
+static const struct op op_avg_pool = {
+    .name = "avg_pool",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "ops/export.h"
+
 enum batch_norm_setting { NORM_MOMENTUM, NORM_EPSILON };
 
 /* Where the real samples of `x` end. */
@@ -82,7 +84,18 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
 }
 
 static const struct op op_forward = { .name = "batch_norm", .reference = forward_reference, .gradient = gradient };
-static const struct op op_frozen = { .name = "batch_norm_frozen", .reference = frozen_reference };
+
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    const struct batch_norm_attributes *norm = node->attributes;
+    export_as(to, node, CHANNELS_FIRST, "BatchNormalization", ATTRIBUTES(FLOAT_OF("epsilon", norm->epsilon)));
+}
+
+static const struct op op_frozen = {
+    .name = "batch_norm_frozen",
+    .reference = frozen_reference,
+    .to_onnx = to_onnx,
+};
 
 static struct value *new_vector(struct graph *graph, const struct layer *layer, const char *part, int64_t channels,
                                 float start)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ops/export.h"
+
 static void copy_rows(float *to, int64_t to_stride, const float *from, int64_t from_stride, const struct tensor *part)
 {
     int64_t width = shape_last(&part->shape);
@@ -37,7 +39,18 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
                 graph_result_like(graph, graph_node(graph, &op_slice, node->name, &slices[i], VALUES(dy)), node->in[i]);
 }
 
-static const struct op op_forward = { .name = "concatenate", .reference = forward_reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    enum export_layout layout = export_usual(node->out[0]);
+    export_as(to, node, layout, "Concat", ATTRIBUTES(INT_OF("axis", layout == CHANNELS_FIRST ? 1 : -1)));
+}
+
+static const struct op op_forward = {
+    .name = "concatenate",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ops/export.h"
+
 enum conv_setting { CONV_FILTERS, CONV_SIZE, CONV_STRIDE, CONV_PADDING, CONV_GROUPS, CONV_BIAS };
 enum conv_padding { PADDING_SAME, PADDING_VALID };
 
@@ -96,11 +98,20 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
         dx[0] = graph_result_like(graph, back, x);
 }
 
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    struct conv_sizes n = conv_sizes(node->attributes, &node->in[0]->tensor, &node->in[1]->tensor);
+    export_as(to, node, CHANNELS_FIRST, "Conv",
+              ATTRIBUTES(INTS_OF("kernel_shape", n.size, n.size), INTS_OF("strides", n.stride, n.stride),
+                         INTS_OF("pads", n.padding, n.padding, n.padding, n.padding), INT_OF("group", n.groups)));
+}
+
 static const struct op op_conv = {
     .name = "conv",
     .reference = forward_reference,
     .gradient = gradient,
     .flops = forward_flops,
+    .to_onnx = to_onnx,
 };
 
 static struct err *check_window(const struct shape *x, int64_t size, bool same)

@@ -1,5 +1,7 @@
 #include "ops/dense.h"
 
+#include "ops/export.h"
+
 static double dot(const float *a, int64_t a_step, const float *b, int64_t b_step, int64_t count)
 {
     double sum = 0;
@@ -86,11 +88,28 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
         dx[2] = graph_result_like(graph, graph_node(graph, &op_bias_gradient, node->name, NULL, VALUES(dy)), b);
 }
 
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    int rank = node->in[0]->tensor.shape.rank;
+    enum export_layout layout = rank == RANK_SEQUENCES ? CHANNELS_LAST : CHANNELS_FIRST;
+    const char *x = export_get(to, node->in[0], layout), *y;
+    const char *w = export_get(to, node->in[1], layout), *b = export_get(to, node->in[2], layout);
+    if (rank == RANK_SEQUENCES) {
+        w = export_node(to, "Transpose", TENSORS(w), ATTRIBUTES(INTS_OF("perm", 1, 0)));
+        y = export_node(to, "Add", TENSORS(export_node(to, "MatMul", TENSORS(x, w), NULL), b), NULL);
+    } else {
+        x = rank == RANK_FLAT ? x : export_node(to, "Flatten", TENSORS(x), NULL);
+        y = export_node(to, "Gemm", TENSORS(x, w, b), ATTRIBUTES(INT_OF("transB", 1)));
+    }
+    export_result(to, node, layout, y);
+}
+
 static const struct op op_dense = {
     .name = "dense",
     .reference = forward_reference,
     .gradient = gradient,
     .flops = forward_flops,
+    .to_onnx = to_onnx,
 };
 
 static struct value *new_weight(struct graph *graph, const char *owner, struct shape sample, int64_t units)

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ops/export.h"
+
 enum embedding_setting { EMBEDDING_SIZE, EMBEDDING_DEVIATION };
 #define DEVIATION_SETTING \
     { \
@@ -45,7 +47,18 @@ static void lookup_gradient(struct graph *graph, const struct node *node, struct
     dx[1] = graph_result_like(graph, back, node->in[1]);
 }
 
-static const struct op op_lookup = { .name = "embedding", .reference = lookup_reference, .gradient = lookup_gradient };
+static void lookup_to_onnx(struct exported *to, const struct node *node)
+{
+    const char *ids = export_get(to, node->in[0], CHANNELS_LAST), *table = export_get(to, node->in[1], CHANNELS_LAST);
+    export_result(to, node, CHANNELS_LAST, export_node(to, "Gather", TENSORS(table, ids), NULL));
+}
+
+static const struct op op_lookup = {
+    .name = "embedding",
+    .reference = lookup_reference,
+    .gradient = lookup_gradient,
+    .to_onnx = lookup_to_onnx,
+};
 
 static struct err *build_lookup(struct graph *graph, const struct layer *layer, struct value *ids, struct value **y)
 {
@@ -103,9 +116,17 @@ static void positions_gradient(struct graph *graph, const struct node *node, str
         graph_result_like(graph, graph_node(graph, &op_positions_gradient, node->name, NULL, VALUES(dy)), node->in[1]);
 }
 
-static const struct op op_positions = { .name = "positions",
-                                        .reference = positions_reference,
-                                        .gradient = positions_gradient };
+static void positions_to_onnx(struct exported *to, const struct node *node)
+{
+    export_as(to, node, CHANNELS_LAST, "Add", NULL);
+}
+
+static const struct op op_positions = {
+    .name = "positions",
+    .reference = positions_reference,
+    .gradient = positions_gradient,
+    .to_onnx = positions_to_onnx,
+};
 
 static struct err *build_positions(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {

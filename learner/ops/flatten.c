@@ -1,5 +1,7 @@
 #include "ops/flatten.h"
 
+#include "ops/export.h"
+
 static void reference(const struct operands *operands)
 {
     const struct transpose_attributes *n = operands->attributes;
@@ -18,7 +20,17 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[0] = graph_result_like(graph, graph_node(graph, node->op, node->name, back, VALUES(dy)), node->in[0]);
 }
 
-static const struct op op_transpose = { .name = "transpose", .reference = reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    export_as(to, node, export_usual(node->in[0]), "Flatten", NULL);
+}
+
+static const struct op op_transpose = {
+    .name = "transpose",
+    .reference = reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "ops/export.h"
+
 static void forward_reference(const struct operands *operands)
 {
     const float *x = operands->in[0].data, *weight = operands->in[1].data, *bias = operands->in[2].data;
@@ -79,7 +81,18 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[2] = graph_result_like(graph, back, weight);
 }
 
-static const struct op op_forward = { .name = "layer_norm", .reference = forward_reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    const struct layer_norm_attributes *norm = node->attributes;
+    export_as(to, node, CHANNELS_LAST, "LayerNormalization", ATTRIBUTES(FLOAT_OF("epsilon", norm->epsilon)));
+}
+
+static const struct op op_forward = {
+    .name = "layer_norm",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {

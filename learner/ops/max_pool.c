@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "ops/export.h"
+
 /* The place in x of one cell of the window of y[at]. */
 static int64_t source(const struct shape *x, int64_t size, int64_t at, int64_t cell)
 {
@@ -46,7 +48,19 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[0] = graph_result_like(graph, back, node->in[0]);
 }
 
-const struct op op_max_pool = { .name = "max_pool", .reference = forward_reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    int64_t size = ((const struct max_pool_attributes *)node->attributes)->size;
+    export_as(to, node, CHANNELS_FIRST, "MaxPool",
+              ATTRIBUTES(INTS_OF("kernel_shape", size, size), INTS_OF("strides", size, size)));
+}
+
+const struct op op_max_pool = {
+    .name = "max_pool",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 struct err *pooled_shape(const char *layer, const struct value *x, int64_t size, struct shape *shape)
 {

@@ -1,5 +1,7 @@
 #include "ops/relu.h"
 
+#include "ops/export.h"
+
 static void forward_reference(const struct operands *operands)
 {
     const float *x = operands->in[0].data;
@@ -23,7 +25,17 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     dx[0] = graph_result_like(graph, graph_node(graph, &op_gradient, node->name, NULL, VALUES(dy, node->out[0])), dy);
 }
 
-const struct op op_relu = { .name = "relu", .reference = forward_reference, .gradient = gradient };
+static void to_onnx(struct exported *to, const struct node *node)
+{
+    export_pointwise(to, node, "Relu");
+}
+
+const struct op op_relu = {
+    .name = "relu",
+    .reference = forward_reference,
+    .gradient = gradient,
+    .to_onnx = to_onnx,
+};
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
