@@ -98,6 +98,17 @@ static void print_ids(struct arena *arena, const char *label, const json_t *ids)
     putchar('\n');
 }
 
+static void print_cards(struct arena *arena, const json_t *training)
+{
+    size_t index;
+    const json_t *card;
+    if (json_member_text(training, "gpu_type"))
+        printf("  GPU type: %s\n", text_of(arena, training, "gpu_type"));
+    json_array_foreach (json_object_get(training, "gpu_cards"), index, card)
+        printf("  GPU %ld: %s (%s)\n", (long)json_member_int(card, "index"), text_of(arena, card, "name"),
+               text_of(arena, card, "uuid"));
+}
+
 static void print_training(struct arena *arena, const json_t *job)
 {
     const json_t *training = json_object_get(job, "training"), *status = status_of(job);
@@ -107,6 +118,7 @@ static void print_training(struct arena *arena, const json_t *job)
     printf("  Resources: %.2f CPUs | %.2f GPUs | %.2f %s Mem | %ld node(s)\n", json_member_number(training, "cpus"),
            json_member_number(training, "gpus"), json_member_number(training, "memory"),
            text_of(arena, training, "memory_unit"), (long)MAX(json_member_int(training, "learners"), 1));
+    print_cards(arena, training);
     printf("  Command: %s\n", text_trim(arena, text_of(arena, training, "command")));
     print_ids(arena, "Input data ", json_object_get(training, "input_data"));
     print_ids(arena, "Output data", json_object_get(training, "output_data"));

@@ -49,13 +49,24 @@ static struct err *read_grace_period(struct arena *arena, const struct yml *node
     return NULL;
 }
 
+static struct err *read_gpus(struct arena *arena, const struct yml *root, struct manifest *manifest)
+{
+    const char *type = "";
+    TRY(yml_number(yml_get(root, "gpus"), 0, GPUS_MAX, &manifest->gpus));
+    if (manifest->gpus > 0)
+        TRY(reading_text(yml_get(root, "gpu_type"), MANIFEST_NAME_MAX, &type));
+    type = text_trim(arena, text_printable(arena, type));
+    manifest->gpu_type = *type ? type : NULL;
+    return NULL;
+}
+
 static struct err *read_resources(const struct reading *reading, const struct yml *root, struct manifest *manifest)
 {
     struct size storage;
     TRY(quantity_read_cpus(yml_get(root, "cpus"), &manifest->millicpus));
     TRY(quantity_read_size(yml_get(root, "memory"), &manifest->memory));
     TRY(quantity_read_size(yml_get(root, "storage"), &storage));
-    TRY(yml_number(yml_get(root, "gpus"), 0, GPUS_MAX, &manifest->gpus));
+    TRY(read_gpus(reading->arena, root, manifest));
     return read_learners(reading, yml_get(root, "learners"), manifest);
 }
 

@@ -39,8 +39,9 @@ struct manifest {
     int64_t millicpus;   /* of each learner; 0 if left out */
     struct size memory;  /* likewise */
     double gpus;
-    int learners;      /* 0 if left out, which means 1 */
-    int grace_seconds; /* between SIGTERM and SIGKILL */
+    const char *gpu_type; /* NULL for any, and if `gpus` is 0 */
+    int learners;         /* 0 if left out, which means 1 */
+    int grace_seconds;    /* between SIGTERM and SIGKILL */
     struct data_store *stores;
     size_t n_stores;
 };

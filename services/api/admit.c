@@ -1,4 +1,6 @@
 /* Holding a sound manifest against what this platform has. */
+#include <math.h>
+
 #include "api/call.h"
 #include "base/text.h"
 
@@ -29,17 +31,21 @@ static struct err *check_buckets(const struct yml *root, const struct manifest *
     return NULL;
 }
 
-static struct err *largest_node(struct http_request *request, struct resources *most)
+static struct err *largest_node(struct http_request *request, const char *gpu_type, struct resources *most,
+                                struct cards *all_cards)
 {
     struct node *nodes;
     size_t count;
     TRY(db_nodes(worker_of(request)->db, request->arena, &nodes, &count));
     if (count == 0)
         return err_new(ERR_UNAVAILABLE, "no scheduler has run on this database yet; start `ffdl-server scheduler`");
-    for (size_t i = 0; i < count; i++) {
-        most->millicpus = MAX(most->millicpus, nodes[i].size.millicpus);
-        most->memory_bytes = MAX(most->memory_bytes, nodes[i].size.memory_bytes);
-        most->gpus = MAX(most->gpus, nodes[i].size.gpus);
+    for (const struct node *node = nodes; node < nodes + count; node++) {
+        int64_t gpus = cards_count_of_type(node->cards, gpu_type);
+        most->millicpus = MAX(most->millicpus, node->size.millicpus);
+        most->memory_bytes = MAX(most->memory_bytes, node->size.memory_bytes);
+        most->gpus = MAX(most->gpus, gpus);
+        for (size_t i = 0; i < node->cards.count; i++)
+            *ARENA_PUSH(request->arena, all_cards->items, all_cards->count) = node->cards.items[i];
     }
     return NULL;
 }
@@ -56,6 +62,29 @@ static void fill_defaults(struct manifest *manifest, const struct resources *mos
         manifest->memory = (struct size){ (double)most_mb, SIZE_MB };
 }
 
+static struct err *check_gpus(struct arena *arena, const struct yml *root, const struct manifest *manifest,
+                              const struct resources *most, struct cards cards)
+{
+    const struct yml *gpus = yml_get(root, "gpus");
+    const char *has = cards_describe(arena, cards);
+    if (manifest->gpus == 0)
+        return NULL;
+    if (cards.count == 0)
+        return yml_refuse(gpus, "this platform has 0 GPUs to give, with %g CPUs and %ldMB of memory; write `gpus: 0`",
+                          (double)most->millicpus / 1000, (long)(most->memory_bytes / MIB));
+    if (most->gpus == 0)
+        return yml_refuse(yml_get(root, "gpu_type"),
+                          "no card here is a '%s'; this platform has %s; name one of those, or leave it out for any",
+                          manifest->gpu_type, has);
+    if (manifest->gpus != floor(manifest->gpus))
+        return yml_refuse(gpus, "a card is not shared; this platform has %s; write a whole number up to %ld", has,
+                          (long)most->gpus);
+    if (manifest->gpus > (double)most->gpus)
+        return yml_refuse(gpus, "no machine here has that many%s; this platform has %s; ask for %ld or fewer",
+                          manifest->gpu_type ? " of that type" : "", has, (long)most->gpus);
+    return NULL;
+}
+
 static struct err *check_resources(const struct yml *root, const struct manifest *manifest,
                                    const struct resources *most)
 {
@@ -65,10 +94,6 @@ static struct err *check_resources(const struct yml *root, const struct manifest
     long memory_mb = most->memory_bytes / MIB;
     if (manifest->learners > 1)
         return yml_refuse(yml_get(root, "learners"), "this release runs one learner for each job; write `learners: 1`");
-    if (manifest->gpus > (double)most->gpus)
-        return yml_refuse(yml_get(root, "gpus"),
-                          "this platform has %ld GPUs to give, with %g CPUs and %ldMB of memory; write `gpus: %ld`",
-                          (long)most->gpus, cpus, memory_mb, (long)most->gpus);
     if (needs.millicpus > most->millicpus)
         return yml_refuse(yml_get(root, "cpus"), "no machine here has that many; ask for %g or fewer", cpus);
     if (needs.memory_bytes > most->memory_bytes)
@@ -81,9 +106,11 @@ static struct err *check_resources(const struct yml *root, const struct manifest
 struct err *admit(struct http_request *request, const struct yml *root, struct manifest *manifest)
 {
     struct resources most = { 0 };
+    struct cards cards = { 0 };
     TRY(check_framework(request->arena, worker_of(request)->api->settings, root));
     TRY(check_buckets(root, manifest));
-    TRY(largest_node(request, &most));
+    TRY(largest_node(request, manifest->gpu_type, &most, &cards));
+    TRY(check_gpus(request->arena, root, manifest, &most, cards));
     fill_defaults(manifest, &most);
     return check_resources(root, manifest, &most);
 }

@@ -58,8 +58,9 @@ static json_t *view_training(struct arena *arena, const struct job *job, json_t 
         view_side(arena, store, &store->results, "output", stores, outputs);
     }
     struct bucket_path results = job_results(arena, job->id, spec).results;
-    return json_pack("{ss so* so* so* ss so* sO sO? ss so}", "command", spec->command, "cpus",
+    return json_pack("{ss so* so* ss* so* so* ss so* sO sO? ss so}", "command", spec->command, "cpus",
                      number_unless_zero((double)spec->millicpus / 1000), "gpus", number_unless_zero(spec->gpus),
+                     "gpu_type", spec->gpu_type, "gpu_cards", job->cards.count > 0 ? cards_to_json(job->cards) : NULL,
                      "memory", number_unless_zero(spec->memory.value), "memory_unit",
                      size_unit_names[spec->memory.unit], "learners", number_unless_zero(spec->learners), "input_data",
                      inputs, "output_data", json_array_size(outputs) > 0 ? outputs : NULL, "results",

@@ -6,7 +6,9 @@
 
 #define JOB_COLUMNS \
     "id, owner, definition_bytes, status, error_code, reason, exit_code IS NOT NULL, exit_code, " \
-    "(1000 * extract(epoch FROM submitted_at))::bigint, (1000 * extract(epoch FROM completed_at))::bigint, spec"
+    "(1000 * extract(epoch FROM submitted_at))::bigint, (1000 * extract(epoch FROM completed_at))::bigint, " \
+    "(SELECT cards FROM attempts JOIN learners l ON l.attempt_id = attempts.id" \
+    " WHERE job_id = jobs.id AND jobs.gpus > 0 AND status <> 'QUEUED' ORDER BY attempts.id DESC LIMIT 1), spec"
 
 enum { PAGE_JOBS = 200 };
 
@@ -22,6 +24,7 @@ static struct err *read_job(struct row *row, struct arena *arena, struct job *jo
     job->exit_code = (int)row_int(row);
     job->submitted_ms = row_int(row);
     job->completed_ms = row_int(row);
+    job->cards = row_cards(row, arena);
     const char *text = row_text(row, arena);
     json_auto_t *spec = NULL;
     TRY(json_parse(text, strlen(text), &spec));

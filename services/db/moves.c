@@ -71,20 +71,24 @@ struct err *db_job_apply(struct db *db, const char *id, int64_t attempt, const s
     return db_end(db, apply(db, id, attempt, change));
 }
 
-static struct err *place(struct db *db, const char *id, const char *node)
+static struct err *place(struct db *db, const char *id, const char *node, struct cards cards)
 {
-    static const char sql[] =
-        "WITH attempt AS ("
-        "  INSERT INTO attempts (job_id, number) SELECT $1, count(*) + 1 FROM attempts WHERE job_id = $1 RETURNING id) "
-        "INSERT INTO learners (attempt_id, number, node, millicpus, memory_bytes, gpus) "
-        "SELECT attempt.id, generate_series(1, learners), $2, millicpus, memory_bytes, gpus "
-        "FROM attempt, jobs WHERE jobs.id = $1";
+    static const char sql[] = "WITH attempt AS ("
+                              "  INSERT INTO attempts (job_id, number)"
+                              "  SELECT $1, count(*) + 1 FROM attempts WHERE job_id = $1 RETURNING id), "
+                              "learner AS ("
+                              "  INSERT INTO learners (attempt_id, number, node, millicpus, memory_bytes, gpus, cards)"
+                              "  SELECT attempt.id, generate_series(1, learners), $2, millicpus, memory_bytes, gpus, $3"
+                              "  FROM attempt, jobs WHERE jobs.id = $1 RETURNING attempt_id, number, cards) "
+                              "INSERT INTO card_holds (uuid, attempt_id, learner) "
+                              "SELECT card->>'uuid', attempt_id, number FROM learner, jsonb_array_elements(cards) card";
+    AUTO(arena) scratch = arena_new();
     TRY(apply(db, id, 0, &(struct job_change){ .event = ON_PLACE }));
-    return db_execute(db, sql, PARAMS(TEXT(id), TEXT(node)));
+    return db_execute(db, sql, PARAMS(TEXT(id), TEXT(node), param_cards(scratch, cards)));
 }
 
-struct err *db_job_place(struct db *db, const char *id, const char *node)
+struct err *db_job_place(struct db *db, const char *id, const char *node, struct cards cards)
 {
     TRY(db_begin(db));
-    return db_end(db, place(db, id, node));
+    return db_end(db, place(db, id, node, cards));
 }

@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "db/db.h"
+#include "job/card.h"
 
 #define CHANNEL_JOBS "ffdl_jobs"
 #define CHANNEL_LOGS "ffdl_logs"
@@ -54,3 +55,7 @@ struct row {
 const char *row_text(struct row *row, struct arena *arena);
 int64_t row_int(struct row *row);
 bool row_bool(struct row *row);
+
+/* cards.c: a list of cards as a jsonb column, and as a parameter for one. */
+struct cards row_cards(struct row *row, struct arena *arena);
+struct param param_cards(struct arena *arena, struct cards cards);

@@ -3,8 +3,9 @@
 #include "db/query.h"
 
 #define SELECT_BOOKINGS \
-    "SELECT a.id, l.number, j.id, j.spec->>'framework', l.node, l.millicpus, l.memory_bytes, l.gpus, j.status," \
-    "       j.halt_requested, a.number, (SELECT count(*) FROM attempts WHERE job_id = j.id AND ended_by = 'lose') " \
+    "SELECT a.id, l.number, j.id, j.spec->>'framework', l.node, l.millicpus, l.memory_bytes, l.gpus, l.cards," \
+    "       j.status, j.halt_requested, a.number," \
+    "       (SELECT count(*) FROM attempts WHERE job_id = j.id AND ended_by = 'lose') " \
     "FROM attempts a JOIN learners l ON l.attempt_id = a.id JOIN jobs j ON j.id = a.job_id WHERE a.ended_at IS NULL "
 
 static struct resources read_resources(struct row *row)
@@ -18,11 +19,14 @@ static struct resources read_resources(struct row *row)
 
 static struct err *replace_nodes(struct db *db, const struct node *nodes, size_t count)
 {
+    static const char sql[] =
+        "INSERT INTO nodes (name, millicpus, memory_bytes, gpus, cards) VALUES ($1, $2, $3, $4, $5)";
+    AUTO(arena) scratch = arena_new();
     TRY(db_execute(db, "DELETE FROM nodes", NO_PARAMS));
     for (const struct node *node = nodes; node < nodes + count; node++)
-        TRY(db_execute(
-            db, "INSERT INTO nodes (name, millicpus, memory_bytes, gpus) VALUES ($1, $2, $3, $4)",
-            PARAMS(TEXT(node->name), INT(node->size.millicpus), INT(node->size.memory_bytes), INT(node->size.gpus))));
+        TRY(db_execute(db, sql,
+                       PARAMS(TEXT(node->name), INT(node->size.millicpus), INT(node->size.memory_bytes),
+                              INT(node->size.gpus), param_cards(scratch, node->cards))));
     return NULL;
 }
 
@@ -35,21 +39,23 @@ struct err *db_nodes_replace(struct db *db, const struct node *nodes, size_t cou
 struct err *db_nodes(struct db *db, struct arena *arena, struct node **nodes, size_t *count)
 {
     AUTO_ROWS rows = NULL;
-    TRY(db_query(db, &rows, "SELECT name, millicpus, memory_bytes, gpus FROM nodes ORDER BY name", NO_PARAMS));
+    TRY(db_query(db, &rows, "SELECT name, millicpus, memory_bytes, gpus, cards FROM nodes ORDER BY name", NO_PARAMS));
     *count = PQntuples(rows);
     *nodes = ARENA_NEW(arena, struct node, *count);
     for (int i = 0; i < PQntuples(rows); i++) {
         struct row row = { .rows = rows, .index = i };
         (*nodes)[i].name = row_text(&row, arena);
         (*nodes)[i].size = read_resources(&row);
+        (*nodes)[i].cards = row_cards(&row, arena);
     }
     return NULL;
 }
 
 struct err *db_waiting_jobs(struct db *db, struct arena *arena, struct waiting_job **jobs, size_t *count)
 {
-    static const char sql[] = "SELECT id, millicpus, memory_bytes, gpus, reason FROM jobs "
-                              "WHERE status = 'QUEUED' AND deleted_at IS NULL ORDER BY serial LIMIT $1";
+    static const char sql[] =
+        "SELECT id, millicpus, memory_bytes, gpus, CASE WHEN gpus > 0 THEN spec->>'gpu_type' END, reason "
+        "FROM jobs WHERE status = 'QUEUED' AND deleted_at IS NULL ORDER BY serial LIMIT $1";
     AUTO_ROWS rows = NULL;
     TRY(db_query(db, &rows, sql, PARAMS(INT(DB_QUEUE_WINDOW))));
     *count = PQntuples(rows);
@@ -58,6 +64,7 @@ struct err *db_waiting_jobs(struct db *db, struct arena *arena, struct waiting_j
         struct row row = { .rows = rows, .index = i };
         (*jobs)[i].id = row_text(&row, arena);
         (*jobs)[i].needs = read_resources(&row);
+        (*jobs)[i].gpu_type = row_text(&row, arena);
         (*jobs)[i].reason = row_text(&row, arena);
     }
     return NULL;
@@ -77,6 +84,7 @@ static void read_booking(struct row row, struct arena *arena, struct booking *bo
     booking->framework = row_text(&row, arena);
     booking->node = row_text(&row, arena);
     booking->size = read_resources(&row);
+    booking->cards = row_cards(&row, arena);
     booking->status = job_status_named(row_text(&row, arena));
     booking->halt_requested = row_bool(&row);
     booking->attempt_number = (int)row_int(&row);

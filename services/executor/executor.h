@@ -20,12 +20,15 @@ struct instance {
 struct executor;
 
 struct executor_ops {
+    /* They are good until the next `recheck`. */
     struct err *(*nodes)(struct executor *, struct arena *, struct node **nodes, size_t *count);
+    /* Looks again at which cards work, which may take seconds. */
+    void (*recheck)(struct executor *);
     struct err *(*list)(struct executor *, struct arena *, struct instance **instances, size_t *count);
     struct err *(*start)(struct executor *, const struct launch *);
     /* Asks its runner to stop the command, store the results and report. */
     struct err *(*stop)(struct executor *, struct learner_id);
-    /* Kills whatever is left of it. Its CPUs and memory are free on return. */
+    /* Kills whatever is left of it. Its CPUs, memory and cards are free on return. */
     struct err *(*remove)(struct executor *, struct learner_id);
     /* The slow part of removing. It alone is called from another thread. */
     struct err *(*sweep)(struct executor *);

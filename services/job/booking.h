@@ -6,20 +6,29 @@
 struct node {
     const char *name;
     struct resources size;
+    struct cards cards; /* size.gpus of them */
 };
 
 struct waiting_job {
     const char *id;
     struct resources needs;
-    const char *reason; /* as last recorded, or NULL */
+    const char *gpu_type; /* or NULL */
+    const char *reason;   /* as last recorded, or NULL */
 };
 
 struct booking {
     struct learner_id learner;
     const char *job_id, *framework, *node;
     struct resources size;
+    struct cards cards;
     enum job_status status;
     bool halt_requested;
     int attempt_number;
     int attempts_lost; /* before this one */
+};
+
+/* Keeps a card from other jobs. It outlasts its learner's booking, until the container has gone. */
+struct card_hold {
+    const char *uuid;
+    struct learner_id learner;
 };

@@ -1,6 +1,7 @@
 /* A job as the platform keeps it, and where its things are. */
 #pragma once
 
+#include "job/card.h"
 #include "job/life.h"
 #include "manifest/manifest.h"
 #include "store/store.h"
@@ -24,6 +25,7 @@ struct job {
     int64_t definition_bytes;
     enum job_status status;
     const char *error_code, *reason; /* or NULL */
+    struct cards cards;              /* those of its last attempt; none while it is queued */
     bool exited;
     int exit_code;
     int64_t submitted_ms, completed_ms; /* the second is 0 until the status is final */

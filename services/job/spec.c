@@ -52,11 +52,12 @@ json_t *job_spec_to_json(const struct manifest *spec)
     json_t *stores = json_array();
     for (size_t i = 0; i < spec->n_stores; i++)
         json_array_append_new(stores, store_to_json(&spec->stores[i]));
-    return memory_check(json_pack(
-        "{ss ss ss ss ss sI sf ss sf si si so}", "name", spec->name, "description", spec->description, "framework",
-        spec->framework, "framework_version", spec->framework_version, "command", spec->command, "millicpus",
-        (json_int_t)spec->millicpus, "memory", spec->memory.value, "memory_unit", size_unit_names[spec->memory.unit],
-        "gpus", spec->gpus, "learners", spec->learners, "grace_seconds", spec->grace_seconds, "stores", stores));
+    return memory_check(json_pack("{ss ss ss ss ss sI sf ss sf ss* si si so}", "name", spec->name, "description",
+                                  spec->description, "framework", spec->framework, "framework_version",
+                                  spec->framework_version, "command", spec->command, "millicpus",
+                                  (json_int_t)spec->millicpus, "memory", spec->memory.value, "memory_unit",
+                                  size_unit_names[spec->memory.unit], "gpus", spec->gpus, "gpu_type", spec->gpu_type,
+                                  "learners", spec->learners, "grace_seconds", spec->grace_seconds, "stores", stores));
 }
 
 struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct manifest *spec)
@@ -73,6 +74,7 @@ struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct m
         .millicpus = json_member_int(json, "millicpus"),
         .memory = { json_member_number(json, "memory"), unit },
         .gpus = json_member_number(json, "gpus"),
+        .gpu_type = json_member_copy(arena, json, "gpu_type"),
         .learners = (int)json_member_int(json, "learners"),
         .grace_seconds = (int)json_member_int(json, "grace_seconds"),
         .stores = ARENA_NEW(arena, struct data_store, json_array_size(stores)),

@@ -1,6 +1,7 @@
 /* A learner's container as an OCI bundle: a small generated root, with the host's /usr bound into it. */
 #pragma once
 
+#include "gpus/grant.h"
 #include "job/job.h"
 #include "settings/settings.h"
 
@@ -24,6 +25,7 @@ struct bundle {
     const char *cgroup; /* unique on the machine */
     const struct framework *framework;
     struct resources size;
+    struct grant grant; /* for its cards */
 };
 
 /* Makes the folder and all that runc needs in it. */

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "capacity/capacity.h"
+#include "gpus/survey.h"
 #include "job/runner_protocol.h"
 #include "local_executor/bundle.h"
 #include "local_executor/cgroups.h"
@@ -33,6 +34,8 @@ struct local_executor {
     struct arena *arena;
     struct host host;
     struct node node;
+    const struct gpu_settings *gpu_settings;
+    struct survey *survey;
     const char *work, *api_url, *runner_program, *runner_log;
     LIST_HEAD(, watch) watches;
 };
@@ -72,6 +75,16 @@ static struct err *local_nodes(struct executor *executor, struct arena *arena, s
     *nodes = &local_of(executor)->node;
     *count = 1;
     return NULL;
+}
+
+static void local_recheck(struct executor *executor)
+{
+    struct local_executor *local = local_of(executor);
+    AUTO(survey) earlier = local->survey;
+    local->survey = survey_take(local->gpu_settings);
+    survey_warn(local->survey, earlier);
+    local->node.cards = local->survey->offered;
+    local->node.size.gpus = (int64_t)local->node.cards.count;
 }
 
 /* Takes up a runner that an earlier scheduler started, if it still lives. */
@@ -165,6 +178,7 @@ static struct err *local_start(struct executor *executor, const struct launch *l
                              .cgroup = arena_printf(scratch, "ffdl-%s-%s", booking->job_id, slot.name),
                              .framework = launch->framework,
                              .size = booking->size };
+    TRY(survey_grant(local->survey, scratch, booking->cards, &bundle.grant));
     TRY(bundle_write(&local->host, &bundle));
     return start_runner(local, scratch, &slot, launch);
 }
@@ -203,12 +217,13 @@ static void local_free(struct executor *executor)
         drop_watch(watch);
     }
     fd_cleanup(&executor->changes);
+    survey_cleanup(&local->survey);
     arena_free(local->arena);
     free(local);
 }
 
 static const struct executor_ops local_ops = {
-    local_nodes, local_list, local_start, local_stop, local_remove, local_sweep, local_free,
+    local_nodes, local_recheck, local_list, local_start, local_stop, local_remove, local_sweep, local_free,
 };
 
 static struct err *try_container(struct local_executor *local)
@@ -288,7 +303,8 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
     *local = (struct local_executor){
         .base = { &local_ops, epoll_create1(EPOLL_CLOEXEC) },
         .arena = arena_new(),
-        .node = { "local", measure(settings) },
+        .node = { .name = "local", .size = measure(settings) },
+        .gpu_settings = &settings->gpus,
     };
     local->api_url = arena_copy(local->arena, api_url, strlen(api_url) - text_ends_with(api_url, "/"));
     AUTO(executor) executor = &local->base;
@@ -297,6 +313,7 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
     umask(022); /* runc makes the container's mount points with ours, and the learner must get through them */
     TRY(find_places(local, state_folder));
     TRY(choose_isolation(local));
+    local_recheck(executor);
     *out = TAKE(executor);
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -13,6 +14,8 @@
 
 #define READ_ONLY "rbind rro ro nosuid nodev"
 #define WRITABLE "bind rw nosuid nodev"
+#define DEVICE "bind rw nosuid noexec"
+#define LIBRARY_PATH "LD_LIBRARY_PATH="
 
 enum { CPU_PERIOD_US = 100000 };
 
@@ -54,6 +57,15 @@ static void add_kernel_mounts(struct mounts *mounts, const struct host *host, co
         add_mount(mounts, "cgroup", "cgroup", "/sys/fs/cgroup", "ro nosuid nodev noexec");
 }
 
+/* In a user namespace no node can be made, so there the host's are bound. */
+static void add_card_mounts(struct mounts *mounts, const struct host *host, const struct grant *grant)
+{
+    for (size_t i = 0; host->rootless && i < grant->n_devices; i++)
+        add_mount(mounts, "bind", grant->devices[i].source, grant->devices[i].place, DEVICE);
+    for (size_t i = 0; i < grant->n_files; i++)
+        add_mount(mounts, "bind", grant->files[i].source, grant->files[i].place, READ_ONLY);
+}
+
 static void add_file_mounts(struct mounts *mounts, const struct host *host, const struct bundle *bundle)
 {
     add_mount(mounts, "bind", WORK_ROOT "/job", "/job", WRITABLE);
@@ -64,6 +76,7 @@ static void add_file_mounts(struct mounts *mounts, const struct host *host, cons
     add_mount(mounts, "bind", WORK_CONTROL, SHIM_CONTROL, READ_ONLY);
     add_mount(mounts, "bind", host->shim, BUNDLE_BIN "/ffdl-shim", READ_ONLY);
     add_mount(mounts, "bind", host->learner, BUNDLE_BIN "/ffdl-learner", READ_ONLY);
+    add_card_mounts(mounts, host, &bundle->grant);
     for (size_t i = 0; i < COUNT(shared_paths); i++) {
         struct stat status;
         bool linked = lstat(shared_paths[i], &status) == 0 && S_ISLNK(status.st_mode);
@@ -74,16 +87,33 @@ static void add_file_mounts(struct mounts *mounts, const struct host *host, cons
         share(mounts, bundle->framework->prefix);
 }
 
+/* The framework's own folders come first, so that it can bring a newer libcuda. */
+static json_t *library_path(const struct framework *framework)
+{
+    const char *first = "";
+    for (size_t i = 0; i < framework->n_env; i++)
+        if (text_starts_with(framework->env[i], LIBRARY_PATH))
+            first = framework->env[i] + strlen(LIBRARY_PATH);
+    return json_sprintf(LIBRARY_PATH "%s%s" GRANT_LIBRARIES, first, *first ? ":" : "");
+}
+
+/* Of two variables with one name, runc keeps the later. */
 static json_t *environment(struct arena *arena, const struct bundle *bundle)
 {
     const struct framework *framework = bundle->framework;
     const char *first = framework->prefix ? arena_printf(arena, "%s/bin:", framework->prefix) : "";
+    bool has_cards = bundle->size.gpus > 0;
     json_t *list = json_words("HOME=" BUNDLE_HOME " USER=learner LANG=C.UTF-8 PYTHONUNBUFFERED=1");
-    json_array_append_new(list, json_sprintf("PATH=%s" BUNDLE_BIN ":/usr/local/bin:/usr/bin:/bin", first));
+    json_array_append_new(list, json_sprintf("PATH=%s" BUNDLE_BIN ":/usr/local/bin:/usr/bin:/bin%s", first,
+                                             has_cards ? ":" GRANT_PROGRAMS : ""));
     /* Libraries count the machine's cores, and their threads would then fight over the job's share of them. */
     json_array_append_new(list, json_sprintf("OMP_NUM_THREADS=%ld", (long)(bundle->size.millicpus + 999) / 1000));
     for (size_t i = 0; i < framework->n_env; i++)
         json_array_append_new(list, json_string(framework->env[i]));
+    for (size_t i = 0; i < bundle->grant.n_env; i++)
+        json_array_append_new(list, json_string(bundle->grant.env[i]));
+    if (has_cards)
+        json_array_append_new(list, library_path(framework));
     return list;
 }
 
@@ -102,6 +132,35 @@ static json_t *process(struct arena *arena, const struct host *host, const struc
     return json_pack("{s[s] ss so s{si si si} sb s{} so*}", "args", bundle->program, "cwd", "/", "env",
                      environment(arena, bundle), "user", "uid", user, "gid", user, "umask", 022, "noNewPrivileges",
                      true, "capabilities", "rlimits", host->rootless ? process_rlimit() : NULL);
+}
+
+static json_t *device_json(const struct grant_device *device)
+{
+    return json_pack("{ss sI sI}", "type", "c", "major", (json_int_t)major(device->number), "minor",
+                     (json_int_t)minor(device->number));
+}
+
+static json_t *device_nodes(const struct grant *grant)
+{
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < grant->n_devices; i++) {
+        json_t *node = json_pack("{ss si}", "path", grant->devices[i].place, "fileMode", 0666);
+        json_object_update_new(node, device_json(&grant->devices[i]));
+        json_array_append_new(nodes, node);
+    }
+    return nodes;
+}
+
+/* runc adds rules for /dev/null and its like. */
+static json_t *device_rules(const struct grant *grant)
+{
+    json_t *rules = json_pack("[{sb ss}]", "allow", false, "access", "rwm");
+    for (size_t i = 0; i < grant->n_devices; i++) {
+        json_t *rule = json_pack("{sb ss}", "allow", true, "access", "rw");
+        json_object_update_new(rule, device_json(&grant->devices[i]));
+        json_array_append_new(rules, rule);
+    }
+    return rules;
 }
 
 static json_t *resources(struct resources size)
@@ -135,6 +194,10 @@ static json_t *isolation(const struct host *host, const struct bundle *bundle, j
         json_object_set_new(section, "cgroupsPath", json_string(bundle->cgroup));
         json_object_set_new(section, "resources", resources(bundle->size));
     }
+    if (!host->rootless)
+        json_object_set_new(section, "devices", device_nodes(&bundle->grant));
+    if (!host->rootless && host->limits)
+        json_object_set_new(json_object_get(section, "resources"), "devices", device_rules(&bundle->grant));
     return section;
 }
 

@@ -2,67 +2,160 @@
 
 #include "base/text.h"
 
-static bool fits(struct resources needs, struct resources room)
+/* One walk along the queue. */
+struct walk {
+    struct arena *arena;
+    const struct node *nodes;
+    struct node *rooms; /* what is left of each node */
+    size_t n_nodes;
+    bool blocked; /* by a job that may not be overtaken */
+    bool keeping; /* room for a job that may be */
+};
+
+/* What `node` has for `job`, to which only cards of its type count. */
+static struct resources supply(const struct node *node, const struct waiting_job *job)
 {
-    return needs.millicpus <= room.millicpus && needs.memory_bytes <= room.memory_bytes && needs.gpus <= room.gpus;
+    return (struct resources){ node->size.millicpus, node->size.memory_bytes,
+                               cards_count_of_type(node->cards, job->gpu_type) };
 }
 
-static void take(struct resources *room, struct resources needs)
+static bool fits_but_for_cards(const struct waiting_job *job, const struct node *node)
 {
-    room->millicpus -= needs.millicpus;
-    room->memory_bytes -= needs.memory_bytes;
-    room->gpus -= needs.gpus;
+    return job->needs.millicpus <= node->size.millicpus && job->needs.memory_bytes <= node->size.memory_bytes;
 }
 
-static struct resources *free_room(const struct snapshot *snapshot, struct arena *arena)
+static bool fits(const struct waiting_job *job, const struct node *node)
 {
-    struct resources *room = ARENA_NEW(arena, struct resources, snapshot->n_nodes);
-    for (size_t n = 0; n < snapshot->n_nodes; n++) {
-        room[n] = snapshot->nodes[n].size;
-        for (size_t b = 0; b < snapshot->n_bookings; b++)
-            if (text_equal(snapshot->bookings[b].node, snapshot->nodes[n].name))
-                take(&room[n], snapshot->bookings[b].size);
+    return fits_but_for_cards(job, node) && job->needs.gpus <= supply(node, job).gpus;
+}
+
+static void shrink(struct node *room, struct resources by)
+{
+    room->size.millicpus -= by.millicpus;
+    room->size.memory_bytes -= by.memory_bytes;
+}
+
+/* Takes what the job needs, and gives the cards among that: as many as there are, if that is too few. */
+static struct cards take(struct arena *arena, struct node *room, const struct waiting_job *job)
+{
+    struct cards taken = { 0 };
+    size_t left = 0;
+    for (size_t i = 0; i < room->cards.count; i++) {
+        struct card card = room->cards.items[i];
+        if ((int64_t)taken.count < job->needs.gpus && card_is_of_type(&card, job->gpu_type))
+            *ARENA_PUSH(arena, taken.items, taken.count) = card;
+        else
+            room->cards.items[left++] = card;
     }
+    room->cards.count = left;
+    shrink(room, job->needs);
+    return taken;
+}
+
+static bool is_held(const struct snapshot *snapshot, const struct card *card)
+{
+    for (size_t h = 0; h < snapshot->n_holds; h++)
+        if (text_equal(snapshot->holds[h].uuid, card->uuid))
+            return true;
+    return false;
+}
+
+static struct node free_room(const struct snapshot *snapshot, const struct node *node, struct arena *arena)
+{
+    struct node room = { .name = node->name, .size = node->size };
+    for (size_t b = 0; b < snapshot->n_bookings; b++)
+        if (text_equal(snapshot->bookings[b].node, node->name))
+            shrink(&room, snapshot->bookings[b].size);
+    for (size_t c = 0; c < node->cards.count; c++)
+        if (!is_held(snapshot, &node->cards.items[c]))
+            *ARENA_PUSH(arena, room.cards.items, room.cards.count) = node->cards.items[c];
     return room;
 }
 
-static const char *describe(struct arena *arena, struct resources resources)
+static const char *describe_cards(struct arena *arena, int64_t count, const char *type)
 {
-    return arena_printf(arena, "%g CPUs and %ldMB of memory", (double)MAX(resources.millicpus, 0) / 1000,
-                        (long)(MAX(resources.memory_bytes, 0) / MIB));
+    return arena_printf(arena, "%ld GPU%s%s%s", (long)count, count == 1 ? "" : "s", type ? " of type " : "",
+                        type ? type : "");
 }
 
-static struct decision decide(const struct snapshot *snapshot, struct resources *room, struct resources needs,
-                              bool behind, struct arena *arena)
+/* Cards are named only to a job that wants some. */
+static const char *describe(struct arena *arena, struct resources resources, const struct waiting_job *job)
 {
-    const struct resources *nearest = NULL;
-    for (size_t n = 0; n < snapshot->n_nodes; n++) {
-        if (!behind && fits(needs, room[n])) {
-            take(&room[n], needs);
-            return (struct decision){ DECIDE_START, &snapshot->nodes[n], NULL };
-        }
-        if (fits(needs, snapshot->nodes[n].size) && (!nearest || room[n].millicpus > nearest->millicpus))
-            nearest = &room[n];
+    const char *rest = arena_printf(arena, "%g CPUs and %ldMB of memory", (double)MAX(resources.millicpus, 0) / 1000,
+                                    (long)(MAX(resources.memory_bytes, 0) / MIB));
+    if (job->needs.gpus == 0)
+        return rest;
+    return arena_printf(arena, "%s, %s", describe_cards(arena, resources.gpus, job->gpu_type), rest);
+}
+
+/* Of the nodes that are large enough, the one that is nearest to having room; n_nodes if there is none. */
+static size_t nearest_node(const struct walk *walk, const struct waiting_job *job)
+{
+    size_t nearest = walk->n_nodes;
+    for (size_t n = 0; n < walk->n_nodes; n++)
+        if (fits(job, &walk->nodes[n]) &&
+            (nearest == walk->n_nodes || walk->rooms[n].size.millicpus > walk->rooms[nearest].size.millicpus))
+            nearest = n;
+    return nearest;
+}
+
+/* Has the job wait for node `n`, and gives the reason. */
+static const char *wait_for(struct walk *walk, const struct waiting_job *job, size_t n)
+{
+    struct arena *arena = walk->arena;
+    struct resources left = supply(&walk->rooms[n], job);
+    const char *others = walk->keeping ? "earlier" : "running";
+    if (walk->blocked)
+        return "waiting behind earlier jobs";
+    if (!fits_but_for_cards(job, &walk->rooms[n])) {
+        walk->blocked = true;
+        return arena_printf(arena, "waiting for %s; %s jobs leave %s free", describe(arena, job->needs, job), others,
+                            describe(arena, left, job));
     }
-    if (!nearest)
-        return (struct decision){ DECIDE_NEVER, NULL,
-                                  arena_printf(arena, "it needs %s, which no machine here has now; ask for less",
-                                               describe(arena, needs)) };
-    if (behind)
-        return (struct decision){ DECIDE_WAIT, NULL, "waiting behind earlier jobs" };
-    return (struct decision){ DECIDE_WAIT, NULL,
-                              arena_printf(arena, "waiting for %s; running jobs leave %s free", describe(arena, needs),
-                                           describe(arena, *nearest)) };
+    take(arena, &walk->rooms[n], job);
+    walk->keeping = true;
+    return arena_printf(arena, "waiting for %s; %s jobs leave %ld of %ld free",
+                        describe_cards(arena, job->needs.gpus, job->gpu_type), others, (long)left.gpus,
+                        (long)supply(&walk->nodes[n], job).gpus);
+}
+
+static struct decision decide_too_large(const struct walk *walk, const struct waiting_job *job)
+{
+    struct arena *arena = walk->arena;
+    for (size_t n = 0; n < walk->n_nodes; n++)
+        if (fits_but_for_cards(job, &walk->nodes[n]))
+            return (struct decision){ DECIDE_SET_ASIDE,
+                                      .reason = arena_printf(arena,
+                                                             "waiting for %s, but only %ld can be used now; "
+                                                             "the operator's `ffdl-server gpus` says why",
+                                                             describe_cards(arena, job->needs.gpus, job->gpu_type),
+                                                             (long)supply(&walk->nodes[n], job).gpus) };
+    return (struct decision){ DECIDE_NEVER,
+                              .reason = arena_printf(arena, "it needs %s, which no machine here has now; ask for less",
+                                                     describe(arena, job->needs, job)) };
+}
+
+static struct decision decide(struct walk *walk, const struct waiting_job *job)
+{
+    for (size_t n = 0; n < walk->n_nodes && !walk->blocked; n++)
+        if (fits(job, &walk->rooms[n]))
+            return (struct decision){ DECIDE_START, &walk->nodes[n], take(walk->arena, &walk->rooms[n], job), NULL };
+    size_t nearest = nearest_node(walk, job);
+    if (nearest < walk->n_nodes)
+        return (struct decision){ DECIDE_WAIT, .reason = wait_for(walk, job, nearest) };
+    return decide_too_large(walk, job);
 }
 
 struct decision *policy_decide(const struct snapshot *snapshot, struct arena *arena)
 {
     struct decision *decisions = ARENA_NEW(arena, struct decision, snapshot->n_waiting);
-    struct resources *room = free_room(snapshot, arena);
-    bool behind = false;
-    for (size_t i = 0; i < snapshot->n_waiting; i++) {
-        decisions[i] = decide(snapshot, room, snapshot->waiting[i].needs, behind, arena);
-        behind = behind || decisions[i].verdict == DECIDE_WAIT;
-    }
+    struct walk walk = { .arena = arena,
+                         .nodes = snapshot->nodes,
+                         .rooms = ARENA_NEW(arena, struct node, snapshot->n_nodes),
+                         .n_nodes = snapshot->n_nodes };
+    for (size_t n = 0; n < snapshot->n_nodes; n++)
+        walk.rooms[n] = free_room(snapshot, &snapshot->nodes[n], arena);
+    for (size_t i = 0; i < snapshot->n_waiting; i++)
+        decisions[i] = decide(&walk, &snapshot->waiting[i]);
     return decisions;
 }

@@ -1,4 +1,5 @@
-/* Which waiting jobs start. First come, first served: no job is overtaken, and so none starves. */
+/* Which waiting jobs start. First come, first served, so that none starves. A job that lacks nothing but cards can be
+ * overtaken, and then its CPUs, its memory and the free cards that suit it are kept for it. */
 #pragma once
 
 #include "job/booking.h"
@@ -6,13 +7,20 @@
 struct snapshot {
     struct node *nodes;
     struct booking *bookings;
+    struct card_hold *holds;
     struct waiting_job *waiting; /* oldest first */
-    size_t n_nodes, n_bookings, n_waiting;
+    size_t n_nodes, n_bookings, n_holds, n_waiting;
 };
 
 struct decision {
-    enum { DECIDE_START, DECIDE_WAIT, DECIDE_NEVER } verdict;
+    enum {
+        DECIDE_START,
+        DECIDE_WAIT,
+        DECIDE_NEVER,
+        DECIDE_SET_ASIDE, /* it needs cards that have gone, and may be back; it waits, and holds up nobody */
+    } verdict;
     const struct node *node; /* to start on */
+    struct cards cards;      /* and with */
     const char *reason;      /* otherwise */
 };
 

@@ -12,7 +12,11 @@ struct scheduler {
     const struct settings *settings;
     struct executor *executor;
     struct vault vault;
-    struct db *db; /* holds the leader's lock, so a scheduler that has lost it can change nothing */
+    struct db *db;      /* holds the leader's lock, so a scheduler that has lost it can change nothing */
+    size_t most_cards;  /* that the nodes have had at one time */
+    double next_search; /* for cards that are missing, by clock_seconds() */
 };
 
 MUST_USE struct err *reconcile(struct scheduler *scheduler);
+/* Tells the database, and so the API, what the executor's nodes have. */
+MUST_USE struct err *reconcile_nodes(struct scheduler *scheduler);

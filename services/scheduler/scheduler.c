@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include "base/log.h"
-#include "db/schedule.h"
 #include "scheduler/janitor.h"
 #include "scheduler/reconcile.h"
 #include "signals/signals.h"
@@ -22,21 +21,12 @@ static struct err *take_all_news(struct db *db, bool *any)
     }
 }
 
-static struct err *publish_nodes(struct scheduler *scheduler)
-{
-    AUTO(arena) scratch = arena_new();
-    struct node *nodes;
-    size_t count;
-    TRY(scheduler->executor->ops->nodes(scheduler->executor, scratch, &nodes, &count));
-    return db_nodes_replace(scheduler->db, nodes, count);
-}
-
 /* Returns NULL when it is time to stop. */
 static struct err *lead(struct scheduler *scheduler, int stop)
 {
     AUTO(janitor) janitor = NULL;
     TRY(db_listen(scheduler->db, false));
-    TRY(publish_nodes(scheduler));
+    TRY(reconcile_nodes(scheduler));
     TRY(janitor_start(scheduler->settings, scheduler->executor, &janitor));
     log_info("this scheduler leads");
     settings_announce_ready();

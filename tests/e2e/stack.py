@@ -19,13 +19,18 @@ def wait_until(condition: Callable[[], T], seconds: float, what: str) -> T:
     return result
 
 
+def psql(url: str, sql: str) -> str:
+    return subprocess.check_output(["psql", "-XAtq", url, "-c", sql], text=True).strip()
+
+
 class Stack:
     """With `user`, and when the tests run as root, the platform is that user's, who must be able to reach `bin`."""
 
     def __init__(self, state: Path, config: Path | None = None, user: str | None = None,
-                 bin: Path | None = None) -> None:
+                 bin: Path | None = None, variables: dict[str, str] | None = None) -> None:
         self.state = state
         self.config = config
+        self.variables = variables or {}
         self.user = user if os.geteuid() == 0 else None
         self.bin = Path(bin or os.environ["FFDL_BIN"])
 
@@ -41,7 +46,7 @@ class Stack:
     def server(self, verb: str, *flags: str) -> "subprocess.CompletedProcess[str]":
         """Runs `ffdl-server VERB`, which may fail."""
         return subprocess.run(self.command(verb, *flags), stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                              cwd="/", timeout=180)
+                              cwd="/", env={**os.environ, **self.variables}, timeout=180)
 
     def up(self) -> "Stack":
         if self.user and not self.state.exists():

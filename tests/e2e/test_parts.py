@@ -1,19 +1,17 @@
 """`migrate`, `api` and `scheduler`, each run by hand on an outside database and store."""
+import json
 import os
 import socket
 import subprocess
 import uuid
 from contextlib import ExitStack
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from stack import wait_until
+from stack import psql, wait_until
 from user import User, manifest_of, zip_of
-
-
-def psql(url, sql):
-    return subprocess.check_output(["psql", "-XAtq", url, "-c", sql], text=True).strip()
 
 
 class Parts(ExitStack):
@@ -66,6 +64,34 @@ def test_a_database_is_migrated_once_however_many_try_and_one_of_another_version
     psql(url, "INSERT INTO schema_migrations VALUES (9999, 'later')")
     for part in ("migrate", "api", "scheduler"):
         assert "run the later release that wrote it" in parts.run(part).stderr
+
+
+def test_a_database_of_the_first_release_keeps_its_jobs(parts):
+    url = parts.env["FFDL_DATABASE_URL"]
+    spec = json.dumps({"name": "old", "description": "", "framework": "native", "framework_version": "1",
+                       "command": "true", "millicpus": 500, "memory": 64.0, "memory_unit": "MB", "gpus": 0.0,
+                       "learners": 0, "grace_seconds": 30, "stores": []})
+    psql(url, (Path(__file__).parents[2] / "migrations/0001_initial.sql").read_text() + f"""
+        CREATE TABLE schema_migrations (version integer PRIMARY KEY, name text NOT NULL, applied_at timestamptz);
+        INSERT INTO schema_migrations VALUES (1, '0001_initial.sql');
+        INSERT INTO nodes VALUES ('local', 2000, 1 << 30, 0);
+        INSERT INTO jobs (id, owner, spec, definition_bytes, learners, millicpus, memory_bytes, gpus, status,
+                          halt_requested)
+            VALUES ('training-ended', 'test-user', '{spec}', 1, 1, 500, 64 << 20, 0, 'COMPLETED', false),
+                   ('training-halting', 'test-user', '{spec}', 1, 1, 500, 64 << 20, 0, 'PROCESSING', true);
+        INSERT INTO attempts (job_id, number, ended_at)
+            VALUES ('training-ended', 1, now()), ('training-halting', 1, NULL);
+        INSERT INTO learners (attempt_id, number, node, millicpus, memory_bytes, gpus)
+            SELECT id, 1, 'local', 500, 64 << 20, 0 FROM attempts""")
+    assert parts.run("migrate").returncode == 0
+    parts.start_api()
+    assert [(job["model_id"], job["training"]["training_status"]["status"], "gpu_cards" in job["training"])
+            for job in parts.user.jobs()] == [("training-halting", "PROCESSING", False),
+                                              ("training-ended", "COMPLETED", False)]
+    assert "has 0 GPUs to give" in parts.user.post(manifest_of("true", gpus=1), zip_of({"a": ""})).text
+    parts.start("scheduler", ready="leads")
+    parts.user.finish("training-halting", "HALTED")
+    assert parts.user.run("echo new") == ["new"]
 
 
 def test_a_wrong_setting_is_named_and_no_password_is_shown(parts):

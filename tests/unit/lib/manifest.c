@@ -80,6 +80,7 @@ Test(manifest, a_refusal_names_the_line_the_field_and_the_cure)
         { SOUND "memory: -1GB\n", "m.yml:3: memory: '-1GB' is not a size" },
         { SOUND "cpus: 0,5\n", "m.yml:3: cpus: '0,5' will not do; write a number of CPUs" },
         { SOUND "gpus: -1\n", "m.yml:3: gpus: '-1' will not do" },
+        { SOUND "gpus: 1\ngpu_type: [H100]\n", "m.yml:4: gpu_type: expected" },
         { SOUND "grace_period: 2m\n", "m.yml:3: grace_period: '2m' will not do; write a number of seconds" },
         { SOUND "data_stores: {id: x}\n", "m.yml:3: data_stores: expected a list" },
         { SOUND "data_stores:\n- id: x\n", "m.yml:4: data_stores[0]: 'training_data' is missing" },
@@ -94,6 +95,16 @@ Test(manifest, a_refusal_names_the_line_the_field_and_the_cure)
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         CHECK_ERR(read_text(cases[i][0]), ERR_INVALID, cases[i][1]);
+}
+
+Test(manifest, a_gpu_type_counts_only_when_it_is_not_blank_and_there_are_gpus)
+{
+    CHECK_OK(read_text(SOUND "gpus: 2\ngpu_type: ' H100 '\n"));
+    cr_assert(manifest.gpus == 2 && text_equal(manifest.gpu_type, "H100"));
+    CHECK_OK(read_text(SOUND "gpus: 1\ngpu_type: ''\n"));
+    cr_assert_null(manifest.gpu_type);
+    CHECK_OK(read_text(SOUND "gpu_type: nvidia-TeslaK80\n"));
+    cr_assert_null(manifest.gpu_type);
 }
 
 Test(manifest, what_ffdl_accepted_in_silence_is_accepted_with_a_warning)

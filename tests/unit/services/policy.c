@@ -24,15 +24,15 @@ static bool fits(struct resources room, struct resources needs)
 Test(policy, nothing_is_overbooked_nobody_is_overtaken_and_nobody_waits_needlessly)
 {
     uint64_t seed = 4;
-    int verdicts[3] = { 0 };
+    int verdicts[DECIDE_SET_ASIDE + 1] = { 0 };
     for (int round = 0; round < 1000; round++) {
         AUTO(arena) arena = arena_new();
-        struct node nodes[] = { { "a", random_size(&seed, 8) }, { "b", random_size(&seed, 8) } };
+        struct node nodes[] = { { "a", .size = random_size(&seed, 8) }, { "b", .size = random_size(&seed, 8) } };
         struct booking booking = { .node = "b", .size = random_size(&seed, 1) };
         struct waiting_job waiting[6];
         for (size_t i = 0; i < COUNT(waiting); i++)
             waiting[i] = (struct waiting_job){ .needs = random_size(&seed, 5) };
-        const struct snapshot snapshot = { nodes, &booking, waiting, COUNT(nodes), 1, COUNT(waiting) };
+        const struct snapshot snapshot = { nodes, &booking, NULL, waiting, COUNT(nodes), 1, 0, COUNT(waiting) };
 
         const struct decision *decisions = policy_decide(&snapshot, arena);
 

@@ -28,6 +28,11 @@ Test(settings, a_wrong_file_is_refused_by_line_and_field)
         { "frameworks:\n  py: {image: x}", "frameworks.py.image: this release runs no images" },
         { "frameworks:\n  native: {prefix: /usr}", "already a framework of this name" },
         { "machine: {memory: 8}", "machine.memory: '8' is not a size" },
+        { "gpus: {use: 2}", "gpus.use: expected a list" },
+        { "gpus: {use: [0, H100]}", "gpus.use[1]: 'H100' will not do; give a card's index or UUID" },
+        { "gpus: {use: [~]}", "gpus.use[0]: " },
+        { "gpus: {cdi_folders: [cdi]}", "gpus.cdi_folders[0]: 'cdi' will not do; give an absolute path" },
+        { "gpus: {device_folder: dev}", "gpus.device_folder: 'dev' will not do" },
     };
     AUTO(arena) arena = arena_new();
     struct settings settings;
