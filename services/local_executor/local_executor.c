@@ -10,17 +10,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "capacity/capacity.h"
 #include "gpus/survey.h"
 #include "job/runner_protocol.h"
-#include "local_executor/bundle.h"
-#include "local_executor/cgroups.h"
-#include "local_executor/slot.h"
+#include "local_executor/runc.h"
 
 #define PLATFORM_MEMORY GIB /* kept back for the platform's own parts, but never more than a quarter */
-enum { TRIAL_SECONDS = 30 };
 
 /* A runner that `changes` watches. */
 struct watch {
@@ -116,20 +112,6 @@ static struct err *local_list(struct executor *executor, struct arena *arena, st
     return NULL;
 }
 
-/* `first` words of the caller's, and then the command that runs the slot's container. */
-static const char **with_runc_command(struct arena *arena, const struct host *host, const struct slot *slot,
-                                      const char *const *first, size_t n_first)
-{
-    /* --rootless is what makes runc go on without cgroups, even for root. */
-    const char *rootless = host->limits ? "--rootless=auto" : "--rootless=true";
-    const char *const runc[] = { "runc",     "--root",  slot_runc_root(arena, slot->work), rootless, "run", "--bundle",
-                                 slot->path, slot->name };
-    const char **argv = ARENA_NEW(arena, const char *, n_first + COUNT(runc) + 1);
-    for (size_t i = 0; i < n_first + COUNT(runc); i++)
-        argv[i] = i < n_first ? first[i] : runc[i - n_first];
-    return argv;
-}
-
 /* Ours, for the sake of proxies and PATH, but without the server's secrets. */
 static const char **runner_environment(struct arena *arena, const char *api_url, const char *token)
 {
@@ -151,7 +133,7 @@ static struct err *start_runner(struct local_executor *local, struct arena *aren
     if (log < 0)
         return err_errno("cannot open %s", local->runner_log);
     const char *const own[] = { local->runner_program, "--work", slot->path, "--" };
-    struct process_spec spec = { .argv = with_runc_command(arena, &local->host, slot, own, COUNT(own)),
+    struct process_spec spec = { .argv = runc_command(arena, &local->host, slot, own, COUNT(own)),
                                  .env = runner_environment(arena, local->api_url, launch->token),
                                  .output = log,
                                  .own_session = true,
@@ -226,41 +208,6 @@ static const struct executor_ops local_ops = {
     local_nodes, local_recheck, local_list, local_start, local_stop, local_remove, local_sweep, local_free,
 };
 
-static struct err *try_container(struct local_executor *local)
-{
-    AUTO(arena) scratch = arena_new();
-    struct slot slot = slot_named(scratch, local->work, arena_printf(scratch, "ffdl-trial-%d", getpid()));
-    struct bundle bundle = { .path = slot.path,
-                             .program = "/bin/true",
-                             .host_name = "trial",
-                             .domain = "trial",
-                             .cgroup = slot.name,
-                             .framework = &(struct framework){ 0 },
-                             .size = { MIN(local->node.size.millicpus, 1000), 256 * MIB, 0 } };
-    struct process_spec spec = { .argv = with_runc_command(scratch, &local->host, &slot, NULL, 0) };
-    struct err *err = bundle_write(&local->host, &bundle);
-    if (!err)
-        err = process_run(spec, TRIAL_SECONDS);
-    log_err(slot_remove(&slot));
-    return err;
-}
-
-static struct err *choose_isolation(struct local_executor *local)
-{
-    TRY(cgroups_ensure_mounted());
-    local->host.rootless = geteuid() != 0;
-    local->host.limits = true;
-    AUTO(err) limited = try_container(local);
-    if (!limited || err_is(limited, ERR_UNAVAILABLE)) /* a trial that timed out says nothing of cgroups */
-        return TAKE(limited);
-    log_info("a container with limits does not start: %s", limited->message);
-    local->host.limits = false;
-    TRY(err_wrap(try_container(local), "containers do not run here; they need runc, Linux 5.12, and either root or "
-                                       "user namespaces, which do not work under chroot"));
-    log_warning("jobs will run isolated but without CPU and memory limits, since no cgroup can be made for them");
-    return NULL;
-}
-
 /* Under root, a container is another user, who must be allowed to run it. */
 static struct err *find_container_program(struct arena *arena, const char *name, const char **path)
 {
@@ -312,7 +259,7 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
         return err_errno("cannot watch runners");
     umask(022); /* runc makes the container's mount points with ours, and the learner must get through them */
     TRY(find_places(local, state_folder));
-    TRY(choose_isolation(local));
+    TRY(runc_choose_isolation(&local->host, local->work, local->node.size.millicpus));
     local_recheck(executor);
     *out = TAKE(executor);
     return NULL;
