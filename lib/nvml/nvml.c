@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -62,32 +61,30 @@ static struct err *open_nvml(void **library)
     return err_new(ERR_NOT_FOUND, "there is no " NVML_LIBRARY);
 }
 
-static struct err *find_functions(void *library, struct nvml *nvml)
+static void *require(void *library, const char *name, const char **missing)
 {
-    const struct {
-        const char *name;
-        void *slot;
-    } functions[] = {
-        { "nvmlErrorString", &nvml->explain },
-        { "nvmlInit_v2", &nvml->init },
-        { "nvmlShutdown", &nvml->shutdown },
-        { "nvmlSystemGetDriverVersion", &nvml->version },
-        { "nvmlDeviceGetCount_v2", &nvml->count },
-        { "nvmlDeviceGetHandleByIndex_v2", &nvml->handle },
-        { "nvmlDeviceGetUUID", &nvml->uuid },
-        { "nvmlDeviceGetName", &nvml->name },
-        { "nvmlDeviceGetMinorNumber", &nvml->minor },
-        { "nvmlDeviceGetMemoryInfo", &nvml->memory },
-        { "nvmlDeviceGetComputeMode", &nvml->compute_mode },
+    void *function = dlsym(library, name);
+    if (!function)
+        *missing = name;
+    return function;
+}
+
+static struct nvml find_functions(void *library, const char **missing)
+{
+    return (struct nvml){
+        .explain = require(library, "nvmlErrorString", missing),
+        .init = require(library, "nvmlInit_v2", missing),
+        .shutdown = require(library, "nvmlShutdown", missing),
+        .version = require(library, "nvmlSystemGetDriverVersion", missing),
+        .count = require(library, "nvmlDeviceGetCount_v2", missing),
+        .handle = require(library, "nvmlDeviceGetHandleByIndex_v2", missing),
+        .uuid = require(library, "nvmlDeviceGetUUID", missing),
+        .name = require(library, "nvmlDeviceGetName", missing),
+        .minor = require(library, "nvmlDeviceGetMinorNumber", missing),
+        .memory = require(library, "nvmlDeviceGetMemoryInfo", missing),
+        .compute_mode = require(library, "nvmlDeviceGetComputeMode", missing),
+        .mig_mode = dlsym(library, "nvmlDeviceGetMigMode"),
     };
-    for (size_t i = 0; i < COUNT(functions); i++) {
-        void *function = dlsym(library, functions[i].name);
-        if (!function)
-            return err_new(ERR_INTERNAL, NVML_LIBRARY " lacks %s; install a newer driver", functions[i].name);
-        memcpy(functions[i].slot, &function, sizeof function);
-    }
-    nvml->mig_mode = dlsym(library, "nvmlDeviceGetMigMode");
-    return NULL;
 }
 
 static void note_path(void *library, char path[PATH_MAX])
@@ -147,9 +144,11 @@ static struct err *read_cards(const struct nvml *nvml, struct nvml_report *repor
 static struct err *read_driver(struct nvml_report *report)
 {
     void *library;
-    struct nvml nvml = { 0 };
+    const char *missing = NULL;
     TRY(open_nvml(&library));
-    TRY(find_functions(library, &nvml));
+    const struct nvml nvml = find_functions(library, &missing);
+    if (missing)
+        return err_new(ERR_INTERNAL, NVML_LIBRARY " lacks %s; install a newer driver", missing);
     TRY(check(&nvml, nvml.init()));
     note_path(library, report->nvml_path);
     note_path(dlopen(CUDA_LIBRARY, RTLD_LAZY), report->cuda_path);

@@ -3,6 +3,7 @@ import ctypes.util
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -62,6 +63,8 @@ def test_a_card_that_cannot_be_given_whole_is_left_out_with_the_cause(driver):
     (lambda driver: driver.report(CARDS, "mismatch"), "Driver/library version mismatch"),
     (lambda driver: driver.report(CARDS, "crash"), "NVML crashed"),
     (lambda driver: (driver.lib / "libnvidia-ml.so.1").write_text("cut"), "libnvidia-ml.so.1: file too short"),
+    (lambda driver: shutil.copy(next(Path("/usr/lib").glob("*/libz.so.1")), driver.lib / "libnvidia-ml.so.1"),
+     "libnvidia-ml.so.1 lacks nvml"),
     (lambda driver: (driver.lib / "libcuda.so.1").write_text("cut"), "libcuda.so.1 does not load"),
     (lambda driver: (driver.dev / "nvidia-uvm").unlink(), "nvidia-modprobe -u -c 0"),
 ])
