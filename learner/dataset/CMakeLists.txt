@@ -1,1 +1,1 @@
-ffdl_module(dataset LINKS graph PkgConfig::zlib)
+ffdl_module(dataset LINKS arrays corpus images table)

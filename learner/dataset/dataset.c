@@ -2,118 +2,163 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/text.h"
-#include "dataset/idx.h"
+#include "arrays/arrays.h"
+#include "images/images.h"
 
-enum { CHUNK_BYTES = 256 * 1024 };
+static const char *resolve(struct arena *arena, const char *folder, const char *name)
+{
+    return name[0] == '/' ? name : arena_printf(arena, "%s/%s", folder, name);
+}
 
-static struct err *open_file(const char *folder, const char *name, struct idx **idx)
+static struct err *open_reader(const struct format *format, const struct opening *opening, struct reader **reader)
+{
+    TRY(format->open(opening, reader));
+    if ((*reader)->rows > READER_ROWS_MAX)
+        return err_new(ERR_INVALID, "%s holds more than the limit of %d samples", opening->sources[0].path,
+                       READER_ROWS_MAX);
+    return NULL;
+}
+
+static struct err *open_part(struct dataset *dataset, const struct data_spec *spec,
+                             const struct dataset_options *options, enum part part)
 {
     AUTO(arena) scratch = arena_new();
-    const char *path = name[0] == '/' ? name : arena_printf(scratch, "%s/%s", folder, name);
-    const char *other = text_ends_with(path, ".gz") ? arena_copy(scratch, path, strlen(path) - strlen(".gz"))
-                                                    : arena_printf(scratch, "%s.gz", path);
-    AUTO(err) err = idx_open(access(path, F_OK) != 0 && access(other, F_OK) == 0 ? other : path, idx);
-    if (err_is(err, ERR_NOT_FOUND))
-        return err_new(ERR_NOT_FOUND,
-                       "there is no file %s, gzipped or not; check its name in the model file, and the "
-                       "data folder (--data, or else $DATA_DIR)",
-                       path);
-    return TAKE(err);
+    struct source sources[SCHEMA_FIELDS_MAX];
+    for (size_t i = 0; i < spec->sources[part].count; i++) {
+        sources[i] = spec->sources[part].items[i];
+        sources[i].path = resolve(scratch, options->folder, sources[i].path);
+    }
+    const struct source *test = spec->sources[PART_TEST].items;
+    struct opening opening = {
+        .schema = dataset->schema,
+        .settings = spec->settings,
+        .sources = sources,
+        .n_sources = spec->sources[part].count,
+        .labelled = true,
+        .wanted = spec->wanted,
+        .split = spec->split,
+        .test_path = test ? resolve(scratch, options->folder, test->path) : NULL,
+    };
+    return open_reader(spec->format, &opening, &dataset->readers[part]);
 }
 
-static struct err *find_sample_shape(struct dataset *dataset)
+static struct samples view(const struct schema *schema, struct reader *reader, struct split split, enum part part)
 {
-    const struct shape *images = idx_shape(dataset->images);
-    const char *path = idx_path(dataset->images);
-    if (images->rank == 1)
-        return err_new(ERR_INVALID, "%s holds one number for each sample, as labels do; are images and labels swapped?",
-                       path);
-    dataset->samples = images->dims[0];
-    dataset->sample = shape_item(images);
-    if (dataset->sample.rank == 2)
-        dataset->sample.dims[dataset->sample.rank++] = 1;
-    if (dataset->samples > DATASET_SAMPLES_MAX)
-        return err_new(ERR_INVALID, "%s holds more than the limit of %d samples", path, DATASET_SAMPLES_MAX);
-    if (shape_count(&dataset->sample) > DATASET_SAMPLE_BYTES_MAX)
-        return err_new(ERR_INVALID, "%s: a sample has more than the limit of %d values; use smaller images", path,
-                       DATASET_SAMPLE_BYTES_MAX);
+    return (
+        struct samples){ schema, schema->n_inputs + 1, split_count(&split, reader->rows, part), reader, split, part };
+}
+
+static struct err *hold_out(struct dataset *dataset, const struct data_spec *spec)
+{
+    struct reader *reader = dataset->readers[PART_TRAIN];
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        dataset->parts[part] = view(dataset->schema, reader, spec->split, part);
+        if (dataset->parts[part].count == 0)
+            return err_new(ERR_INVALID,
+                           "%s has only %" PRId64 " samples, too few to hold some out; give more, raise `held_out`, or "
+                           "name a `test` set",
+                           spec->sources[PART_TRAIN].items->path, reader->rows);
+    }
     return NULL;
 }
 
-static struct err *check_labels_shape(const struct dataset *dataset)
+static struct err *parse_schema(const char *text, struct dataset *dataset, const struct format **format)
 {
-    const struct shape *labels = idx_shape(dataset->labels);
-    if (shape_count(labels) != labels->dims[0])
-        return err_new(ERR_INVALID, "%s holds several numbers for each sample; a label is one class number, from 0",
-                       idx_path(dataset->labels));
-    if (labels->dims[0] != dataset->samples)
-        return err_new(ERR_INVALID,
-                       "%s holds %" PRId64 " labels, but %s holds %" PRId64 " images; name files that "
-                       "belong together",
-                       idx_path(dataset->labels), labels->dims[0], idx_path(dataset->images), dataset->samples);
+    TRY(schema_parse(text, &dataset->schema));
+    *format = data_format(dataset->schema->format);
+    return *format ? NULL : schema_damaged("format");
+}
+
+static struct err *start_schema(struct dataset *dataset, const struct data_spec *spec, const char *saved)
+{
+    if (!saved) {
+        dataset->schema = schema_new(spec->format->name);
+        return NULL;
+    }
+    const struct format *format;
+    TRY(parse_schema(saved, dataset, &format));
+    if (format->open != spec->format->open)
+        return err_new(ERR_INVALID, "the saved model learnt from data of the format %s, not %s; give it the same",
+                       format->name, spec->format->name);
     return NULL;
 }
 
-struct err *dataset_open(const char *folder, const struct dataset_files *files, struct dataset **out)
+struct err *dataset_open(const struct data_spec *spec, const struct dataset_options *options, struct dataset **out)
 {
     AUTO(dataset) dataset = memory_new(sizeof *dataset);
-    TRY(open_file(folder, files->images, &dataset->images));
-    TRY(open_file(folder, files->labels, &dataset->labels));
-    TRY(find_sample_shape(dataset));
-    TRY(check_labels_shape(dataset));
+    TRY(start_schema(dataset, spec, options->schema));
+    if (spec->split.share > 0) {
+        TRY(open_part(dataset, spec, options, PART_TRAIN));
+        TRY(hold_out(dataset, spec));
+    } else {
+        for (enum part part = options->test_only ? PART_TEST : PART_TRAIN; part < PART_COUNT; part++) {
+            TRY(open_part(dataset, spec, options, part));
+            dataset->parts[part] = view(dataset->schema, dataset->readers[part], spec->split, PART_TRAIN);
+        }
+    }
+    *out = TAKE(dataset);
+    return NULL;
+}
+
+struct err *dataset_open_unlabelled(const char *saved, const char *const *paths, struct dataset **out)
+{
+    AUTO(dataset) dataset = memory_new(sizeof *dataset);
+    AUTO(arena) scratch = arena_new();
+    const struct format *format;
+    TRY(parse_schema(saved, dataset, &format));
+    struct schema *schema = dataset->schema;
+    if (paths[0] && images_can_encode(schema, paths[0]))
+        format = &format_images;
+    else if (format == &format_images)
+        format = &format_npy;
+    struct source *sources = NULL;
+    size_t count = 0, needed = format->file_per_field ? schema->n_inputs : 1;
+    while (paths[count]) {
+        struct source source = { count < schema->n_inputs ? schema->fields[count].name : NULL, paths[count] };
+        *ARENA_PUSH(scratch, sources, count) = source;
+    }
+    if (count != needed && format != &format_images)
+        return err_new(ERR_INVALID, "this model takes %zu %s file%s, not %zu", needed, format->name,
+                       needed > 1 ? "s, one for each input in order" : "", count);
+    struct opening opening = { .schema = schema, .sources = sources, .n_sources = count };
+    TRY(open_reader(format, &opening, &dataset->readers[PART_TEST]));
+    dataset->parts[PART_TEST] = view(schema, dataset->readers[PART_TEST], opening.split, PART_TRAIN);
+    dataset->parts[PART_TEST].n_fields = schema->n_inputs;
     *out = TAKE(dataset);
     return NULL;
 }
 
 void dataset_free(struct dataset *dataset)
 {
-    idx_cleanup(&dataset->images);
-    idx_cleanup(&dataset->labels);
+    for (enum part part = 0; part < PART_COUNT; part++)
+        reader_cleanup(&dataset->readers[part]);
+    schema_cleanup(&dataset->schema);
     free(dataset);
 }
 
-struct err *dataset_check_alike(const struct dataset *train, const struct dataset *test)
+char *dataset_describe(struct arena *arena, const struct dataset *dataset)
 {
-    if (shape_equal(&train->sample, &test->sample))
-        return NULL;
-    AUTO(arena) scratch = arena_new();
-    return err_new(ERR_INVALID, "the samples of %s are %s, but those of %s are %s; give them one shape",
-                   idx_path(test->images), shape_text(scratch, &test->sample), idx_path(train->images),
-                   shape_text(scratch, &train->sample));
+    int64_t classes = schema_label(dataset->schema)->ids;
+    return arena_printf(arena, "%" PRId64 " training and %" PRId64 " test samples of %s%s",
+                        dataset->parts[PART_TRAIN].count, dataset->parts[PART_TEST].count,
+                        schema_inputs_text(arena, dataset->schema),
+                        classes > 0 ? arena_printf(arena, ", in %" PRId64 " classes", classes) : "");
 }
 
-static struct err *check_labels(const struct idx *idx, int64_t first, const uint8_t *labels, int64_t count,
-                                int64_t classes)
+struct err *dataset_check_classes(const struct samples *samples, int64_t classes)
 {
-    for (int64_t i = 0; i < count; i++)
-        if (labels[i] >= classes)
-            return err_new(ERR_INVALID,
-                           "%s: sample %" PRId64 " has the label %d, but the model scores only classes 0 to "
-                           "%" PRId64 "; give its last dense layer a unit for each class",
-                           idx_path(idx), first + i + 1, labels[i], classes - 1);
+    const struct reader *reader = samples->reader;
+    if (reader->classes > classes)
+        return err_new(
+            ERR_INVALID,
+            "%s has the label %" PRId64 ", but the model scores only classes 0 to %" PRId64 "; give its last "
+            "dense layer a unit for each class%s",
+            reader->highest_label, reader->classes - 1, classes - 1, classes == 2 ? ", and use cross_entropy" : "");
+    if (schema_label(samples->schema)->ids > classes)
+        return err_new(ERR_INVALID,
+                       "the data has %" PRId64 " classes, but the model scores only %" PRId64 "; end it with "
+                       "`dense: classes`, and use the loss cross_entropy",
+                       schema_label(samples->schema)->ids, classes);
     return NULL;
-}
-
-static struct err *load_table(struct idx *idx, enum dataset_table table, int64_t classes, dataset_sink *sink,
-                              void *context)
-{
-    AUTO_FREE uint8_t *chunk = memory_new(CHUNK_BYTES);
-    for (int64_t done = 0, total = shape_count(idx_shape(idx)); done < total; done += CHUNK_BYTES) {
-        int64_t count = MIN(total - done, CHUNK_BYTES);
-        TRY(idx_read(idx, chunk, count));
-        if (table == DATASET_LABELS)
-            TRY(check_labels(idx, done, chunk, count, classes));
-        TRY(sink(context, table, done, chunk, count));
-    }
-    return NULL;
-}
-
-struct err *dataset_load(struct dataset *dataset, int64_t classes, dataset_sink *sink, void *context)
-{
-    TRY(load_table(dataset->labels, DATASET_LABELS, classes, sink, context));
-    return load_table(dataset->images, DATASET_IMAGES, classes, sink, context);
 }

@@ -1,36 +1,34 @@
-/* Labelled images, for training or for testing. Opening reads only their shape, so that a model can be checked and its
- * memory reserved first; the bytes then stream to where they will live, with no copy of the whole on the way. */
+/* Files of any format, opened as samples. Opening learns the schema and counts the samples, so that a model can be
+ * checked and its memory reserved first; the samples then go to where they will live, with no copy of the whole on the
+ * way. Every refusal is an ERR_NOT_FOUND or ERR_INVALID with the file, the row where there is one, and the cure. */
 #pragma once
 
-#include "base/err.h"
-#include "graph/tensor.h"
-
-enum {
-    DATASET_SAMPLES_MAX = INT32_MAX,
-    DATASET_SAMPLE_BYTES_MAX = 1 << 26,
-};
-
-/* Names of files. One that is missing is also looked for with ".gz" added or removed. */
-struct dataset_files {
-    const char *images, *labels;
-};
+#include "dataset/spec.h"
+#include "samples/samples.h"
 
 struct dataset {
-    int64_t samples;
-    struct shape sample; /* (features), or (height, width, channels) */
-    struct idx *images, *labels;
+    struct schema *schema;
+    struct samples parts[PART_COUNT]; /* one that was not opened has a count of 0 */
+    struct reader *readers[PART_COUNT];
 };
 
-enum dataset_table { DATASET_IMAGES, DATASET_LABELS };
-typedef struct err *dataset_sink(void *context, enum dataset_table table, size_t offset, const uint8_t *bytes,
-                                 size_t count);
+struct dataset_options {
+    const char *folder; /* to which the spec's names are relative, unless they are absolute */
+    const char *schema; /* from schema_print(), to encode as a trained model expects; NULL learns one */
+    bool test_only;     /* needs `schema`; opens the training files only if the test set is held out of them */
+};
 
-/* Names that are not absolute are relative to `folder`. ERR_NOT_FOUND or ERR_INVALID, with the file and the cure. */
-MUST_USE struct err *dataset_open(const char *folder, const struct dataset_files *files, struct dataset **dataset);
+/* Borrows `spec`. */
+MUST_USE struct err *dataset_open(const struct data_spec *spec, const struct dataset_options *options,
+                                  struct dataset **dataset);
+/* Samples to predict, with no labels, as parts[PART_TEST]. `paths` ends with NULL, and is one CSV file for a model of
+ * CSV; else idx or .npy files, one for each input in order; or, if the one input is an image, any number of PNG or JPEG
+ * files and folders of them. A prompt for a model of text is encoded by corpus_encode() instead. */
+MUST_USE struct err *dataset_open_unlabelled(const char *schema, const char *const *paths, struct dataset **dataset);
 void dataset_free(struct dataset *dataset);
 DEFINE_AUTO(dataset)
 
-/* ERR_INVALID unless a model of one can be given the samples of the other. */
-MUST_USE struct err *dataset_check_alike(const struct dataset *train, const struct dataset *test);
-/* Gives every byte of both tables to `sink`, once. ERR_INVALID for a damaged file or a label of `classes` or more. */
-MUST_USE struct err *dataset_load(struct dataset *dataset, int64_t classes, dataset_sink *sink, void *context);
+/* "60000 training and 10000 test samples of 28x28x1, in 10 classes". */
+char *dataset_describe(struct arena *arena, const struct dataset *dataset);
+/* ERR_INVALID if a label of `samples` is a class that a model which tells `classes` apart cannot score. */
+MUST_USE struct err *dataset_check_classes(const struct samples *samples, int64_t classes);

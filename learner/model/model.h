@@ -1,7 +1,7 @@
 /* A model file: what to learn from, the layers, and how to train them. docs/training.md describes the format. */
 #pragma once
 
-#include "dataset/dataset.h"
+#include "dataset/spec.h"
 #include "ops/catalog.h"
 #include "yml/yml.h"
 
@@ -43,7 +43,7 @@ struct choice {
 };
 
 struct model {
-    struct dataset_files train, test;
+    struct data_spec data;
     struct choice *layers;
     size_t n_layers;
     struct choice loss, optimizer;

@@ -5,38 +5,20 @@
 #include "ops/cross_entropy.h"
 #include "ops/dense.h"
 #include "ops/optimizers.h"
+#include "ops/pointwise_losses.h"
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-static struct err *read_path(const struct yml *map, const char *key, const char *example, const char **path)
-{
-    const struct yml *node;
-    TRY(yml_require(map, key, example, &node));
-    return yml_text(node, path);
-}
-
-static struct err *read_files(const struct yml *data, const char *key, struct dataset_files *files)
-{
-    const struct yml *node;
-    TRY(yml_require(data, key, "{images: FILE, labels: FILE}", &node));
-    TRY(yml_check_keys(node, WORDS("images", "labels")));
-    TRY(read_path(node, "images", "train-images-idx3-ubyte.gz", &files->images));
-    return read_path(node, "labels", "train-labels-idx1-ubyte.gz", &files->labels);
-}
-
-static struct err *read_data(const struct yml *root, struct model *model)
-{
-    const struct yml *data;
-    TRY(yml_require(root, "data", "{train: {images: FILE, labels: FILE}, test: {images: FILE, labels: FILE}}", &data));
-    TRY(yml_check_keys(data, WORDS("format", "train", "test")));
-    TRY(yml_choice(yml_get(data, "format"), WORDS("idx"), &(int){ 0 }));
-    TRY(read_files(data, "train", &model->train));
-    return read_files(data, "test", &model->test);
-}
 
 static struct err *read_optional(const struct yml *node, const struct form *const *forms, struct choice *choice)
 {
     return node ? choice_read(node, forms, false, choice) : NULL;
+}
+
+static enum labels_wanted labels_wanted(const struct form *loss)
+{
+    if (loss == &loss_binary_cross_entropy.form)
+        return LABELS_BINARY;
+    return loss == &loss_squared_error.form ? LABELS_TARGETS : LABELS_CLASSES;
 }
 
 static struct err *read_training(const struct yml *root, struct model *model)
@@ -45,6 +27,7 @@ static struct err *read_training(const struct yml *root, struct model *model)
     model->optimizer = choice_default(&optimizer_adam.form, root);
     model->epochs = yml_get(root, "train_steps") ? 0 : 1;
     TRY(read_optional(yml_get(root, "loss"), catalog_losses, &model->loss));
+    model->data.wanted = labels_wanted(model->loss.form);
     TRY(read_optional(yml_get(root, "optimizer"), catalog_optimizers, &model->optimizer));
     TRY(yml_number(yml_get(root, "learning_rate"), MODEL_RATE_MIN, MODEL_RATE_MAX, &model->learning_rate));
     TRY(yml_number(yml_get(root, "clip_norm"), 0, MODEL_RATE_MAX, &model->clip_norm));
@@ -61,7 +44,7 @@ struct err *model_read(struct arena *arena, const struct yml *root, struct model
         return yml_refuse(root, "the file is empty; a model needs `data` and `layers`");
     TRY(yml_check_keys(root, WORDS("data", "layers", "loss", "optimizer", "learning_rate", "batch_size", "epochs",
                                    "train_steps", "seed", "clip_norm")));
-    TRY(read_data(root, model));
+    TRY(data_spec_read(arena, root, &model->data));
     const struct yml *layers;
     TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &layers));
     TRY(layers_read(arena, layers, model));

@@ -1,1 +1,1 @@
-ffdl_module(train LINKS capacity compile cpu formats model)
+ffdl_module(train LINKS capacity compile cpu feed formats model)

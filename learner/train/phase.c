@@ -1,49 +1,71 @@
 #include "train/phase.h"
 
 #include "compile/passes.h"
-#include "ops/gather.h"
 
-static void add_inputs(struct phase *phase, const struct dataset *dataset, const char *name)
+/* What `dense: classes` means. */
+static int64_t outputs_needed(const struct model *model, const struct field *label)
 {
-    struct graph *graph = phase->graph;
-    const char *images = arena_printf(graph->arena, "%s/images", name);
-    const char *labels = arena_printf(graph->arena, "%s/labels", name);
-    struct shape images_shape = shape_stack(phase->samples, &dataset->sample);
-    phase->tables[DATASET_IMAGES] = graph_value(graph, VALUE_INPUT, images, DTYPE_U8, images_shape);
-    phase->tables[DATASET_LABELS] = graph_value(graph, VALUE_INPUT, labels, DTYPE_U8, SHAPE(phase->samples));
-    phase->rows = graph_value(graph, VALUE_INPUT, "rows", DTYPE_I32, SHAPE(phase->batch_size));
-    phase->step = graph_value(graph, VALUE_INPUT, "step", DTYPE_I64, SHAPE(1));
-    phase->real_samples = graph_value(graph, VALUE_INPUT, "samples", DTYPE_I32, SHAPE(1));
-    phase->learning_rate = graph_value(graph, VALUE_INPUT, "learning_rate", DTYPE_F32, SHAPE(1));
+    if (label->kind == FIELD_NUMBERS)
+        return shape_count(&label->shape);
+    return model->data.wanted == LABELS_BINARY ? 1 : label->ids;
 }
 
-static struct err *add_forward(struct phase *phase, const struct model *model, struct value *training_step,
-                               const char *name, struct value **loss)
+struct err *phase_build_layers(const struct model *model, struct graph *graph, const struct feed *feed,
+                               struct value *step, struct value **scores, struct shape *layer_outputs)
+{
+    const struct schema *schema = feed->samples->schema;
+    struct model_input inputs[SCHEMA_INPUTS_MAX];
+    for (size_t i = 0; i < schema->n_inputs; i++)
+        inputs[i] = (struct model_input){ schema->fields[i].name, feed->fields[i] };
+    struct model_batch batch = {
+        inputs, schema->n_inputs, outputs_needed(model, schema_label(schema)), step, step ? feed->real_rows : NULL,
+    };
+    return model_build_layers(model, graph, &batch, scores, layer_outputs);
+}
+
+static void add_inputs(struct phase *phase, const struct model *model, const struct samples *samples,
+                       enum phase_kind kind, bool tight)
+{
+    bool trains = kind == PHASE_TRAIN;
+    enum data_streaming streaming = model->data.streaming;
+    struct feed_plan plan = {
+        .name = trains ? "train" : "test",
+        .batch_size = model->batch_size,
+        .shuffled = trains,
+        .seed = model->seed,
+        .window = trains ? model->data.shuffle_window : 0,
+        .place = tight && streaming == DATA_STREAM_AUTO ? FEED_LEAST_MEMORY : FEED_RESIDENT,
+    };
+    if (streaming == DATA_STREAM_ALWAYS)
+        plan.place = FEED_STREAMED;
+    phase->feed = feed_new(phase->graph, samples, &plan);
+    phase->step = graph_value(phase->graph, VALUE_INPUT, "step", DTYPE_I64, SHAPE(1));
+    phase->learning_rate = graph_value(phase->graph, VALUE_INPUT, "learning_rate", DTYPE_F32, SHAPE(1));
+}
+
+static struct err *add_forward(struct phase *phase, const struct model *model, enum phase_kind kind,
+                               struct value **loss)
 {
     struct graph *graph = phase->graph;
-    struct value *labels = gather_build(graph, phase->tables[DATASET_LABELS], phase->rows, GATHER_LABELS);
-    struct value *x = gather_build(graph, phase->tables[DATASET_IMAGES], phase->rows, GATHER_NUMBERS), *scores;
-    struct model_batch batch = { &(struct model_input){ "images", x }, 1, 0, training_step, phase->real_samples };
-    TRY(model_build_layers(model, graph, &batch, &scores, phase->layer_outputs));
+    const struct samples *samples = phase->feed->samples;
+    struct value *scores, *labels = phase->feed->fields[samples->schema->n_inputs];
+    TRY(phase_build_layers(model, graph, phase->feed, kind == PHASE_TRAIN ? phase->step : NULL, &scores,
+                           phase->layer_outputs));
     TRY(model_build_loss(model, graph, scores, labels, loss));
-    phase->classes = shape_last(&scores->tensor.shape);
-    phase->tally = tally_build(graph, arena_printf(graph->arena, "%s/tally", name), *loss, scores, labels, phase->step);
+    TRY(dataset_check_classes(samples, model->data.wanted == LABELS_CLASSES ? shape_last(&scores->tensor.shape) : 2));
+    phase->tally = tally_build(graph, kind == PHASE_TRAIN ? "train/batch/tally" : "test/batch/tally", *loss, scores,
+                               labels, phase->step);
     return NULL;
 }
 
 struct err *phase_compile(struct arena *arena, struct session *session, const struct model *model,
-                          const struct dataset *dataset, enum phase_kind kind, struct phase *phase)
+                          const struct samples *samples, enum phase_kind kind, bool tight, struct phase *phase)
 {
-    const char *name = kind == PHASE_TRAIN ? "train" : "test";
-    *phase = (struct phase){
-        .graph = graph_new(arena),
-        .samples = dataset->samples,
-        .batch_size = model->batch_size,
-        .layer_outputs = ARENA_NEW(arena, struct shape, model->n_layers),
-    };
-    add_inputs(phase, dataset, name);
+    *phase =
+        (struct phase){ .graph = graph_new(arena), .layer_outputs = ARENA_NEW(arena, struct shape, model->n_layers) };
+    add_inputs(phase, model, samples, kind, tight);
     struct value *loss;
-    TRY(add_forward(phase, model, kind == PHASE_TRAIN ? phase->step : NULL, name, &loss));
+    TRY(add_forward(phase, model, kind, &loss));
     simplify_graph(phase->graph);
     if (kind == PHASE_TRAIN) {
         struct update update = { model->optimizer.settings, phase->learning_rate, phase->step,
@@ -54,25 +76,15 @@ struct err *phase_compile(struct arena *arena, struct session *session, const st
     return session_compile(session, phase->graph, &phase->program);
 }
 
-static struct err *fill_table(void *context, enum dataset_table table, size_t offset, const uint8_t *bytes,
-                              size_t count)
+void phase_release(struct phase *phase)
 {
-    const struct phase *phase = context;
-    return program_write_part(phase->program, phase->tables[table], offset, bytes, count);
+    feed_cleanup(&phase->feed);
+    *phase = (struct phase){ 0 };
 }
 
-struct err *phase_load(struct phase *phase, struct dataset *dataset)
+struct err *phase_run(const struct phase *phase, int64_t batch, int64_t step)
 {
-    return dataset_load(dataset, phase->classes, fill_table, phase);
-}
-
-struct err *phase_run(const struct phase *phase, const int32_t *rows, int64_t step)
-{
-    int32_t samples = (int32_t)phase->batch_size;
-    while (rows[samples - 1] < 0)
-        samples--;
-    TRY(program_write(phase->program, phase->rows, rows));
-    TRY(program_write(phase->program, phase->real_samples, &samples));
+    TRY(feed_select(phase->feed, batch));
     TRY(program_write(phase->program, phase->step, &step));
     return program_run(phase->program);
 }

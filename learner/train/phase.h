@@ -1,7 +1,8 @@
-/* A model applied to one set of data, to train on it or to test: the whole way from rows of the data to the tally. */
+/* A model applied to one set of samples, to train on them or to test: the whole way from the feed to the tally. */
 #pragma once
 
-#include "compile/session.h"
+#include "dataset/dataset.h"
+#include "feed/feed.h"
 #include "model/model.h"
 #include "ops/tally.h"
 
@@ -10,19 +11,23 @@ enum phase_kind { PHASE_TRAIN, PHASE_TEST };
 struct phase {
     struct graph *graph;
     struct program *program;
-    int64_t samples, batch_size, classes;
+    struct feed *feed;
     struct shape *layer_outputs; /* of one sample */
-    struct value *tables[2];     /* by enum dataset_table */
-    struct value *rows, *real_samples, *step, *learning_rate, *tally;
+    struct value *step, *learning_rate, *tally;
 };
 
-/* Builds the graph in `arena`, and compiles it. */
+/* Builds the graph in `arena`, and compiles it. If memory is `tight`, the samples stream unless the model file forbids
+ * it. Borrows `samples`. phase_release() is due even if this fails. */
 MUST_USE struct err *phase_compile(struct arena *arena, struct session *session, const struct model *model,
-                                   const struct dataset *dataset, enum phase_kind kind, struct phase *phase);
+                                   const struct samples *samples, enum phase_kind kind, bool tight,
+                                   struct phase *phase);
+/* Stops the feed, and leaves the phase zeroed, as it may have been already. */
+void phase_release(struct phase *phase);
+/* Applies the layers to a batch of the feed, which need have no labels. `step` is NULL unless the graph trains. */
+MUST_USE struct err *phase_build_layers(const struct model *model, struct graph *graph, const struct feed *feed,
+                                        struct value *step, struct value **scores, struct shape *layer_outputs);
 
-/* The rest need the session's memory to be reserved. */
-MUST_USE struct err *phase_load(struct phase *phase, struct dataset *dataset);
-/* `rows` has batch_size entries, of which those that only pad are -1. `step` counts from 1. */
-MUST_USE struct err *phase_run(const struct phase *phase, const int32_t *rows, int64_t step);
+/* These need the session's memory to be reserved, and then feed_start(). `batch` counts from 0, and `step` from 1. */
+MUST_USE struct err *phase_run(const struct phase *phase, int64_t batch, int64_t step);
 /* What the runs since the last call came to. Waits for the device. */
 MUST_USE struct err *phase_take_tally(const struct phase *phase, struct tally *tally);

@@ -39,9 +39,9 @@ static struct err *prepare_out(const char *folder)
 static void log_plan(struct arena *arena, const struct trainer *trainer, const struct device *device)
 {
     const struct model *model = trainer->model;
-    struct shape sample = shape_item(&trainer->train.tables[DATASET_IMAGES]->tensor.shape);
-    printf("data: %" PRId64 " training and %" PRId64 " test samples of %s\n", trainer->train.samples,
-           trainer->test.samples, shape_text(arena, &sample));
+    printf("data: %s\n", dataset_describe(arena, trainer->dataset));
+    if (trainer->train.feed->streams)
+        printf("the training data streams from disk\n");
     for (size_t i = 0; i < model->n_layers; i++)
         printf("  %-12s -> %s\n", model->layers[i].name, shape_text(arena, &trainer->train.layer_outputs[i]));
     printf("model: %" PRId64 " parameters; %s, learning rate %g, batch size %" PRId64 ", seed %" PRId64 "\n",

@@ -4,30 +4,43 @@
 
 #include "base/text.h"
 #include "formats/safetensors.h"
-#include "graph/random.h"
 
 #define PROGRAM_BYTES (8 * MIB) /* code, stacks and graphs, generously */
 
-static int64_t padded_rows(const struct phase *phase)
+static void release_phases(struct trainer *trainer)
 {
-    return round_up(phase->samples, phase->batch_size);
+    phase_release(&trainer->train);
+    phase_release(&trainer->test);
+    session_cleanup(&trainer->session);
 }
 
-static int32_t *new_order(struct arena *arena, const struct phase *phase)
+static struct err *compile(struct trainer *trainer, struct device *device, bool tight)
 {
-    int32_t *order = ARENA_NEW(arena, int32_t, padded_rows(phase));
-    for (int64_t i = 0; i < padded_rows(phase); i++)
-        order[i] = i < phase->samples ? (int32_t)i : -1;
-    return order;
+    const struct samples *parts = trainer->dataset->parts;
+    release_phases(trainer);
+    struct session *session = trainer->session = session_new(device);
+    TRY(phase_compile(trainer->arena, session, trainer->model, &parts[PART_TRAIN], PHASE_TRAIN, tight,
+                      &trainer->train));
+    return phase_compile(trainer->arena, session, trainer->model, &parts[PART_TEST], PHASE_TEST, tight, &trainer->test);
 }
 
 /* Counts what saving will need too, so that a run cannot train for a day and then die with its result. */
-static struct err *check_memory(const struct trainer *trainer, const struct device *device, int64_t available)
+static int64_t host_bytes(const struct trainer *trainer, const struct device *device)
 {
-    int64_t orders = (padded_rows(&trainer->train) + padded_rows(&trainer->test)) * (int64_t)sizeof(int32_t);
-    int64_t needed = PROGRAM_BYTES + orders + (int64_t)safetensors_memory(trainer->train.graph);
-    if (device->on_host)
-        needed += (int64_t)session_bytes(trainer->session);
+    int64_t feeds = feed_host_bytes(trainer->train.feed) + feed_host_bytes(trainer->test.feed);
+    int64_t tensors = device->on_host ? (int64_t)session_bytes(trainer->session) : 0;
+    return PROGRAM_BYTES + feeds + tensors + (int64_t)safetensors_memory(trainer->train.graph);
+}
+
+/* Streaming costs little, so the data stays whole only if that leaves a quarter of the memory free. */
+static bool is_tight(const struct trainer *trainer, const struct device *device, int64_t host_memory)
+{
+    return host_bytes(trainer, device) > host_memory / 4 * 3 ||
+           (!device->on_host && (int64_t)session_bytes(trainer->session) > device->memory_bytes / 4 * 3);
+}
+
+static struct err *check_memory(const struct trainer *trainer, int64_t needed, int64_t available)
+{
     if (needed <= available)
         return NULL;
     return err_new(ERR_INVALID,
@@ -36,61 +49,44 @@ static struct err *check_memory(const struct trainer *trainer, const struct devi
                    text_from_bytes(trainer->arena, needed), text_from_bytes(trainer->arena, available));
 }
 
-static struct err *load(struct trainer *trainer, struct dataset *train, struct dataset *test)
+static struct err *load(struct trainer *trainer, int64_t spare_memory)
 {
     float rate = (float)trainer->model->learning_rate;
     TRY(session_reserve(trainer->session, trainer->model->seed));
     TRY(program_write(trainer->train.program, trainer->train.learning_rate, &rate));
-    TRY(phase_load(&trainer->train, train));
-    TRY(phase_load(&trainer->test, test));
-    trainer->order = new_order(trainer->arena, &trainer->train);
-    trainer->test_order = new_order(trainer->arena, &trainer->test);
-    trainer->steps_per_epoch = divide_up(train->samples, trainer->train.batch_size);
+    TRY(feed_start(trainer->train.feed, trainer->train.program, &spare_memory));
+    TRY(feed_start(trainer->test.feed, trainer->test.program, &spare_memory));
+    trainer->steps_per_epoch = trainer->train.feed->batches;
     return NULL;
 }
 
 struct err *trainer_new(const struct model *model, const char *data_folder, struct device *device, int64_t host_memory,
                         struct trainer **out)
 {
-    AUTO(dataset) train = NULL;
-    AUTO(dataset) test = NULL;
-    TRY(dataset_open(data_folder, &model->train, &train));
-    TRY(dataset_open(data_folder, &model->test, &test));
-    TRY(dataset_check_alike(train, test));
-
     struct arena *arena = arena_new();
     AUTO(trainer) trainer = ARENA_NEW(arena, struct trainer, 1);
-    *trainer = (struct trainer){ .arena = arena, .model = model, .session = session_new(device) };
-    TRY(phase_compile(arena, trainer->session, model, train, PHASE_TRAIN, &trainer->train));
-    TRY(phase_compile(arena, trainer->session, model, test, PHASE_TEST, &trainer->test));
-    TRY(check_memory(trainer, device, host_memory));
-    TRY(load(trainer, train, test));
+    *trainer = (struct trainer){ .arena = arena, .model = model };
+    TRY(dataset_open(&model->data, &(struct dataset_options){ .folder = data_folder }, &trainer->dataset));
+    TRY(compile(trainer, device, false));
+    if (is_tight(trainer, device, host_memory))
+        TRY(compile(trainer, device, true));
+    TRY(check_memory(trainer, host_bytes(trainer, device), host_memory));
+    TRY(load(trainer, host_memory - host_bytes(trainer, device)));
     *out = TAKE(trainer);
     return NULL;
 }
 
 void trainer_free(struct trainer *trainer)
 {
-    session_free(trainer->session);
+    release_phases(trainer);
+    dataset_cleanup(&trainer->dataset);
     arena_free(trainer->arena);
-}
-
-/* Fisher and Yates's shuffle, from the inside out, so that it does not depend on the order before. */
-static void shuffle(int32_t *order, int64_t count, uint64_t key)
-{
-    for (int64_t i = 0; i < count; i++) {
-        int64_t j = (int64_t)(random_at(key, i) % (i + 1));
-        order[i] = order[j];
-        order[j] = (int32_t)i;
-    }
 }
 
 struct err *trainer_step(struct trainer *trainer)
 {
-    int64_t epoch = trainer->steps / trainer->steps_per_epoch, batch = trainer->steps % trainer->steps_per_epoch;
-    if (batch == 0)
-        shuffle(trainer->order, trainer->train.samples, random_at(random_key(trainer->model->seed, "/order"), epoch));
-    return phase_run(&trainer->train, trainer->order + batch * trainer->train.batch_size, ++trainer->steps);
+    trainer->steps++;
+    return phase_run(&trainer->train, trainer->steps - 1, trainer->steps);
 }
 
 static struct err *take_finite_tally(const struct phase *phase, const char *when, struct tally *tally)
@@ -109,8 +105,8 @@ struct err *trainer_take_tally(const struct trainer *trainer, struct tally *tall
 
 struct err *trainer_test(const struct trainer *trainer, struct tally *tally)
 {
-    for (int64_t first = 0; first < trainer->test.samples; first += trainer->test.batch_size)
-        TRY(phase_run(&trainer->test, trainer->test_order + first, trainer->steps));
+    for (int64_t batch = 0; batch < trainer->test.feed->batches; batch++)
+        TRY(phase_run(&trainer->test, batch, trainer->steps));
     return take_finite_tally(&trainer->test, "on the test data after", tally);
 }
 

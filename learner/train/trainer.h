@@ -6,11 +6,10 @@
 struct trainer {
     struct arena *arena;
     const struct model *model;
+    struct dataset *dataset;
     struct session *session;
     struct phase train, test;
-    int64_t steps, steps_per_epoch; /* the batches of an epoch follow from the seed and the epoch's number alone */
-    int32_t *order;                 /* this epoch's rows, padded to whole batches */
-    int32_t *test_order;
+    int64_t steps, steps_per_epoch; /* a step's batch follows from the seed and `steps` alone */
 };
 
 /* Finds every fault of the model and the data that can be found before step one, including that they need more than

@@ -1,1 +1,1 @@
-ffdl_tests(learner LINKS onnx train)
+ffdl_tests(learner LINKS onnx train PkgConfig::zlib)

@@ -72,8 +72,8 @@ Test(model, a_broken_file_is_refused_with_line_field_and_cure)
     static const struct refusal refusals[] = {
         { "", "model.yml:1: the file is empty" },
         { "layers: [relu]", "model.yml:1: 'data' is missing; add, for example" },
-        { "data: {train: {images: a, labels: b}}", "model.yml:1: data: 'test' is missing" },
-        { "data:\n  format: csv", "model.yml:2: data.format: 'csv' is not known; use one of idx" },
+        { "data: {test: {images: a, labels: b}}", "model.yml:1: data: 'train' is missing" },
+        { "data:\n  format: parquet", "model.yml:2: data.format: 'parquet' is not known; use one of idx" },
         { DATA_YAML "layers: []", "model.yml:2: layers: has 0 layers; list from 1 to 1024" },
         { LAYERS "  dense: 3", "model.yml:2: layers: expected a list" },
         { LAYERS "- dence: 3", "model.yml:3: layers[0].dence: 'dence' is not known; did you mean 'dense'?" },

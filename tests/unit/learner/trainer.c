@@ -49,9 +49,9 @@ Test(trainer, each_epoch_sees_every_sample_once_in_a_new_order)
     AUTO(trainer) second = given_trainer(&model, device, 10);
     uint32_t seen = 0;
     for (int i = 0; i < SAMPLES; i++)
-        seen |= 1u << second->order[i];
+        seen |= 1u << second->train.feed->slots[i];
     cr_assert_eq(seen, (1u << SAMPLES) - 1);
-    cr_assert_arr_neq(first->order, second->order, SAMPLES * sizeof(int32_t));
+    cr_assert_arr_neq(first->train.feed->slots, second->train.feed->slots, SAMPLES * sizeof(int32_t));
 
     struct tally tally;
     CHECK_OK(trainer_take_tally(second, &tally));

@@ -1,0 +1,1 @@
+ffdl_module(corpus LINKS samples)

@@ -1,0 +1,1 @@
+ffdl_module(feed LINKS compile ops samples)

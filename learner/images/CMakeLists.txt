@@ -1,0 +1,1 @@
+ffdl_module(images LINKS capacity samples PkgConfig::exif PkgConfig::jpeg PkgConfig::png)

@@ -1,0 +1,187 @@
+#include "images/images.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "base/thread.h"
+#include "capacity/capacity.h"
+#include "images/listing.h"
+#include "images/picture.h"
+
+enum { SIDE_MAX = 4096, UNSTATED_SIDE_MAX = 256, THREADS_MAX = 64 };
+
+struct settings {
+    int64_t height, width; /* 0 takes the first image's */
+    int64_t channels;
+};
+
+struct images {
+    struct reader reader;
+    struct listing listing;
+    struct shape shape;
+    bool labelled;
+    int threads;
+};
+
+/* Threads take the images of one read in order, so the first that fails is always among those that were tried. */
+struct batch {
+    const struct images *images;
+    const int32_t *rows;
+    int64_t count;
+    uint8_t *pixels;
+    struct err **errs;
+    atomic_int_fast64_t next;
+};
+
+static void *decode_some(void *argument)
+{
+    struct batch *batch = argument;
+    const struct images *images = batch->images;
+    for (int64_t i; (i = batch->next++) < batch->count;) {
+        batch->errs[i] = picture_load(images->listing.images[batch->rows[i]].path, &images->shape,
+                                      batch->pixels + i * shape_count(&images->shape));
+        if (batch->errs[i])
+            batch->next = batch->count;
+    }
+    return NULL;
+}
+
+static struct err *read_images(struct reader *reader, const int32_t *rows, int64_t count, void *const *to)
+{
+    const struct images *images = (struct images *)reader;
+    AUTO_FREE struct err **errs = memory_new(count * sizeof *errs);
+    struct batch batch = { images, rows, count, to[0], errs, 0 };
+    pthread_t helpers[THREADS_MAX];
+    int64_t n_helpers = MIN(MIN(images->threads, THREADS_MAX), count) - 1;
+    for (int64_t i = 0; i < n_helpers; i++)
+        helpers[i] = thread_start(decode_some, &batch);
+    decode_some(&batch);
+    for (int64_t i = 0; i < n_helpers; i++)
+        pthread_join(helpers[i], NULL);
+
+    struct err *first = NULL;
+    for (int64_t i = 0; i < count; i++) {
+        first = first ? first : TAKE(errs[i]);
+        err_cleanup(&errs[i]);
+        if (images->labelled)
+            ((int32_t *)to[1])[i] = images->listing.images[rows[i]].label;
+    }
+    return first;
+}
+
+static const char *file_of(const struct reader *reader, int64_t row)
+{
+    return ((const struct images *)reader)->listing.images[row].path;
+}
+
+static struct err *learn(const struct listing *listing, const char *root, struct settings settings,
+                         struct schema *schema)
+{
+    int32_t empty = 0; /* the first class with no image */
+    for (size_t i = 0; i < listing->count; i++)
+        empty += listing->images[i].label == empty;
+    if (empty < (int32_t)listing->n_classes)
+        return err_new(ERR_INVALID, "%s/%s holds no PNG or JPEG images; add some, or remove the folder", root,
+                       listing->classes[empty]);
+    if (listing->n_classes < 2 || listing->n_classes > SCHEMA_CLASSES_MAX)
+        return err_new(ERR_INVALID,
+                       "%s must hold a folder for each class, from 2 to %d, but holds %zu; name the folder that does",
+                       root, SCHEMA_CLASSES_MAX, listing->n_classes);
+    if (settings.height == 0) {
+        TRY(picture_measure(listing->images[0].path, &settings.height, &settings.width));
+        if (MAX(settings.height, settings.width) > UNSTATED_SIDE_MAX)
+            return err_new(ERR_INVALID,
+                           "%s is %" PRId64 "x%" PRId64 "; say what to resize images to, such as `size: 64`",
+                           listing->images[0].path, settings.height, settings.width);
+    }
+    schema->class_names = json_array();
+    for (size_t i = 0; i < listing->n_classes; i++)
+        json_array_append_new(schema->class_names, json_string(listing->classes[i]));
+    schema_add_input(
+        schema, (struct field){ "images", FIELD_PIXELS, SHAPE(settings.height, settings.width, settings.channels), 0 });
+    schema_set_label(schema, FIELD_IDS, (struct shape){ 0 }, (int64_t)listing->n_classes);
+    return NULL;
+}
+
+/* Turns the numbers of this listing's folders into those of the schema's classes. */
+static struct err *relabel(struct listing *listing, const char *root, const struct schema *schema)
+{
+    if (!schema->class_names || schema_label(schema)->shape.rank != 0)
+        return schema_damaged("label");
+    json_auto_t *ids = json_object();
+    for (size_t i = 0; i < json_array_size(schema->class_names); i++)
+        json_object_set_new(ids, json_string_value(json_array_get(schema->class_names, i)),
+                            json_integer((json_int_t)i));
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *name = listing->classes[listing->images[i].label];
+        if (!json_object_get(ids, name))
+            return err_new(ERR_INVALID, "%s/%s is not a class of the training data; rename the folder, or remove it",
+                           root, name);
+        listing->images[i].label = (int32_t)json_member_int(ids, name);
+    }
+    return NULL;
+}
+
+static bool takes_one_image(const struct schema *schema)
+{
+    const struct field *input = &schema->fields[0];
+    return schema->n_inputs == 1 && input->kind == FIELD_PIXELS && input->shape.rank == 3 &&
+           (input->shape.dims[2] == 1 || input->shape.dims[2] == 3);
+}
+
+bool images_can_encode(const struct schema *schema, const char *path)
+{
+    struct stat status;
+    return takes_one_image(schema) && stat(path, &status) == 0 &&
+           (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && picture_is_file(path)));
+}
+
+static struct err *open_images(const struct opening *opening, struct reader **out)
+{
+    static const struct reader_ops ops = { .read = read_images, .file = file_of };
+    AUTO(reader) reader = reader_new(&ops, sizeof(struct images));
+    struct images *images = (struct images *)reader;
+    struct schema *schema = opening->schema;
+    const char *root = opening->sources[0].path;
+    for (size_t i = 0; i < opening->n_sources; i++)
+        TRY(listing_add(reader->arena, opening->sources[i].path, opening->labelled, &images->listing));
+    if (images->listing.count == 0)
+        return err_new(ERR_INVALID, "%s holds no PNG or JPEG images%s", root,
+                       opening->labelled ? " in folders; put those of each class in a folder of its name" : "");
+    if (schema->n_inputs == 0)
+        TRY(learn(&images->listing, root, *(const struct settings *)opening->settings, schema));
+    if (!takes_one_image(schema))
+        return schema_damaged("inputs");
+    TRY(opening->labelled ? relabel(&images->listing, root, schema) : NULL);
+    images->shape = schema->fields[0].shape;
+    images->labelled = opening->labelled;
+    images->threads = (int)divide_up(capacity_millicpus(), 1000);
+    reader->rows = (int64_t)images->listing.count;
+    *out = TAKE(reader);
+    return NULL;
+}
+
+static struct err *read_settings(struct arena *arena, const struct yml *data, const void **out)
+{
+    static const char *const channels[] = { "3", "1", NULL };
+    struct settings *settings = ARENA_NEW(arena, struct settings, 1);
+    *out = settings;
+    int choice = 0;
+    TRY(yml_choice(yml_get(data, "channels"), channels, &choice));
+    settings->channels = choice ? 1 : 3;
+    const struct yml *size = yml_get(data, "size");
+    bool pair = size && size->kind == YML_LIST;
+    if (pair && size->count != 2)
+        return yml_refuse(size, "write one number, or `[HEIGHT, WIDTH]`");
+    TRY(yml_int(pair ? size->items[0] : size, 1, SIDE_MAX, &settings->height));
+    return yml_int(pair ? size->items[1] : size, 1, SIDE_MAX, &settings->width);
+}
+
+const struct format format_images = {
+    .name = "images",
+    .keys = { "size", "channels" },
+    .example = "FOLDER",
+    .read_settings = read_settings,
+    .open = open_images,
+};

@@ -1,0 +1,1 @@
+ffdl_module(samples LINKS graph json yml PkgConfig::isal)

@@ -1,0 +1,143 @@
+#include "table/cell.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum { NUMBER_BYTES_MAX = 80, EXACT_DIGITS = 15 };
+#define DIGITS "0123456789"
+
+bool cell_is_missing(const char *text)
+{
+    static const char *const words[] = { "", "?", "-", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "\\N" };
+    for (size_t i = 0; i < COUNT(words) && !isdigit((unsigned char)*text); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Copies `text` with one byte for each sign that has several spellings, and with none for a currency. */
+static bool simplify(const char *text, char *plain)
+{
+    static const struct {
+        const char *from, *to;
+    } signs[] = {
+        { "\u2212", "-" }, { "\u00a0", " " }, { "\u202f", " " }, { "\u2009", " " }, { "\u2019", " " },
+        { "'", " " },      { "$", "" },       { "\u20ac", "" },  { "\u00a3", "" },  { "\u00a5", "" },
+    };
+    if (strlen(text) >= NUMBER_BYTES_MAX)
+        return false;
+    while (*text) {
+        size_t i = strchr(DIGITS ".,", *text) ? COUNT(signs) : 0;
+        while (i < COUNT(signs) && !text_starts_with(text, signs[i].from))
+            i++;
+        if (i < COUNT(signs))
+            plain = stpcpy(plain, signs[i].to);
+        else
+            *plain++ = *text;
+        text += i < COUNT(signs) ? strlen(signs[i].from) : 1;
+    }
+    *plain = '\0';
+    return true;
+}
+
+/* Leaves the digits, marks and exponent, and gives what the signs around them multiply by. */
+static char *strip_signs(char *text, double *factor)
+{
+    size_t length = strlen(text);
+    *factor = 1;
+    if (length > 2 && text[0] == '(' && text[length - 1] == ')') {
+        *factor = -1;
+        text++;
+        length -= 2;
+    }
+    if (length > 0 && text[length - 1] == '%') {
+        *factor /= 100;
+        length--;
+    }
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    text[length] = '\0';
+    text += strspn(text, " ");
+    *factor *= *text == '-' ? -1 : 1;
+    text += *text == '-' || *text == '+';
+    return text + strspn(text, " ");
+}
+
+/* Reads `text` with this decimal mark. The other mark, or a space, may part the digits before it into threes. */
+static bool read_with(const char *text, char mark, double *value)
+{
+    char plain[NUMBER_BYTES_MAX];
+    size_t length = strspn(text, DIGITS);
+    char group = text[length];
+    bool grouped = length >= 1 && length <= 3 && *text != '0' && group != mark && group && strchr("., ", group);
+    memcpy(plain, text, length);
+    for (text += length; grouped && *text == group && strspn(text + 1, DIGITS) == 3; text += 4, length += 3)
+        memcpy(plain + length, text + 1, 3);
+    if (*text == mark) {
+        plain[length++] = '.';
+        text++;
+    }
+    memcpy(plain + length, text, strlen(text) + 1);
+    return !strpbrk(text, ".,") && *plain != '-' && *plain != '+' && text_to_double(plain, value);
+}
+
+static bool read_digits(const char *text, double *value)
+{
+    size_t length = 0;
+    for (*value = 0; length < EXACT_DIGITS && isdigit((unsigned char)text[length]); length++)
+        *value = *value * 10 + (text[length] - '0');
+    return length > 0 && !text[length];
+}
+
+enum cell_reading cell_number(const char *text, char mark, double *value, char *shown)
+{
+    char simple[NUMBER_BYTES_MAX];
+    if (read_digits(text, value))
+        return CELL_NUMBER;
+    if (!strpbrk(text, DIGITS) || !simplify(text, simple))
+        return CELL_TEXT;
+    double factor, with_point = 0, with_comma = 0;
+    const char *bare = strip_signs(simple, &factor);
+    bool point = read_with(bare, '.', &with_point), comma = read_with(bare, ',', &with_comma);
+    if (!point && !comma)
+        return CELL_TEXT;
+    if (point != comma)
+        mark = *shown = point ? '.' : ',';
+    else if (!mark && with_point != with_comma)
+        return CELL_AMBIGUOUS;
+    *value = factor * (mark == ',' ? with_comma : with_point);
+    return CELL_NUMBER;
+}
+
+static const char *fold(const char *text, struct buf *key)
+{
+    buf_truncate(key, 0);
+    buf_puts(key, text);
+    for (size_t i = 0; i < key->length; i++)
+        key->data[i] = (char)tolower((unsigned char)key->data[i]);
+    return key->data;
+}
+
+const char *cell_key(const char *text, char mark, struct buf *key)
+{
+    if (cell_is_missing(text))
+        return NULL;
+    double value;
+    if (strlen(text) > EXACT_DIGITS || cell_number(text, mark, &value, &(char){ 0 }) != CELL_NUMBER)
+        return text[1] ? fold(text, key) : text;
+    buf_truncate(key, 0);
+    buf_printf(key, "%.*g", EXACT_DIGITS, value + 0.0);
+    return key->data;
+}
+
+const char *cell_name_key(const char *text, struct buf *key)
+{
+    fold(text, key);
+    for (char *gap = key->data; (gap = strpbrk(gap, " -\n"));)
+        *gap = '_';
+    return key->data;
+}

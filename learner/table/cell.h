@@ -1,0 +1,21 @@
+/* What the text of a cell means. */
+#pragma once
+
+#include "base/buf.h"
+
+enum cell_reading {
+    CELL_NUMBER,
+    CELL_TEXT,
+    CELL_AMBIGUOUS, /* 1,234 or 1.234, with no decimal mark known */
+};
+
+/* Empty, "?", or a word such as NA. */
+bool cell_is_missing(const char *text);
+/* Reads numbers as spreadsheets write them: 1,5 and 1.234,5 and 1 234.5 and $12 and 5% and (3). The decimal `mark`,
+ * which may be 0, decides only what the cell leaves open. If the cell shows its mark, *shown is set to it. */
+enum cell_reading cell_number(const char *text, char mark, double *value, char *shown);
+/* One spelling, in `key`, for all that mean the same category: 1 and 1.0, or Male and MALE. A lone letter keeps its
+ * case. NULL if the cell is missing. */
+const char *cell_key(const char *text, char mark, struct buf *key);
+/* The same for the name of a column, in which spaces, '-' and '_' are alike too. */
+const char *cell_name_key(const char *text, struct buf *key);

@@ -1,0 +1,99 @@
+#include "table/table.h"
+
+#include <string.h>
+
+#include "table/encoder.h"
+
+struct table {
+    struct reader reader;
+    struct sheet *sheet;
+    struct encoder *encoder;
+};
+
+static struct err *read_rows(struct reader *reader, const int32_t *rows, int64_t count, void *const *to)
+{
+    struct table *table = (struct table *)reader;
+    struct sheet *sheet = table->sheet;
+    if (sheet->rows_read > rows[0])
+        sheet_rewind(sheet);
+    for (int64_t i = 0; i < count; i++) {
+        while (sheet->rows_read <= rows[i]) {
+            TRY(sheet_next(sheet));
+            if (sheet->row.count == 0)
+                return err_new(ERR_INVALID, "%s changed while it was being read", sheet->path);
+        }
+        TRY(encoder_write(table->encoder, to, i));
+    }
+    return NULL;
+}
+
+static void close_table(struct reader *reader)
+{
+    struct table *table = (struct table *)reader;
+    encoder_cleanup(&table->encoder);
+    sheet_cleanup(&table->sheet);
+}
+
+static bool all_names(const json_t *names)
+{
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (!json_is_string(json_array_get(names, i)))
+            return false;
+    return json_array_size(names) > 0;
+}
+
+static struct err *open_sheet(const struct opening *opening, struct sheet **sheet)
+{
+    json_t *recipe = opening->schema->learnt, *labels = json_object_get(recipe, "labels");
+    json_auto_t *leaves = recipe_leaves(recipe), *needed = json_array();
+    if (opening->labelled)
+        json_array_extend(needed, labels);
+    for (size_t i = 0; i < json_array_size(leaves); i++) {
+        json_t *column = json_object_get(json_array_get(leaves, i), "column");
+        json_array_append(needed, column ? column : json_null());
+    }
+    const char *decimal = json_member_text(recipe, "decimal");
+    struct sheet_hints hints = {
+        .needed = needed,
+        .columns = json_object_get(recipe, "columns"),
+        .absent = opening->labelled ? NULL : labels,
+        .decimal = decimal ? decimal[0] : 0,
+    };
+    if (!all_names(labels) || !all_names(needed) || (hints.columns && !all_names(hints.columns)))
+        return schema_damaged("learnt");
+    return sheet_open(opening->sources[0].path, &hints, sheet);
+}
+
+static struct err *count_rows(struct sheet *sheet)
+{
+    do
+        TRY(sheet_next(sheet));
+    while (sheet->row.count > 0);
+    return NULL;
+}
+
+static struct err *open_table(const struct opening *opening, struct reader **out)
+{
+    static const struct reader_ops ops = { .read = read_rows, .close = close_table };
+    AUTO(reader) reader = reader_new(&ops, sizeof(struct table));
+    struct table *table = (struct table *)reader;
+    struct schema *schema = opening->schema;
+    bool learning = schema->n_inputs == 0;
+    TRY(learning ? json_parse(opening->settings, strlen(opening->settings), &schema->learnt) : NULL);
+    TRY(open_sheet(opening, &table->sheet));
+    TRY(learning ? recipe_learn(opening, table->sheet) : count_rows(table->sheet));
+    reader->rows = table->sheet->rows_read;
+    if (reader->rows == 0)
+        return err_new(ERR_INVALID, "%s has no rows below its header; add some", table->sheet->path);
+    TRY(encoder_new(opening, table->sheet, &table->encoder));
+    *out = TAKE(reader);
+    return NULL;
+}
+
+const struct format format_csv = {
+    .name = "csv",
+    .keys = { "label", "columns", "inputs", "ignore", "categorical", "decimal" },
+    .example = "train.csv",
+    .read_settings = recipe_read,
+    .open = open_table,
+};
