@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(package expat jansson libarchive libcurl libexif libisal libjpeg libmicrohttpd libpng libpq libprotobuf-c
-                libsodium libzip uuid yaml-0.1 zlib)
+                libsodium libutf8proc libzip uuid yaml-0.1 zlib)
     string(REGEX REPLACE "^lib|-.*" "" name ${package})
     pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${package})
 endforeach()

@@ -27,6 +27,7 @@ PRODUCT_NEEDS=(
     "libprotobuf-c-dev library libprotobuf-c"
     "protobuf-c-compiler program protoc-c"
     "libsodium-dev library libsodium"
+    "libutf8proc-dev library libutf8proc"
     "libyaml-dev library yaml-0.1"
     "libzip-dev library libzip"
     "uuid-dev library uuid"

@@ -147,12 +147,28 @@ static struct err *store(const struct array *array, const struct field *field, i
     return NULL;
 }
 
+/* Floats that lie as they will be used are only looked over. If one will not do, the slow way finds it again. */
+static bool all_finite(const float *values, int64_t count)
+{
+    int faults = 0;
+    for (int64_t i = 0; i < count; i++)
+        faults |= !(fabsf(values[i]) <= FLT_MAX);
+    return !faults;
+}
+
 struct err *array_read(const struct array *array, const struct field *field, int64_t first, int64_t count, void *to)
 {
     enum { VALUES_AT_ONCE = 4096 };
     int64_t start = first * sample_values(array), total = count * sample_values(array);
     if (field->kind == FIELD_PIXELS && array->type == 'u' && array->width == 1)
         return read_values(array, start, total, to);
+    bool native =
+        array->type == 'f' && array->width == sizeof(float) && array->big_endian == (BYTE_ORDER == BIG_ENDIAN);
+    if (field->kind == FIELD_NUMBERS && native && !array->fractions) {
+        TRY(read_values(array, start, total, to));
+        if (all_finite(to, total))
+            return NULL;
+    }
     int64_t stride = field_bytes(field) / sample_values(array);
     uint8_t raw[VALUES_AT_ONCE * sizeof(uint64_t)];
     for (int64_t done = 0; done < total; done += VALUES_AT_ONCE) {

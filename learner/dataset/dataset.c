@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "arrays/arrays.h"
+#include "base/text.h"
 #include "images/images.h"
 
 static const char *resolve(struct arena *arena, const char *folder, const char *name)
@@ -101,17 +102,25 @@ struct err *dataset_open(const struct data_spec *spec, const struct dataset_opti
     return NULL;
 }
 
+/* A model of images takes them as files or as arrays, whichever it learnt from. */
+static const struct format *format_to_predict(const struct schema *schema, const struct format *learnt,
+                                              const char *path)
+{
+    if (learnt == &format_images)
+        return text_ends_with(path, ".npy") ? &format_npy : learnt;
+    return images_can_encode(schema, path) ? &format_images : learnt;
+}
+
 struct err *dataset_open_unlabelled(const char *saved, const char *const *paths, struct dataset **out)
 {
+    if (!paths[0])
+        return err_new(ERR_INVALID, "there is nothing to predict; name a file");
     AUTO(dataset) dataset = memory_new(sizeof *dataset);
     AUTO(arena) scratch = arena_new();
     const struct format *format;
     TRY(parse_schema(saved, dataset, &format));
     struct schema *schema = dataset->schema;
-    if (paths[0] && images_can_encode(schema, paths[0]))
-        format = &format_images;
-    else if (format == &format_images)
-        format = &format_npy;
+    format = format_to_predict(schema, format, paths[0]);
     struct source *sources = NULL;
     size_t count = 0, needed = format->file_per_field ? schema->n_inputs : 1;
     while (paths[count]) {

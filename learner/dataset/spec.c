@@ -9,6 +9,8 @@
 #include "images/images.h"
 #include "table/table.h"
 
+enum { SHUFFLE_WINDOW_MAX = 1000 * 1000 * 1000 }; /* so that the rows of two windows can be counted in 32 bits */
+
 static const struct format *const formats[] = { &format_idx, &format_npy, &format_images, &format_text, &format_csv };
 static const char *const part_keys[PART_COUNT] = { "train", "test" };
 
@@ -104,7 +106,7 @@ struct err *data_spec_read(struct arena *arena, const struct yml *root, struct d
     TRY(check_keys(data, spec->format));
     TRY(read_sources(arena, data, PART_TRAIN, spec));
     TRY(read_test(arena, data, spec));
-    TRY(yml_int(yml_get(data, "shuffle_window"), 1, READER_ROWS_MAX, &spec->shuffle_window));
+    TRY(yml_int(yml_get(data, "shuffle_window"), 1, SHUFFLE_WINDOW_MAX, &spec->shuffle_window));
     TRY(yml_choice(yml_get(data, "stream"), streaming_names, &streaming));
     spec->streaming = streaming;
     return spec->format->read_settings(arena, data, &spec->settings);

@@ -135,8 +135,8 @@ static struct err *open_file(struct stream *stream, const char *path)
     stream->fd = open(stream->path, O_RDONLY | O_CLOEXEC);
     if (stream->fd < 0 && errno == ENOENT)
         return err_new(ERR_NOT_FOUND,
-                       "there is no file %s, gzipped or not; check its name in the model file, and the "
-                       "data folder (--data, or else $DATA_DIR)",
+                       "there is no file %s, gzipped or not; check its name and, if the model file gives it, the data "
+                       "folder (--data, or else $DATA_DIR)",
                        path);
     struct stat status;
     if (stream->fd < 0 || fstat(stream->fd, &status) != 0)

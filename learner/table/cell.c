@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 #include "base/text.h"
 
@@ -12,11 +13,16 @@ enum { NUMBER_BYTES_MAX = 80, EXACT_DIGITS = 15 };
 
 bool cell_is_missing(const char *text)
 {
-    static const char *const words[] = { "", "?", "-", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "\\N" };
+    static const char *const words[] = { "", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "\\N" };
     for (size_t i = 0; i < COUNT(words) && !isdigit((unsigned char)*text); i++)
         if (strcasecmp(text, words[i]) == 0)
             return true;
     return false;
+}
+
+bool cell_lacks_number(const char *text)
+{
+    return cell_is_missing(text) || text_equal(text, "-") || strcasecmp(text, "None") == 0;
 }
 
 /* Copies `text` with one byte for each sign that has several spellings, and with none for a currency. */
@@ -25,8 +31,9 @@ static bool simplify(const char *text, char *plain)
     static const struct {
         const char *from, *to;
     } signs[] = {
-        { "\u2212", "-" }, { "\u00a0", " " }, { "\u202f", " " }, { "\u2009", " " }, { "\u2019", " " },
-        { "'", " " },      { "$", "" },       { "\u20ac", "" },  { "\u00a3", "" },  { "\u00a5", "" },
+        { "\u2212", "-" }, { "\u2013", "-" }, { "\u00a0", " " }, { "\u202f", " " },
+        { "\u2009", " " }, { "\u2019", " " }, { "'", " " },      { "$", "" },
+        { "\u20ac", "" },  { "\u00a3", "" },  { "\u00a5", "" },
     };
     if (strlen(text) >= NUMBER_BYTES_MAX)
         return false;
@@ -53,6 +60,9 @@ static char *strip_signs(char *text, double *factor)
         *factor = -1;
         text++;
         length -= 2;
+    } else if (length > 1 && text[0] != '-' && text[length - 1] == '-') {
+        *factor = -1;
+        length--;
     }
     if (length > 0 && text[length - 1] == '%') {
         *factor /= 100;
@@ -113,30 +123,49 @@ enum cell_reading cell_number(const char *text, char mark, double *value, char *
     return CELL_NUMBER;
 }
 
-static const char *fold(const char *text, struct buf *key)
+/* Unicode's NFKC_Casefold, which for ASCII is just the lower case. */
+static const char *fold(const char *text, size_t length, struct buf *key)
 {
+    bool ascii = true;
     buf_truncate(key, 0);
-    buf_puts(key, text);
-    for (size_t i = 0; i < key->length; i++)
-        key->data[i] = (char)tolower((unsigned char)key->data[i]);
+    buf_append(key, text, length);
+    for (size_t i = 0; i < length; i++) {
+        ascii &= isascii(text[i]);
+        key->data[i] = (char)tolower((unsigned char)text[i]);
+    }
+    if (!ascii) {
+        AUTO_FREE char *folded = memory_check(utf8proc_NFKC_Casefold((const uint8_t *)key->data));
+        buf_truncate(key, 0);
+        buf_puts(key, folded);
+    }
     return key->data;
+}
+
+size_t cell_length(const char *text)
+{
+    size_t length = strlen(text);
+    return length - (length > 1 && text[length - 1] == '.');
 }
 
 const char *cell_key(const char *text, char mark, struct buf *key)
 {
     if (cell_is_missing(text))
         return NULL;
+    size_t length = cell_length(text);
     double value;
-    if (strlen(text) > EXACT_DIGITS || cell_number(text, mark, &value, &(char){ 0 }) != CELL_NUMBER)
-        return text[1] ? fold(text, key) : text;
-    buf_truncate(key, 0);
-    buf_printf(key, "%.*g", EXACT_DIGITS, value + 0.0);
+    fold(text, length, key);
+    if (key->length <= EXACT_DIGITS && cell_number(key->data, mark, &value, &(char){ 0 }) == CELL_NUMBER) {
+        buf_truncate(key, 0);
+        buf_printf(key, "%.*g", EXACT_DIGITS, value + 0.0); /* which turns -0 into 0 */
+    } else if (length == 1) {
+        key->data[0] = text[0];
+    }
     return key->data;
 }
 
 const char *cell_name_key(const char *text, struct buf *key)
 {
-    fold(text, key);
+    fold(text, strlen(text), key);
     for (char *gap = key->data; (gap = strpbrk(gap, " -\n"));)
         *gap = '_';
     return key->data;

@@ -11,11 +11,15 @@ enum cell_reading {
 
 /* Empty, "?", or a word such as NA. */
 bool cell_is_missing(const char *text);
+/* The same, or "-" or None, which are missing only where a number is due. */
+bool cell_lacks_number(const char *text);
 /* Reads numbers as spreadsheets write them: 1,5 and 1.234,5 and 1 234.5 and $12 and 5% and (3). The decimal `mark`,
  * which may be 0, decides only what the cell leaves open. If the cell shows its mark, *shown is set to it. */
 enum cell_reading cell_number(const char *text, char mark, double *value, char *shown);
+/* Without a full stop at its end, which the test sets of UCI's repository have and its training sets do not. */
+size_t cell_length(const char *text);
 /* One spelling, in `key`, for all that mean the same category: 1 and 1.0, or Male and MALE. A lone letter keeps its
- * case. NULL if the cell is missing. */
+ * case. NULL if the cell is missing. Keys are part of every saved model, and so must never change. */
 const char *cell_key(const char *text, char mark, struct buf *key);
 /* The same for the name of a column, in which spaces, '-' and '_' are alike too. */
 const char *cell_name_key(const char *text, struct buf *key);

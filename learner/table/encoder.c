@@ -198,11 +198,12 @@ static struct err *write_input(struct encoder *encoder, const struct input *inpu
 
 static struct err *write_class(struct encoder *encoder, int32_t *to)
 {
-    TRY(recipe_class_key(encoder->sheet, encoder->labels[0], &encoder->key));
+    const struct sheet *sheet = encoder->sheet;
+    size_t column = encoder->labels[0];
+    TRY(sheet_check_label(sheet, column, cell_key(sheet->row.cells[column], sheet->decimal, &encoder->key)));
     *to = (int32_t)json_member_int(encoder->classes, encoder->key.data) - 1;
     if (*to < 0)
-        return sheet_refuse(encoder->sheet, encoder->labels[0],
-                            "is not a class of the training data; mend it, or remove the row");
+        return sheet_refuse(sheet, column, "is not a class of the training data; mend it, or remove the row");
     return NULL;
 }
 
@@ -211,8 +212,7 @@ static struct err *write_targets(const struct encoder *encoder, float *to)
     for (size_t i = 0; i < encoder->n_labels; i++) {
         double value;
         TRY(sheet_number(encoder->sheet, encoder->labels[i], &value));
-        if (isnan(value))
-            return sheet_refuse(encoder->sheet, encoder->labels[i], "is no label; give the row one, or remove it");
+        TRY(sheet_check_label(encoder->sheet, encoder->labels[i], !isnan(value)));
         if (encoder->fractions && (value < 0 || value > 1))
             return sheet_refuse(encoder->sheet, encoder->labels[i],
                                 "is not from 0 to 1, as binary_cross_entropy needs");

@@ -22,7 +22,7 @@ static struct err *weigh_columns(struct sheet *sheet, int *balances)
         if (sheet->row.count == 0)
             break;
         for (size_t i = 0; i < sheet->width; i++)
-            if (!cell_is_missing(sheet->row.cells[i]))
+            if (!cell_lacks_number(sheet->row.cells[i]))
                 balances[i] += cell_number(sheet->row.cells[i], 0, &(double){ 0 }, &(char){ 0 }) == CELL_TEXT ? -1 : 1;
     }
     return NULL;

@@ -36,22 +36,6 @@ json_t *recipe_leaves(const json_t *recipe)
     return leaves;
 }
 
-/* A full stop at the end is dropped, since the test sets of UCI's repository have one and its training sets do not. */
-struct err *recipe_class_key(const struct sheet *sheet, size_t column, struct buf *key)
-{
-    AUTO_BUF text = { 0 };
-    AUTO_BUF spelling = { 0 };
-    buf_puts(&text, sheet->row.cells[column]);
-    if (text.length > 1 && text.data[text.length - 1] == '.')
-        buf_truncate(&text, text.length - 1);
-    const char *found = cell_key(text.data, sheet->decimal, &spelling);
-    if (!found)
-        return sheet_refuse(sheet, column, "is no label; give the row one, or remove it");
-    buf_truncate(key, 0);
-    buf_puts(key, found);
-    return NULL;
-}
-
 /* One name, or a list of them. */
 static struct err *read_names(const struct yml *node, json_t *names)
 {

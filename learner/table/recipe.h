@@ -11,6 +11,8 @@
  *   hashed        "buckets"           an id
  *   crossed       "buckets", "of"     an id; it has no column, but is of hashed and bucketed features
  *
+ * If the label is a class, learning also adds "classes", which holds the key of each.
+ *
  * Id 0 of each feature is for what is missing or unknown. If the model file has no inputs, the recipe has "ignore" and
  * "categorical" until they have been chosen. */
 #pragma once
@@ -36,8 +38,6 @@ json_t *recipe_new_feature(enum feature_kind kind, const char *column);
 enum feature_kind recipe_feature_kind(const json_t *feature);
 /* A new array of the features that read a column, which leaves out crossed ones but not what they are of. */
 json_t *recipe_leaves(const json_t *recipe);
-/* The key of the class that a row of `sheet` has in `column`. */
-MUST_USE struct err *recipe_class_key(const struct sheet *sheet, size_t column, struct buf *key);
 
 /* Reads all of `sheet`, and completes the recipe in opening->schema, whose class names it sets if there are classes. */
 MUST_USE struct err *recipe_learn(const struct opening *opening, struct sheet *sheet);

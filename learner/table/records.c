@@ -12,7 +12,7 @@ struct records {
     struct csv_parser parser;
     struct buf text; /* of the cells so far, each with its NUL */
     size_t count;
-    bool complete;
+    bool complete, unended;
     const char *cells[RECORD_CELLS_MAX];
 };
 
@@ -78,8 +78,9 @@ static void add_cell(void *cell, size_t length, void *context)
 
 static void end_record(int terminator, void *context)
 {
-    (void)terminator;
-    ((struct records *)context)->complete = true;
+    struct records *records = context;
+    records->complete = true;
+    records->unended = terminator != '\n';
 }
 
 /* A quote within a cell, as in 5" nail, is let pass, but not one that is still open at the end. */
@@ -114,6 +115,7 @@ struct err *records_next(struct records *records, struct record *record)
     do {
         *record = (struct record){ .cells = records->cells };
         TRY(parse_record(records, &record->line));
+        record->unended = records->unended;
         for (const char *cell = records->text.data; record->count < records->count; cell += strlen(cell) + 1) {
             records->cells[record->count++] = cell;
             record->filled += *cell != '\0';

@@ -13,6 +13,7 @@ struct record {
     size_t filled;      /* the cells that are not empty */
     size_t used;        /* up to the last of those */
     int64_t line;       /* on which it starts */
+    bool unended;       /* the file ends with it, and with no line break */
 };
 
 MUST_USE struct err *records_open(const char *path, struct records **records);

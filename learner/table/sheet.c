@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "table/cell.h"
@@ -75,7 +74,7 @@ struct err *sheet_number(const struct sheet *sheet, size_t column, double *value
 {
     const char *text = sheet->row.cells[column];
     *value = NAN;
-    if (cell_is_missing(text) || strcasecmp(text, "None") == 0)
+    if (cell_lacks_number(text))
         return NULL;
     enum cell_reading reading = cell_number(text, sheet->decimal, value, &(char){ 0 });
     if (reading == CELL_AMBIGUOUS)
@@ -85,6 +84,12 @@ struct err *sheet_number(const struct sheet *sheet, size_t column, double *value
         return sheet_refuse(sheet, column,
                             "is not a number; mend it, leave it empty, or list the column as `categorical`");
     return fabs(*value) <= FLT_MAX ? NULL : sheet_refuse(sheet, column, "is too large for a 32-bit float; mend it");
+}
+
+struct err *sheet_check_label(const struct sheet *sheet, size_t column, bool present)
+{
+    return present ? NULL
+                   : sheet_refuse(sheet, column, "means that the label is missing; give the row one, or remove it");
 }
 
 struct err *sheet_refuse(const struct sheet *sheet, size_t column, const char *format, ...)

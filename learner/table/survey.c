@@ -41,11 +41,25 @@ static struct err *add_number(struct survey *survey, const struct sheet *sheet)
     return NULL;
 }
 
+static bool starts_a_class(const struct survey *survey, const char *start)
+{
+    const char *key;
+    json_t *spelling;
+    json_object_foreach (survey->values, key, spelling)
+        if (text_starts_with(key, start))
+            return true;
+    return false;
+}
+
 static struct err *add_class(struct survey *survey, const struct sheet *sheet, struct buf *key)
 {
-    TRY(recipe_class_key(sheet, survey->column, key));
+    const char *text = sheet->row.cells[survey->column];
+    TRY(sheet_check_label(sheet, survey->column, cell_key(text, sheet->decimal, key)));
     if (json_object_get(survey->values, key->data))
         return NULL;
+    if (sheet->row.unended && starts_a_class(survey, key->data))
+        return sheet_refuse(sheet, survey->column,
+                            "looks cut off; copy the file again, or if it is whole, end its last line");
     double number;
     bool is_number = text_to_double(key->data, &number);
     if (is_number && number != floor(number))
@@ -54,8 +68,8 @@ static struct err *add_class(struct survey *survey, const struct sheet *sheet, s
     if (json_object_size(survey->values) == RECIPE_VALUES_MAX)
         return sheet_refuse(sheet, survey->column, "passes the limit of %d classes; is this the label?",
                             RECIPE_VALUES_MAX);
-    const char *spelling = is_number ? key->data : sheet->row.cells[survey->column];
-    json_object_set_new(survey->values, key->data, json_stringn(spelling, key->length));
+    json_t *name = is_number ? json_string(key->data) : json_stringn(text, cell_length(text));
+    json_object_set_new(survey->values, key->data, name);
     return NULL;
 }
 

@@ -1,6 +1,19 @@
 #include "data.h"
 
-#include "base/buf.h"
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/file.h"
+
+const char *compress_file(struct arena *arena, const char *path)
+{
+    AUTO_BUF bytes = { 0 };
+    CHECK_OK(file_read(path, MIB, &bytes));
+    const char *zipped = arena_printf(arena, "%s.gz", path);
+    gzFile file = gzopen(zipped, "wb1");
+    cr_assert(gzwrite(file, bytes.data, bytes.length) > 0 && gzclose(file) == Z_OK && unlink(path) == 0);
+    return zipped;
+}
 
 struct err *open_data(struct arena *arena, const char *data, enum labels_wanted wanted, const char *schema,
                       struct dataset **dataset)

@@ -4,6 +4,9 @@
 #include "dataset/dataset.h"
 #include "support/support.h"
 
+#define BYTES(text) text, sizeof(text) - 1
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 /* All of some samples, in an arena. */
 struct loaded {
     int64_t count;
@@ -13,6 +16,8 @@ struct loaded {
     const char *schema;
 };
 
+/* Replaces the file with PATH.gz. */
+const char *compress_file(struct arena *arena, const char *path);
 /* `data` is the YAML of that section, and `schema` a saved one or NULL. The spec lives in `arena`. */
 MUST_USE struct err *open_data(struct arena *arena, const char *data, enum labels_wanted wanted, const char *schema,
                                struct dataset **dataset);

@@ -1,6 +1,5 @@
 #include <stdio.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/buf.h"
 #include "base/file.h"
@@ -30,16 +29,6 @@ static struct buf contents(const char *path)
     struct buf bytes = { 0 };
     CHECK_OK(file_read(path, MIB, &bytes));
     return bytes;
-}
-
-/* Replaces the file with PATH.gz. */
-static const char *compress_file(struct arena *arena, const char *path)
-{
-    AUTO_BUF bytes = contents(path);
-    const char *zipped = arena_printf(arena, "%s.gz", path);
-    gzFile file = gzopen(zipped, "wb1");
-    cr_assert(gzwrite(file, bytes.data, bytes.length) > 0 && gzclose(file) == Z_OK && unlink(path) == 0);
-    return zipped;
 }
 
 Test(dataset, gives_the_same_bytes_gzipped_or_not_under_either_name)
@@ -83,8 +72,6 @@ Test(dataset, a_wrong_checksum_is_refused)
     test_file(arena, "xs", file.data, file.length);
     CHECK_ERR(load("xs", "ys", 2), ERR_INVALID, "/xs: the gzip data is damaged");
 }
-
-#define BYTES(text) text, sizeof(text) - 1
 
 Test(dataset, a_wrong_header_is_refused_with_its_cause)
 {
