@@ -1,2 +1,2 @@
 ffdl_add_folders(.)
-ffdl_program(ffdl-learner LINKS train verbs)
+ffdl_program(ffdl-learner LINKS commands verbs)

@@ -1,16 +1,22 @@
 /* ffdl-learner: the training core. It runs alone, and knows nothing of the platform. */
-#include "train/train.h"
+#include "commands/commands.h"
 #include "verbs/verbs.h"
 
 static const struct verb verbs[] = {
     { "train", "MODEL", "Train the model that a YAML file describes; a flag wins over the file", train_flags,
       train_command },
+    { "check", "MODEL", "Show a model's shapes, parameters, FLOPs and memory, without training", check_flags,
+      check_command },
+    { "evaluate", "RESULTS", "Test a trained model: a results folder, or a file of weights in one", evaluate_flags,
+      evaluate_command },
+    { "predict", "RESULTS", "Apply a trained model to new samples, or have it write text", predict_flags,
+      predict_command },
     { 0 },
 };
 
 static const struct program program = {
     .name = "ffdl-learner",
-    .summary = "Trains neural networks, and writes model.safetensors and summary.json.",
+    .summary = "Trains neural networks, and uses those that it has trained.",
     .epilogue = "SIGTERM or Ctrl-C ends training early, and keeps the model.",
     .verbs = verbs,
     .failure = "ffdl-learner: ",

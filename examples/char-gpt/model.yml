@@ -18,5 +18,7 @@ layers:
 loss: cross_entropy
 optimizer: adamw
 learning_rate: 0.001
+warmup_steps: 100
+schedule: {cosine: {floor: 0.1}}
 batch_size: 12
-epochs: 2
+epochs: 3

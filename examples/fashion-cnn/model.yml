@@ -23,5 +23,6 @@ layers:
 loss: cross_entropy
 optimizer: adam
 learning_rate: 0.001
+schedule: cosine
 batch_size: 128
-epochs: 2
+epochs: 4

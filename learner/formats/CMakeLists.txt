@@ -1,1 +1,1 @@
-ffdl_module(formats LINKS graph PkgConfig::jansson)
+ffdl_module(formats LINKS compile json PkgConfig::zlib)

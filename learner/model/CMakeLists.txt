@@ -1,1 +1,1 @@
-ffdl_module(model LINKS dataset ops yml)
+ffdl_module(model LINKS dataset ops schedule yml)

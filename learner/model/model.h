@@ -3,6 +3,7 @@
 
 #include "dataset/spec.h"
 #include "ops/catalog.h"
+#include "schedule/judging.h"
 #include "yml/yml.h"
 
 enum {
@@ -46,17 +47,23 @@ struct model {
     struct data_spec data;
     struct choice *layers;
     size_t n_layers;
-    struct choice loss, optimizer;
+    struct choice loss, optimizer, schedule;
     double learning_rate;
+    int64_t warmup_steps;
     double clip_norm; /* 0 for no clipping */
     int64_t batch_size, seed;
     int64_t epochs, train_steps; /* training ends at whichever comes first; 0 is no limit */
+    int64_t hidden_units;        /* as last set, or 0 */
+    struct judging judging;
+    const struct yml *source;
 };
 
 /* The model lives in `arena`. Every refusal is an ERR_INVALID with the file, line, field and cure. */
 MUST_USE struct err *model_read(struct arena *arena, const struct yml *root, struct model *model);
 /* Resizes every dense layer but the last. ERR_INVALID if there is no such layer. */
 MUST_USE struct err *model_set_hidden_units(struct model *model, int64_t units);
+/* A model file, in JSON, that reads as `model` does now: its source, with the numbers that flags can change. */
+char *model_print(struct arena *arena, const struct model *model);
 
 struct model_input {
     const char *name;

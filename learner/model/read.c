@@ -37,18 +37,61 @@ static struct err *read_training(const struct yml *root, struct model *model)
     return yml_int(yml_get(root, "seed"), 0, MODEL_SEED_MAX, &model->seed);
 }
 
+enum stopping_setting { STOPPING_PATIENCE, STOPPING_MIN_DELTA };
+
+static const struct form early_stopping = {
+    .name = "early_stopping",
+    .example = "early_stopping: {patience: 3}",
+    .settings = {
+        [STOPPING_PATIENCE] = { "patience", 1, MODEL_EPOCHS_MAX, .required = true, .whole = true },
+        [STOPPING_MIN_DELTA] = { "min_delta", 0, 1e30, .fallback = 0 },
+    },
+};
+
+static struct err *read_schedule(const struct yml *root, struct model *model)
+{
+    model->schedule = choice_default(rate_constant, root);
+    TRY(read_optional(yml_get(root, "schedule"), rate_forms, &model->schedule));
+    return yml_int(yml_get(root, "warmup_steps"), 0, MODEL_STEPS_MAX, &model->warmup_steps);
+}
+
+static struct err *read_judging(const struct yml *root, struct judging *judging)
+{
+    const struct yml *given = yml_get(root, early_stopping.name);
+    struct choice stopping = choice_default(&early_stopping, given);
+    int best_by = METRIC_LOSS;
+    TRY(given ? choice_read_settings(given, false, &stopping) : NULL);
+    TRY(yml_choice(yml_get(root, "best_by"), metric_names, &best_by));
+    judging->best_by = best_by;
+    judging->patience = (int64_t)stopping.settings[STOPPING_PATIENCE];
+    judging->min_delta = stopping.settings[STOPPING_MIN_DELTA];
+    return yml_int(yml_get(root, "test_every"), 1, MODEL_STEPS_MAX, &judging->test_every);
+}
+
+static struct err *read_hidden_units(const struct yml *node, struct model *model)
+{
+    int64_t units = 0;
+    TRY(yml_int(node, 1, DENSE_UNITS_MAX, &units));
+    AUTO(err) err = node ? model_set_hidden_units(model, units) : NULL;
+    return err ? yml_refuse(node, "there is no dense layer before the last; add one, or remove the key") : NULL;
+}
+
 struct err *model_read(struct arena *arena, const struct yml *root, struct model *model)
 {
-    *model = (struct model){ .learning_rate = 0.001, .batch_size = 100 };
+    *model = (struct model){ .learning_rate = 0.001, .batch_size = 100, .source = root };
     if (root->kind == YML_NULL)
         return yml_refuse(root, "the file is empty; a model needs `data` and `layers`");
     TRY(yml_check_keys(root, WORDS("data", "layers", "loss", "optimizer", "learning_rate", "batch_size", "epochs",
-                                   "train_steps", "seed", "clip_norm")));
+                                   "train_steps", "seed", "clip_norm", "schedule", "warmup_steps", "early_stopping",
+                                   "best_by", "test_every", "hidden_units")));
     TRY(data_spec_read(arena, root, &model->data));
     const struct yml *layers;
     TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &layers));
     TRY(layers_read(arena, layers, model));
     TRY(choice_refuse_blanks(root));
+    TRY(read_hidden_units(yml_get(root, "hidden_units"), model));
+    TRY(read_schedule(root, model));
+    TRY(read_judging(root, &model->judging));
     return read_training(root, model);
 }
 
@@ -61,5 +104,6 @@ struct err *model_set_hidden_units(struct model *model, int64_t units)
     if (dense_layers < 2)
         return err_new(ERR_INVALID, "--hidden_units sizes the dense layers before the last, and this model has none; "
                                     "add one, or leave the flag out");
+    model->hidden_units = units;
     return NULL;
 }

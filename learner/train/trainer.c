@@ -1,11 +1,16 @@
 #include "train/trainer.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
-#include "formats/safetensors.h"
 
 #define PROGRAM_BYTES (8 * MIB) /* code, stacks and graphs, generously */
+
+static bool has_accuracy(const struct schema *schema)
+{
+    return schema_label(schema)->kind == FIELD_IDS;
+}
 
 static void release_phases(struct trainer *trainer)
 {
@@ -14,64 +19,80 @@ static void release_phases(struct trainer *trainer)
     session_cleanup(&trainer->session);
 }
 
-static struct err *compile(struct trainer *trainer, struct device *device, bool tight)
+static struct err *compile(struct trainer *trainer, bool tight)
 {
     const struct samples *parts = trainer->dataset->parts;
     release_phases(trainer);
-    struct session *session = trainer->session = session_new(device);
+    struct session *session = trainer->session = session_new(trainer->device);
     TRY(phase_compile(trainer->arena, session, trainer->model, &parts[PART_TRAIN], PHASE_TRAIN, tight,
                       &trainer->train));
     return phase_compile(trainer->arena, session, trainer->model, &parts[PART_TEST], PHASE_TEST, tight, &trainer->test);
 }
 
 /* Counts what saving will need too, so that a run cannot train for a day and then die with its result. */
-static int64_t host_bytes(const struct trainer *trainer, const struct device *device)
+int64_t trainer_host_bytes(const struct trainer *trainer)
 {
+    struct weights weights = trainer_weights(trainer);
     int64_t feeds = feed_host_bytes(trainer->train.feed) + feed_host_bytes(trainer->test.feed);
-    int64_t tensors = device->on_host ? (int64_t)session_bytes(trainer->session) : 0;
-    return PROGRAM_BYTES + feeds + tensors + (int64_t)safetensors_memory(trainer->train.graph);
+    int64_t tensors = trainer->device->on_host ? (int64_t)session_bytes(trainer->session) : 0;
+    return PROGRAM_BYTES + feeds + tensors + weights_memory(&weights);
 }
 
 /* Streaming costs little, so the data stays whole only if that leaves a quarter of the memory free. */
-static bool is_tight(const struct trainer *trainer, const struct device *device, int64_t host_memory)
+static bool is_tight(const struct trainer *trainer, int64_t host_memory)
 {
-    return host_bytes(trainer, device) > host_memory / 4 * 3 ||
+    const struct device *device = trainer->device;
+    return trainer_host_bytes(trainer) > host_memory / 4 * 3 ||
            (!device->on_host && (int64_t)session_bytes(trainer->session) > device->memory_bytes / 4 * 3);
 }
 
-static struct err *check_memory(const struct trainer *trainer, int64_t needed, int64_t available)
+struct err *trainer_check_memory(int64_t needed, int64_t available)
 {
     if (needed <= available)
         return NULL;
+    AUTO(arena) scratch = arena_new();
     return err_new(ERR_INVALID,
                    "the model and its data need %s of memory, but this process may use only %s; use a "
                    "smaller batch_size or model, or give the job more memory",
-                   text_from_bytes(trainer->arena, needed), text_from_bytes(trainer->arena, available));
+                   text_from_bytes(scratch, needed), text_from_bytes(scratch, available));
 }
 
-static struct err *load(struct trainer *trainer, int64_t spare_memory)
+static struct span span_of(const struct model *model, int64_t steps_per_epoch)
 {
-    float rate = (float)trainer->model->learning_rate;
-    TRY(session_reserve(trainer->session, trainer->model->seed));
-    TRY(program_write(trainer->train.program, trainer->train.learning_rate, &rate));
-    TRY(feed_start(trainer->train.feed, trainer->train.program, &spare_memory));
-    TRY(feed_start(trainer->test.feed, trainer->test.program, &spare_memory));
-    trainer->steps_per_epoch = trainer->train.feed->batches;
+    int64_t by_steps = model->train_steps, by_epochs = model->epochs * steps_per_epoch;
+    bool both = by_steps > 0 && by_epochs > 0;
+    return (struct span){ steps_per_epoch, both ? MIN(by_steps, by_epochs) : MAX(by_steps, by_epochs) };
+}
+
+struct err *trainer_plan(const struct model *model, const char *data_folder, struct device *device, int64_t host_memory,
+                         struct trainer **out)
+{
+    struct arena *arena = arena_new();
+    AUTO(trainer) trainer = ARENA_NEW(arena, struct trainer, 1);
+    *trainer = (struct trainer){ .arena = arena, .model = model, .device = device };
+    TRY(dataset_open(&model->data, &(struct dataset_options){ .folder = data_folder }, &trainer->dataset));
+    if (model->judging.best_by == METRIC_ACCURACY && !has_accuracy(trainer->dataset->schema))
+        return yml_refuse(yml_get(model->source, "best_by"), "labels that are numbers have no accuracy; use `loss`");
+    TRY(compile(trainer, false));
+    if (is_tight(trainer, host_memory))
+        TRY(compile(trainer, true));
+    trainer->span = span_of(model, trainer->train.feed->batches);
+    trainer->rates =
+        (struct rate_plan){ model->learning_rate, model->warmup_steps, model->schedule.form, model->schedule.settings };
+    *out = TAKE(trainer);
     return NULL;
 }
 
 struct err *trainer_new(const struct model *model, const char *data_folder, struct device *device, int64_t host_memory,
                         struct trainer **out)
 {
-    struct arena *arena = arena_new();
-    AUTO(trainer) trainer = ARENA_NEW(arena, struct trainer, 1);
-    *trainer = (struct trainer){ .arena = arena, .model = model };
-    TRY(dataset_open(&model->data, &(struct dataset_options){ .folder = data_folder }, &trainer->dataset));
-    TRY(compile(trainer, device, false));
-    if (is_tight(trainer, device, host_memory))
-        TRY(compile(trainer, device, true));
-    TRY(check_memory(trainer, host_bytes(trainer, device), host_memory));
-    TRY(load(trainer, host_memory - host_bytes(trainer, device)));
+    AUTO(trainer) trainer = NULL;
+    TRY(trainer_plan(model, data_folder, device, host_memory, &trainer));
+    int64_t needed = trainer_host_bytes(trainer), spare_memory = host_memory - needed;
+    TRY(trainer_check_memory(needed, host_memory));
+    TRY(session_reserve(trainer->session, model->seed));
+    TRY(feed_start(trainer->train.feed, trainer->train.program, &spare_memory));
+    TRY(feed_start(trainer->test.feed, trainer->test.program, &spare_memory));
     *out = TAKE(trainer);
     return NULL;
 }
@@ -85,13 +106,15 @@ void trainer_free(struct trainer *trainer)
 
 struct err *trainer_step(struct trainer *trainer)
 {
-    trainer->steps++;
+    float rate = (float)rate_at(&trainer->rates, &trainer->span, ++trainer->steps);
+    if (rate != trainer->rate)
+        TRY(program_write(trainer->train.program, trainer->train.learning_rate, &rate));
+    trainer->rate = rate;
     return phase_run(&trainer->train, trainer->steps - 1, trainer->steps);
 }
 
-static struct err *take_finite_tally(const struct phase *phase, const char *when, struct tally *tally)
+static struct err *check_finite(const struct tally *tally, const char *when)
 {
-    TRY(phase_take_tally(phase, tally));
     if (tally->failed_step > 0)
         return err_new(ERR_INVALID, "the loss became NaN or infinite %s step %" PRId64 "; lower the learning_rate",
                        when, tally->failed_step);
@@ -100,24 +123,51 @@ static struct err *take_finite_tally(const struct phase *phase, const char *when
 
 struct err *trainer_take_tally(const struct trainer *trainer, struct tally *tally)
 {
-    return take_finite_tally(&trainer->train, "at", tally);
+    TRY(phase_take_tally(&trainer->train, tally));
+    return check_finite(tally, "at");
+}
+
+struct err *trainer_run_test(const struct phase *test, int64_t step, struct tally *tally)
+{
+    for (int64_t batch = 0; batch < test->feed->batches; batch++)
+        TRY(phase_run(test, batch, step));
+    return phase_take_tally(test, tally);
 }
 
 struct err *trainer_test(const struct trainer *trainer, struct tally *tally)
 {
-    for (int64_t batch = 0; batch < trainer->test.feed->batches; batch++)
-        TRY(phase_run(&trainer->test, batch, trainer->steps));
-    return take_finite_tally(&trainer->test, "on the test data after", tally);
+    TRY(trainer_run_test(&trainer->test, trainer->steps, tally));
+    return check_finite(tally, "on the test data after");
 }
 
-static struct err *fetch_parameter(const void *program, const struct value *parameter, void *to)
+struct score trainer_score(const struct schema *schema, const struct tally *tally)
 {
-    return program_read(program, parameter, to);
+    double labels = (double)tally->samples;
+    return (struct score){ tally->loss / labels, has_accuracy(schema) ? (double)tally->correct / labels : NAN };
 }
 
-struct err *trainer_save(const struct trainer *trainer, const char *path)
+int64_t trainer_samples(const struct trainer *trainer, int64_t steps)
 {
-    return safetensors_save(path, trainer->train.graph, fetch_parameter, trainer->train.program);
+    const struct feed *feed = trainer->train.feed;
+    return steps / feed->batches * feed->samples->count + steps % feed->batches * feed->batch_size;
+}
+
+struct weights trainer_weights(const struct trainer *trainer)
+{
+    return weights_of_model(trainer->train.graph, trainer->train.program);
+}
+
+struct weights trainer_state(const struct trainer *trainer)
+{
+    const struct graph *graph = trainer->train.graph;
+    struct weights state = trainer_weights(trainer);
+    for (size_t n = 0; n < graph->n_nodes; n++)
+        for (int i = 0; i < graph->nodes[n]->n_out; i++) {
+            const struct value *value = graph->nodes[n]->out[i];
+            if (value->role == VALUE_STATE && value != trainer->train.tally && !weights_include(&state, value))
+                *ARENA_PUSH(trainer->arena, state.values, state.count) = value;
+        }
+    return state;
 }
 
 int64_t trainer_parameters(const struct trainer *trainer)

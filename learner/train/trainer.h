@@ -1,21 +1,29 @@
 /* A model on a device with its data, ready to take steps. It logs nothing and decides nothing about when to stop. */
 #pragma once
 
+#include "formats/weights.h"
 #include "train/phase.h"
 
 struct trainer {
     struct arena *arena;
     const struct model *model;
+    struct device *device;
     struct dataset *dataset;
     struct session *session;
     struct phase train, test;
-    int64_t steps, steps_per_epoch; /* a step's batch follows from the seed and `steps` alone */
+    struct span span;
+    struct rate_plan rates;
+    int64_t steps; /* the next batch, learning rate and random numbers follow from the seed and this alone */
+    float rate;    /* that the device holds */
 };
 
 /* Finds every fault of the model and the data that can be found before step one, including that they need more than
  * `host_memory` bytes. Borrows `model` and `device`. */
 MUST_USE struct err *trainer_new(const struct model *model, const char *data_folder, struct device *device,
                                  int64_t host_memory, struct trainer **trainer);
+/* Stops short of taking the memory and loading the data, so the trainer can only be described. */
+MUST_USE struct err *trainer_plan(const struct model *model, const char *data_folder, struct device *device,
+                                  int64_t host_memory, struct trainer **trainer);
 void trainer_free(struct trainer *trainer);
 DEFINE_AUTO(trainer)
 
@@ -25,5 +33,18 @@ MUST_USE struct err *trainer_step(struct trainer *trainer);
 MUST_USE struct err *trainer_take_tally(const struct trainer *trainer, struct tally *tally);
 /* The totals over the test data, with the same check. */
 MUST_USE struct err *trainer_test(const struct trainer *trainer, struct tally *tally);
-MUST_USE struct err *trainer_save(const struct trainer *trainer, const char *path);
+
+/* The model. */
+struct weights trainer_weights(const struct trainer *trainer);
+/* That, and all else that one step leaves for the next. */
+struct weights trainer_state(const struct trainer *trainer);
 int64_t trainer_parameters(const struct trainer *trainer);
+/* How many the first `steps` steps see. A tally counts labels instead, of which a sample of text has many. */
+int64_t trainer_samples(const struct trainer *trainer, int64_t steps);
+/* The most memory that the process needs. */
+int64_t trainer_host_bytes(const struct trainer *trainer);
+
+/* These serve whoever runs a model without a trainer, too. */
+MUST_USE struct err *trainer_check_memory(int64_t needed, int64_t available);
+MUST_USE struct err *trainer_run_test(const struct phase *test, int64_t step, struct tally *tally);
+struct score trainer_score(const struct schema *schema, const struct tally *tally);

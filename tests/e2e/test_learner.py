@@ -14,6 +14,8 @@ import pytest
 LEARNER = Path(os.environ["FFDL_BIN"], "ffdl-learner").resolve()
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 HEIGHT, WIDTH, CLASSES, SAMPLES = 6, 4, 3, 90
+RESULTS = ["best.safetensors", "model.config.json", "model.onnx", "model.safetensors", "model.schema.json",
+           "summary.json", "tensorboard"]
 MODEL = """\
 data:
   train: {images: train-x, labels: train-y}
@@ -73,6 +75,17 @@ class Job:
         assert process.returncode == status, log
         return log
 
+    def use(self, verb, *arguments, status=0):
+        """Another verb's output, or its error."""
+        done = subprocess.run([LEARNER, verb, *map(str, arguments)], env={"DATA_DIR": self.folder}, text=True,
+                              capture_output=True, timeout=60)
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else done.stdout
+
+    def saved(self):
+        """The bytes of the last model and of the best."""
+        return [(self.out / f"{name}.safetensors").read_bytes() for name in ("model", "best")]
+
     def train(self, *flags, **options):
         self.run(*flags, **options)
         return self.summary()
@@ -130,7 +143,7 @@ def test_it_learns_and_reports_its_progress(job, flags):
     assert (summary["steps"], summary["samples"], summary["stopped"]) == (60, 12 * SAMPLES, False)
     assert re.search(r"^step 1/60 .* loss 1\.\d+  accuracy 0\.\d+", log, re.MULTILINE)
     assert f"test accuracy {summary['test_accuracy']:.4f}" in log.splitlines()[-2]
-    assert sorted(path.name for path in job.out.iterdir()) == ["model.safetensors", "summary.json"]
+    assert sorted(path.name for path in job.out.iterdir()) == RESULTS
 
 
 def test_the_saved_weights_have_pytorchs_layouts_and_give_the_reported_loss(job):
@@ -154,7 +167,7 @@ def test_an_example_trains_and_gives_the_same_bytes_twice(job, name, parameters)
                     *stripes(split, 28, 28))
     runs = []
     for _ in range(2):
-        summary = job.train("--threads", 3)
+        summary = job.train("--threads", 3, "--epochs", 2)
         runs.append((job.out / "model.safetensors").read_bytes())
     assert (summary["parameters"], summary["epochs"]) == (parameters, 2)
     assert runs[0] == runs[1]
@@ -205,7 +218,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_at_its_first_step_and_saves_not
     job.model.write_text(MODEL.split("layers:")[0] + "layers: [dense: 9, dense: 9, dense: 3]\noptimizer: sgd")
     log = job.run("--learning_rate", 1e6, "--train_steps", 0, status=1)
     step = int(re.search(r"NaN or infinite (?:at|on the test data after) step (\d+); lower the learning_rate", log)[1])
-    assert 1 < step < 10 and not list(job.out.iterdir())
+    assert 1 < step < 10 and [path.name for path in job.out.iterdir()] == ["tensorboard"]
     job.run("--learning_rate", 1e6, "--train_steps", 1)
 
 

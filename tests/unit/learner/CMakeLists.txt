@@ -1,1 +1,1 @@
-ffdl_tests(learner LINKS onnx train PkgConfig::zlib)
+ffdl_tests(learner LINKS results PkgConfig::zlib)

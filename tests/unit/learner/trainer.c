@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "device/host.h"
 #include "nets.h"
 
@@ -28,16 +27,18 @@ static struct trainer *given_trainer(const struct model *model, struct device *d
     return trainer;
 }
 
+static uint32_t weights_checksum(const struct trainer *trainer)
+{
+    struct weights weights = trainer_weights(trainer);
+    AUTO(draft) draft = NULL;
+    CHECK_OK(draft_open(arena_printf(trainer->arena, "%s/saved", test_folder()), &draft));
+    CHECK_OK(weights_write(&weights, draft));
+    return draft->checksum;
+}
+
 static bool save_alike(const struct trainer *a, const struct trainer *b)
 {
-    AUTO_BUF first = { 0 };
-    AUTO_BUF second = { 0 };
-    const char *path = arena_printf(a->arena, "%s/saved", test_folder());
-    CHECK_OK(trainer_save(a, path));
-    CHECK_OK(file_read(path, MIB, &first));
-    CHECK_OK(trainer_save(b, path));
-    CHECK_OK(file_read(path, MIB, &second));
-    return first.length == second.length && memcmp(first.data, second.data, first.length) == 0;
+    return weights_checksum(a) == weights_checksum(b);
 }
 
 Test(trainer, each_epoch_sees_every_sample_once_in_a_new_order)

@@ -1,0 +1,1 @@
+ffdl_module(commands LINKS results)

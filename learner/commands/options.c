@@ -1,0 +1,130 @@
+#include "commands/options.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "commands/commands.h"
+#include "ops/dense.h"
+#include "train/devices.h"
+
+enum { CHECKPOINT_SECONDS_MAX = 1000 * 1000, TEXT_LENGTH_MAX = 1000 * 1000 * 1000, TEMPERATURE_MAX = 100 };
+
+struct options options = {
+    .learning_rate = -1,
+    .batch_size = -1,
+    .train_steps = -1,
+    .epochs = -1,
+    .hidden_units = -1,
+    .seed = -1,
+    .keeping = { .every_seconds = 60 },
+    .writing = { .length = 500, .temperature = 1 },
+};
+
+// clang-format off
+#define DATA_FLAG \
+    { "data", "DIR", "Where the data files are (default: $DATA_DIR, or else here)", .text = &options.data }
+#define BATCH_FLAG \
+    { "batch_size", "N", "Samples in a step", .integer = &options.batch_size, .min = 1, .max = MODEL_BATCH_MAX }
+#define HIDDEN_FLAG \
+    { "hidden_units", "N", "The units of every dense layer but the last", .integer = &options.hidden_units, .min = 1, \
+      .max = DENSE_UNITS_MAX }
+// clang-format on
+
+const struct flag train_flags[] = {
+    DATA_FLAG,
+    { "out", "DIR", "Where the results go (default: $RESULT_DIR, or else here)", .text = &options.out },
+    { "checkpoint_dir", "DIR", "Where to save checkpoints and resume from (default: $CHECKPOINT_DIR, or else nowhere)",
+      .text = &options.keeping.folder },
+    { "save_checkpoint_secs", "X", "Seconds between checkpoints (default: 60; 0 for none by time)",
+      .number = &options.keeping.every_seconds, .max = CHECKPOINT_SECONDS_MAX },
+    { "save_checkpoint_steps", "N", "Also save a checkpoint every N steps", .integer = &options.keeping.every_steps,
+      .max = MODEL_STEPS_MAX },
+    { "init_from", "PATH", "Start from the weights in a results folder or a safetensors file",
+      .text = &options.init_from },
+    BATCH_FLAG,
+    { "learning_rate", "X", "The optimizer's step size", .number = &options.learning_rate, .min = MODEL_RATE_MIN,
+      .max = MODEL_RATE_MAX },
+    { "epochs", "N", "Stop after N passes over the data", .integer = &options.epochs, .min = 1,
+      .max = MODEL_EPOCHS_MAX },
+    { "train_steps", "N", "Stop after N steps; 0 trains until stopped", .integer = &options.train_steps,
+      .max = MODEL_STEPS_MAX },
+    HIDDEN_FLAG,
+    { "seed", "N", "Decides the first weights, the order of the data, and dropout", .integer = &options.seed,
+      .max = MODEL_SEED_MAX },
+    DEVICE_FLAGS,
+    { 0 },
+};
+
+const struct flag check_flags[] = { DATA_FLAG, BATCH_FLAG, HIDDEN_FLAG, DEVICE_FLAGS, { 0 } };
+
+const struct flag evaluate_flags[] = {
+    DATA_FLAG,
+    { "model", "FILE", "A model file to use in place of the saved one, such as one with other `test` data",
+      .text = &options.model_file },
+    BATCH_FLAG,
+    DEVICE_FLAGS,
+    { 0 },
+};
+
+const struct flag predict_flags[] = {
+    { "input", "PATH,...", "The samples: a CSV file, a .npy or idx file for each input, or images and their folders",
+      .text = &options.input },
+    { "outputs", NULL, "Also print the model's raw outputs", .on = &options.outputs },
+    BATCH_FLAG,
+    { "prompt", "TEXT", "For a model of text: what to continue", .text = &options.writing.prompt },
+    { "length", "N", "Characters to add (default: 500)", .integer = &options.writing.length, .max = TEXT_LENGTH_MAX },
+    { "temperature", "X", "Higher is bolder, and 0 always takes the likeliest character (default: 1)",
+      .number = &options.writing.temperature, .max = TEMPERATURE_MAX },
+    { "seed", "N", "Decides the characters that are drawn (default: 0)", .integer = &options.seed,
+      .max = MODEL_SEED_MAX },
+    DEVICE_FLAGS,
+    { 0 },
+};
+
+static const char *folder_or(const char *flag, const char *variable)
+{
+    if (!text_empty(flag))
+        return flag;
+    return text_empty(getenv(variable)) ? "." : getenv(variable);
+}
+
+const char *options_data_folder(void)
+{
+    return folder_or(options.data, "DATA_DIR");
+}
+
+const char *options_out_folder(void)
+{
+    return folder_or(options.out, "RESULT_DIR");
+}
+
+struct keeping options_keeping(void)
+{
+    struct keeping keeping = options.keeping;
+    const char *folder = keeping.folder ? keeping.folder : getenv("CHECKPOINT_DIR");
+    keeping.folder = text_empty(folder) ? NULL : folder;
+    return keeping;
+}
+
+struct err *options_apply(struct model *model)
+{
+    if (options.learning_rate >= 0)
+        model->learning_rate = options.learning_rate;
+    if (options.batch_size >= 0)
+        model->batch_size = options.batch_size;
+    if (options.seed >= 0)
+        model->seed = options.seed;
+    if (options.epochs >= 0 || options.train_steps >= 0) { /* either flag replaces both of the file's limits */
+        model->epochs = MAX(options.epochs, 0);
+        model->train_steps = MAX(options.train_steps, 0);
+    }
+    return options.hidden_units >= 0 ? model_set_hidden_units(model, options.hidden_units) : NULL;
+}
+
+struct err *options_load_model(struct arena *arena, const char *path, struct model *model)
+{
+    const struct yml *root;
+    TRY(yml_load(arena, path, &root));
+    TRY(model_read(arena, root, model));
+    return options_apply(model);
+}

@@ -1,0 +1,77 @@
+#include "commands/commands.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "commands/options.h"
+#include "corpus/corpus.h"
+#include "train/devices.h"
+#include "trained/answer.h"
+
+/* Commas part the names, unless the whole is one. The list ends with NULL. */
+static const char *const *split_paths(struct arena *arena, const char *text)
+{
+    const char **paths = NULL, *separators = access(text, F_OK) == 0 ? "" : ",";
+    size_t count = 0;
+    for (char *rest = arena_strdup(arena, text); rest;)
+        *ARENA_PUSH(arena, paths, count) = strsep(&rest, separators);
+    *ARENA_PUSH(arena, paths, count) = NULL;
+    return paths;
+}
+
+static void print_answer(const struct predictor *predictor, const struct model *model, const struct samples *samples,
+                         int64_t first, int64_t index)
+{
+    AUTO(arena) scratch = arena_new();
+    const char *file = samples_file(samples, first + index);
+    json_auto_t *answer = json_pack("{s:I, s:s*}", "sample", (json_int_t)first + index + 1, "file",
+                                    file && !text_is_utf8(file) ? text_printable(scratch, file) : file);
+    answer_fill(answer, predictor, model->data.wanted, index, options.outputs);
+    json_dumpf(answer, stdout, JSON_REAL_PRECISION(7));
+    putchar('\n');
+}
+
+static struct err *predict_samples(struct arena *arena, const struct trained *trained, struct device *device)
+{
+    AUTO(dataset) dataset = NULL;
+    TRY(dataset_open_unlabelled(trained->schema, split_paths(arena, options.input), &dataset));
+    const struct samples *samples = &dataset->parts[PART_TEST];
+    AUTO(predictor) predictor = NULL;
+    TRY(predictor_new(trained, device, MIN(trained->model.batch_size, MAX(samples->count, 1)), &predictor));
+    for (int64_t first = 0; first < samples->count && !ferror(stdout); first += predictor->batch_size) {
+        int64_t count = MIN(samples->count - first, predictor->batch_size);
+        TRY(samples_read(samples, first, count, predictor->inputs));
+        TRY(predictor_run(predictor, count));
+        for (int64_t i = 0; i < count; i++)
+            print_answer(predictor, &trained->model, samples, first, i);
+    }
+    return NULL;
+}
+
+static struct err *predict_text(const struct trained *trained, struct device *device)
+{
+    struct writing writing = options.writing;
+    writing.prompt = writing.prompt ? writing.prompt : "";
+    writing.seed = MAX(options.seed, 0);
+    AUTO(predictor) predictor = NULL;
+    TRY(predictor_new(trained, device, 1, &predictor));
+    TRY(writer_continue(predictor, &writing, stdout));
+    putchar('\n');
+    return NULL;
+}
+
+struct err *predict_command(struct arena *arena, const char *const *arguments)
+{
+    struct trained trained;
+    TRY(trained_open(arena, arguments[0], NULL, &trained));
+    TRY(options_apply(&trained.model));
+    if (options.input && options.writing.prompt)
+        return err_new(ERR_INVALID, "give --input or --prompt, and not both");
+    if (text_empty(options.input) && trained.model.data.format != &format_text)
+        return err_new(ERR_INVALID, "this model did not learn from text; name the samples to predict with --input");
+    AUTO(device) device = NULL;
+    TRY(devices_open(&device));
+    TRY(text_empty(options.input) ? predict_text(&trained, device) : predict_samples(arena, &trained, device));
+    return ferror(stdout) ? err_new(ERR_INTERNAL, "cannot write the output") : NULL;
+}

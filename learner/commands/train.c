@@ -1,0 +1,141 @@
+#include "commands/commands.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "capacity/capacity.h"
+#include "commands/options.h"
+#include "formats/borrow.h"
+#include "results/results.h"
+#include "train/devices.h"
+
+static volatile sig_atomic_t stop_asked;
+
+static void ask_to_stop(int signal)
+{
+    (void)signal;
+    stop_asked = 1;
+}
+
+/* A signal may come twice, from a supervisor and through the process group, so a second one is no more urgent. And a
+ * reader of the log that goes away must not cost the model. */
+static void handle_signals(void)
+{
+    struct sigaction action = { .sa_handler = ask_to_stop, .sa_flags = SA_RESTART };
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static bool same_folder(int a, int b)
+{
+    struct stat first, second;
+    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* The folder is ours until *fd is closed, where its file system has locks. `held` is one that is ours already, or -1.
+ */
+static struct err *claim_folder(const char *folder, const char *contents, const char *flag, int held, int *fd)
+{
+    TRY(file_make_folders(folder, 0755));
+    if (access(folder, W_OK | X_OK) != 0)
+        return err_new(ERR_INVALID, "cannot write the %s to %s (%m); choose another folder with %s", contents, folder,
+                       flag);
+    *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!same_folder(*fd, held) && flock(*fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return err_new(ERR_CONFLICT, "another run is using %s; wait for it to end, or choose another folder with %s",
+                       folder, flag);
+    return NULL;
+}
+
+static void log_plan(struct arena *arena, const struct trainer *trainer, const struct keeping *keeping)
+{
+    const struct model *model = trainer->model;
+    printf("data: %s\n", dataset_describe(arena, trainer->dataset));
+    if (trainer->train.feed->streams)
+        printf("the training data streams from disk\n");
+    for (size_t i = 0; i < model->n_layers; i++)
+        printf("  %-12s -> %s\n", model->layers[i].name, shape_text(arena, &trainer->train.layer_outputs[i]));
+    printf("model: %" PRId64 " parameters; %s, learning rate %g, batch size %" PRId64 ", seed %" PRId64 "\n",
+           trainer_parameters(trainer), model->optimizer.form->name, model->learning_rate, model->batch_size,
+           model->seed);
+    if (rate_lacks_end(&trainer->rates, &trainer->span))
+        printf("the run has no end, so its learning rate will not fall; to have it fall, give the schedule `steps`\n");
+    printf("device: %s, with %s of tensors and data\n", trainer->device->description,
+           text_from_bytes(arena, (int64_t)session_bytes(trainer->session)));
+    printf("checkpoints: %s\n", keeping->folder ? keeping->folder : "none; name a folder with --checkpoint_dir");
+}
+
+static struct err *init_from(struct arena *arena, const char *path, const struct trainer *trainer)
+{
+    if (trainer->steps > 0) {
+        printf("--init_from is not used, since the run resumes\n");
+        return NULL;
+    }
+    struct trained source = trained_locate(arena, path);
+    struct weights weights = trainer_weights(trainer);
+    TRY(err_wrap(borrow_weights(&weights, source.weights, stdout), "--init_from"));
+    AUTO(err) unknown = trained_read_schema(arena, &source);
+    if (!unknown && !text_equal(source.schema, schema_print(arena, trainer->dataset->schema)))
+        printf("warning: that model's data had other shapes, classes, vocabularies or scales, so a weight that fits "
+               "may still mean something else here\n");
+    return NULL;
+}
+
+static struct err *run_loop(struct arena *arena, const char *out, struct keeper *keeper, struct outcome *outcome)
+{
+    const char *charts = arena_printf(arena, "%s/" TRAINED_CHARTS, out);
+    AUTO(journal) journal = journal_new(stdout, charts, keeper->trainer->span, keeper->trainer->steps);
+    return loop_run(keeper, journal, &stop_asked, outcome);
+}
+
+static void log_outcome(const char *out, const struct trainer *trainer, const struct progress *progress)
+{
+    int64_t samples = trainer_samples(trainer, trainer->steps);
+    printf("trained on %" PRId64 " samples in %.2f s (%.0f samples/s); wrote %s/" TRAINED_LAST " and " TRAINED_SUMMARY
+           ", and " TRAINED_BEST " from step %" PRId64 "\n",
+           samples, progress->seconds, (double)samples / progress->seconds, out, progress->standing.best_step);
+}
+
+static struct err *train(struct arena *arena, struct trainer *trainer, const char *out, const struct keeping *keeping)
+{
+    AUTO(draft) best = NULL;
+    TRY(draft_open(arena_printf(arena, "%s/" TRAINED_BEST, out), &best));
+    struct progress progress = { .best = best };
+    AUTO(keeper) keeper = NULL;
+    TRY(keeper_open(keeping, trainer, &progress, stdout, &keeper));
+    TRY(text_empty(options.init_from) ? NULL : init_from(arena, options.init_from, trainer));
+    struct outcome outcome;
+    TRY(run_loop(arena, out, keeper, &outcome));
+    TRY(keeper_annotate(keeper, results_save(out, trainer, &outcome)));
+    log_outcome(out, trainer, &outcome.progress);
+    return NULL;
+}
+
+struct err *train_command(struct arena *arena, const char *const *arguments)
+{
+    const char *out = options_out_folder();
+    struct keeping keeping = options_keeping();
+    struct model model;
+    TRY(options_load_model(arena, arguments[0], &model));
+    AUTO(device) device = NULL;
+    TRY(devices_open(&device));
+    AUTO_FD out_claim = -1;
+    AUTO_FD shelf_claim = -1;
+    TRY(claim_folder(out, "results", "--out", -1, &out_claim));
+    if (keeping.folder)
+        TRY(claim_folder(keeping.folder, "checkpoints", "--checkpoint_dir", out_claim, &shelf_claim));
+    AUTO(trainer) trainer = NULL;
+    TRY(trainer_new(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));
+
+    handle_signals(); /* until now there was nothing to save, and a signal simply ended the process */
+    log_plan(arena, trainer, &keeping);
+    return train(arena, trainer, out, &keeping);
+}

@@ -1,0 +1,1 @@
+ffdl_module(journal LINKS events schedule)

@@ -1,0 +1,1 @@
+ffdl_module(loop LINKS checkpoint journal train)

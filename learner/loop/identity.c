@@ -1,0 +1,134 @@
+#include "loop/identity.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+
+enum { DIFFERENCES_NAMED_MAX = 3 };
+
+#define SET(object, key, ...) json_object_set_new(object, key, json_sprintf(__VA_ARGS__))
+
+static void put_setting(struct buf *text, const struct setting *setting, double value)
+{
+    if (setting->choices)
+        buf_printf(text, " %s=%s", setting->name, setting->choices[(int)value]);
+    else if (setting->or_classes && value == SETTING_CLASSES)
+        buf_printf(text, " %s=classes", setting->name);
+    else
+        buf_printf(text, " %s=%.15g", setting->name, value);
+}
+
+/* Defaults are left out, so that it does not matter how a file spells a thing, nor that a version adds a setting. */
+static void put_choice(struct buf *text, const struct choice *choice)
+{
+    buf_puts(text, choice->form->name);
+    for (int i = 0; choice->form->settings[i].name; i++)
+        if (choice->settings[i] != choice->form->settings[i].fallback)
+            put_setting(text, &choice->form->settings[i], choice->settings[i]);
+}
+
+static void set_choice(json_t *object, const char *key, const struct choice *choice)
+{
+    AUTO_BUF text = { 0 };
+    put_choice(&text, choice);
+    SET(object, key, "%s", text.data);
+}
+
+static const char *origin_name(const struct model *model, const struct origin *origin)
+{
+    if (origin->layer != ORIGIN_DATA)
+        return model->layers[origin->layer].name;
+    return origin->name ? origin->name : "the data";
+}
+
+static void set_layer(struct arena *arena, json_t *object, const struct model *model, const struct choice *layer)
+{
+    AUTO_BUF text = { 0 };
+    put_choice(&text, layer);
+    buf_printf(&text, " on %s", origin_name(model, &layer->input));
+    for (size_t i = 0; i < layer->n_others; i++)
+        buf_printf(&text, ", %s", origin_name(model, &layer->others[i]));
+    SET(object, arena_printf(arena, "the layer %s", layer->name), "%s", text.data);
+}
+
+/* Each field has a sum of its own, so that the result does not depend on how many samples are read at once. */
+static struct err *set_samples(json_t *object, const char *key, const struct samples *samples)
+{
+    AUTO(arena) scratch = arena_new();
+    int64_t bytes = samples_bytes(samples), chunk = divide_up(MIB, bytes);
+    int64_t total = MIN(samples->count, divide_up(IDENTITY_DATA_BYTES, bytes));
+    void **fields = samples_new_buffers(scratch, samples, chunk);
+    uint32_t sums[SCHEMA_FIELDS_MAX] = { 0 };
+    for (int64_t first = 0; first < total; first += chunk) {
+        int64_t count = MIN(total - first, chunk);
+        TRY(samples_read(samples, first, count, fields));
+        for (size_t i = 0; i < samples->n_fields; i++)
+            sums[i] = crc32_z(sums[i], fields[i], count * field_bytes(&samples->schema->fields[i]));
+    }
+    SET(object, key, "%" PRId64 " samples of %s with the checksum %08lx", samples->count,
+        schema_inputs_text(scratch, samples->schema),
+        crc32_z(0, (const Bytef *)sums, samples->n_fields * sizeof *sums));
+    return NULL;
+}
+
+struct err *identity_fixed(const struct trainer *trainer, json_t **out)
+{
+    AUTO(arena) scratch = arena_new();
+    const struct model *model = trainer->model;
+    const char *schema = schema_print(scratch, trainer->dataset->schema);
+    json_auto_t *fixed = json_object();
+    TRY(set_samples(fixed, "the training data", &trainer->dataset->parts[PART_TRAIN]));
+    TRY(set_samples(fixed, "the test data", &trainer->dataset->parts[PART_TEST]));
+    SET(fixed, "the checksum of what was learnt from the data", "%08lx",
+        crc32_z(0, (const Bytef *)schema, strlen(schema)));
+    for (size_t i = 0; i < model->n_layers; i++)
+        set_layer(scratch, fixed, model, &model->layers[i]);
+    set_choice(fixed, "loss", &model->loss);
+    set_choice(fixed, "optimizer", &model->optimizer);
+    SET(fixed, "batch_size", "%" PRId64, model->batch_size);
+    SET(fixed, "seed", "%" PRId64, model->seed);
+    SET(fixed, "shuffle_window", "%" PRId64, model->data.shuffle_window);
+    SET(fixed, "best_by", "%s", metric_names[model->judging.best_by]);
+    *out = TAKE(fixed);
+    return NULL;
+}
+
+json_t *identity_tunable(const struct model *model)
+{
+    json_t *tunable = json_object();
+    SET(tunable, "learning_rate", "%.15g", model->learning_rate);
+    SET(tunable, "warmup_steps", "%" PRId64, model->warmup_steps);
+    set_choice(tunable, "schedule", &model->schedule);
+    SET(tunable, "clip_norm", "%.15g", model->clip_norm);
+    SET(tunable, "test_every", "%" PRId64, model->judging.test_every);
+    SET(tunable, "early_stopping", "patience=%" PRId64 " min_delta=%.15g", model->judging.patience,
+        model->judging.min_delta);
+    return tunable;
+}
+
+static const char *quoted(struct arena *arena, const char *text)
+{
+    return text ? arena_printf(arena, "`%.200s`", text_printable(arena, text)) : "absent";
+}
+
+const char *identity_difference(struct arena *arena, const json_t *before, const json_t *now)
+{
+    json_auto_t *either = json_deep_copy(now);
+    json_object_update_missing(either, (json_t *)before);
+    AUTO_BUF text = { 0 };
+    const char *key;
+    const json_t *unused;
+    int count = 0;
+    json_object_foreach (either, key, unused) {
+        const char *was = json_member_text(before, key), *is = json_member_text(now, key);
+        if (!text_equal(was, is) && count++ < DIFFERENCES_NAMED_MAX)
+            buf_printf(&text, "%s%.200s was %s and is now %s", count > 1 ? "; " : "", text_printable(arena, key),
+                       quoted(arena, was), quoted(arena, is));
+    }
+    if (count > DIFFERENCES_NAMED_MAX)
+        buf_printf(&text, "; and %d more", count - DIFFERENCES_NAMED_MAX);
+    return arena_strdup(arena, text.data);
+}

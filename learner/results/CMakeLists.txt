@@ -1,0 +1,1 @@
+ffdl_module(results LINKS loop onnx trained)

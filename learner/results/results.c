@@ -1,0 +1,44 @@
+#include "results/results.h"
+
+#include <unistd.h>
+
+#include "onnx/onnx.h"
+#include "results/summary.h"
+
+/* What the tally is given as the model's scores. */
+static const struct value *scores_of(const struct phase *phase)
+{
+    struct node *const *node = phase->graph->nodes;
+    while ((*node)->out[0] != phase->tally)
+        node++;
+    return (*node)->in[1];
+}
+
+static struct err *save_onnx(const char *path, const struct phase *test, const char *schema_text)
+{
+    const struct schema *schema = test->feed->samples->schema;
+    struct export_input inputs[SCHEMA_INPUTS_MAX];
+    for (size_t i = 0; i < schema->n_inputs; i++)
+        inputs[i] = (struct export_input){ schema->fields[i].name, test->feed->fields[i] };
+    return onnx_save(path, &(struct onnx_model){ test->graph, test->program, inputs, schema->n_inputs, scores_of(test),
+                                                 .metadata = schema_text });
+}
+
+struct err *results_save(const char *folder, const struct trainer *trainer, const struct outcome *outcome)
+{
+    AUTO(arena) scratch = arena_new();
+    const char *summary = arena_printf(scratch, "%s/" TRAINED_SUMMARY, folder);
+    const char *schema = schema_print(scratch, trainer->dataset->schema);
+    struct weights weights = trainer_weights(trainer);
+    AUTO(draft) last = NULL;
+    TRY(draft_open(arena_printf(scratch, "%s/" TRAINED_LAST, folder), &last));
+    TRY(weights_write(&weights, last));
+
+    unlink(summary);
+    TRY(draft_commit(last));
+    TRY(draft_commit(outcome->progress.best));
+    TRY(draft_save_line(arena_printf(scratch, "%s/" TRAINED_CONFIG, folder), model_print(scratch, trainer->model)));
+    TRY(draft_save_line(arena_printf(scratch, "%s/" TRAINED_SCHEMA, folder), schema));
+    TRY(save_onnx(arena_printf(scratch, "%s/" TRAINED_ONNX, folder), &trainer->test, schema));
+    return summary_save(summary, trainer, outcome);
+}

@@ -1,0 +1,1 @@
+ffdl_module(schedule LINKS ops)
