@@ -8,7 +8,7 @@ enum { IR_VERSION = 8 };
 /* NEW(arena, Onnx__NodeProto, node_proto) */
 #define NEW(arena, type, word) \
     ({ \
-        type *message_ = ARENA_NEW(arena, type, 1); \
+        __auto_type message_ = ARENA_NEW(arena, type, 1); \
         onnx__##word##__init(message_); \
         message_; \
     })

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/file.h"
+#include "formats/weights.h"
 #include "onnx/messages.h"
 
 enum { FIELD_HEAD_MAX = 16 }; /* a key and a length, in groups of seven bits */
@@ -68,32 +68,15 @@ static void add_inline(struct arena *arena, struct pieces *file, const struct va
     *ARENA_PUSH(arena, file->items, file->count) = tensor;
 }
 
-/* Walks the saved axes from `level` inwards, and gives the end of what it wrote. */
-static char *reorder(char *to, const float *from, const struct value *value, int level)
-{
-    const struct shape *shape = &value->tensor.shape;
-    int64_t stride = shape_count(shape);
-    for (int outer = 0; outer <= value->saved.axes[level]; outer++)
-        stride /= shape->dims[outer];
-    for (int64_t i = 0; i < shape->dims[value->saved.axes[level]]; i++, from += stride)
-        to = level + 1 < shape->rank ? reorder(to, from, value, level + 1) : mempcpy(to, from, sizeof *from);
-    return to;
-}
-
 static struct err *write_pieces(const char *path, const struct pieces *pieces, const struct program *program)
 {
-    AUTO_FREE char *file = memory_new(total_bytes(pieces));
-    char *to = file;
+    AUTO(draft) draft = NULL;
+    TRY(draft_open(path, &draft));
     for (const struct piece *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
-        if (piece->count > 0)
-            to = mempcpy(to, piece->bytes, piece->count);
-        if (piece->value) {
-            AUTO_FREE float *fetched = memory_new(tensor_bytes(&piece->value->tensor));
-            TRY(program_read(program, piece->value, fetched));
-            to = reorder(to, fetched, piece->value, 0);
-        }
+        TRY(piece->count > 0 ? draft_write(draft, piece->bytes, piece->count) : NULL);
+        TRY(piece->value ? weights_write_value(program, piece->value, draft) : NULL);
     }
-    return file_replace(path, file, to - file, 0644);
+    return draft_commit(draft);
 }
 
 /* Writes the weights to a file of their own, to which `graph` then refers. */
