@@ -12,18 +12,21 @@ class Data(NamedTuple):
     inputs: dict  # by name, in the order in which a twin takes them
     labels: np.ndarray
     classes: int
+    ids: dict = {}  # how many an input has, if that is not the number of classes
 
 
 def read_idx(path):
-    raw = gzip.decompress(Path(path).read_bytes())
+    """As for ffdl-learner, the file may also be gzipped."""
+    raw = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
     shape = np.frombuffer(raw, ">u4", raw[3], offset=4)
     return np.frombuffer(raw, np.uint8, offset=4 + shape.nbytes).reshape(shape)
 
 
 def load_fashion(folder=FASHION, split="train"):
-    images = read_idx(Path(folder, f"{split}-images-idx3-ubyte.gz"))[:, None].astype(np.float32)
+    prefix = "train" if split == "train" else "t10k"
+    images = read_idx(Path(folder, f"{prefix}-images-idx3-ubyte"))[:, None].astype(np.float32)
     images /= 255
-    return Data({"images": images}, read_idx(Path(folder, f"{split}-labels-idx1-ubyte.gz")).astype(np.int64), 10)
+    return Data({"images": images}, read_idx(Path(folder, f"{prefix}-labels-idx1-ubyte")).astype(np.int64), 10)
 
 
 def load_text(folder, context):

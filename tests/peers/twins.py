@@ -16,6 +16,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from peers.census import load_census
 from peers.data import load_fashion, load_text
 from peers.layers import Attention, Net, Positions, Residual
 
@@ -63,15 +64,36 @@ def other_vgg(data):
     return Net(*block(1, 48), *block(48, 96), nn.Flatten(), nn.Linear(4704, 200), relu(), nn.Linear(200, data.classes))
 
 
+def embedding(ids, size):
+    layer = nn.Embedding(ids, size)
+    nn.init.normal_(layer.weight, std=0.02)
+    return layer
+
+
 def gpt(data, width, heads, depth):
     def block():
         return (Residual(nn.LayerNorm(width), Attention(width, heads)),
                 Residual(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)))
 
-    embedding = nn.Embedding(data.classes, width)
-    nn.init.normal_(embedding.weight, std=0.02)
-    return Net(embedding, Positions(data.labels.shape[1], width), *(half for _ in range(depth) for half in block()),
-               nn.LayerNorm(width), nn.Linear(width, data.classes))
+    return Net(embedding(data.classes, width), Positions(data.labels.shape[1], width),
+               *(half for _ in range(depth) for half in block()), nn.LayerNorm(width), nn.Linear(width, data.classes))
+
+
+class WideDeep(nn.Module):
+    def __init__(self, data):
+        super().__init__()
+        width = {name: table.shape[1] for name, table in data.inputs.items()}
+        self.embedding1 = embedding(data.ids["wide"], 1)
+        self.wide_score = nn.Linear(width["wide"], 1)
+        self.embedding2 = embedding(data.ids["categories"], 8)
+        self.dense2 = nn.Linear(8 * width["categories"] + width["amounts"], 100)
+        self.dense3 = nn.Linear(100, 50)
+        self.dense4 = nn.Linear(50, 1)
+
+    def forward(self, wide, categories, amounts):
+        deep = torch.cat([self.embedding2(categories).flatten(1), amounts], 1)
+        deep = self.dense4(self.dense3(self.dense2(deep).relu_()).relu_())
+        return deep + self.wide_score(self.embedding1(wide).flatten(1))
 
 
 def sequence_cross_entropy(scores, labels):
@@ -122,6 +144,8 @@ TWINS = {
                            F.cross_entropy, 128),
     "char-gpt": Twin(example("char-gpt"), partial(gpt, width=128, heads=4, depth=4), ADAMW,
                      partial(load_text, context=64), sequence_cross_entropy, 12),
+    "census-wide-deep": Twin(example("census-wide-deep"), WideDeep, partial(ADAM, lr=3e-3), load_census,
+                             F.binary_cross_entropy_with_logits, 128),
     "other-vgg": Twin(ROOT / "tests/bench/other-vgg.yml", other_vgg, partial(MOMENTUM, lr=0.01, weight_decay=5e-4),
                       load_fashion, F.cross_entropy, 50),
     "other-gpt": Twin(ROOT / "tests/bench/other-gpt.yml", partial(gpt, width=320, heads=5, depth=2), ADAMW,

@@ -1,0 +1,99 @@
+"""Trains in PyTorch or TensorFlow when asked to. Each line of its input names a method of Worker and its arguments, as
+JSON, and each line of its output is an answer. peer.py is the other end.
+
+Usage: worker.py pytorch|tensorflow THREADS DATA
+"""
+import functools
+import json
+import sys
+import time
+
+WARM_UP_SECONDS = 0.1
+
+
+def samples_per_second(steps, seconds):
+    began, samples = time.perf_counter(), 0
+    while not samples or time.perf_counter() - began < seconds:
+        samples += next(steps)[0]
+    return samples / (time.perf_counter() - began)
+
+
+class Worker:
+    def __init__(self, twins, folder):
+        self.twins, self.runs = twins, {}
+        self.load = functools.cache(lambda load: load(folder))
+
+    def train(self, seconds, **mode):
+        """Gives samples per second. The first step of a mode, which sets up lazily or compiles, is not counted."""
+        key = json.dumps(mode, sort_keys=True)
+        if key not in self.runs:
+            twin = self.twins[mode.pop("name")]
+            self.runs[key] = self.steps(twin, self.load(twin.load), **mode)
+            next(self.runs[key])
+        if not seconds:
+            return 0
+        samples_per_second(self.runs[key], WARM_UP_SECONDS)
+        return samples_per_second(self.runs[key], seconds)
+
+    def forget(self):
+        self.runs.clear()
+
+
+class PyTorch(Worker):
+    def __init__(self, threads, folder):
+        import torch
+        from peers.twins import TWINS
+        torch.set_flush_denormal(True)  # before the pool starts, so that its threads inherit it
+        torch.set_num_threads(threads)
+        torch.manual_seed(0)
+        self.torch, self.version = torch, torch.__version__
+        super().__init__(TWINS, folder)
+
+    def steps(self, twin, data, batch_size, channels_last=True, compiled=False):
+        model = twin.model(data, channels_last=channels_last)
+        if not compiled:
+            return twin.steps(model, data, batch_size)
+        self.torch.compiler.reset()  # or the earlier models would count against its limit of recompilations
+        whole = len(data.labels) // batch_size * batch_size  # a short batch would be compiled while it is timed
+        data = data._replace(inputs={name: x[:whole] for name, x in data.inputs.items()}, labels=data.labels[:whole])
+        return twin.steps(model, data, batch_size, self.torch.compile)
+
+    def describe(self, name):
+        from torch.nn.attention import SDPBackend, sdpa_kernel
+        from torch.utils.flop_counter import FlopCounterMode
+        twin = self.twins[name]
+        data = self.load(twin.load)
+        model = twin.model(data)
+        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # it cannot count the fused one
+            samples, _ = next(twin.steps(model, data, 2))
+        return {"file": str(twin.file), "batch_size": twin.batch_size, "flops": counter.get_total_flops() / samples,
+                "convolves": any(parameter.dim() == 4 for parameter in model.parameters())}
+
+
+class TensorFlow(Worker):
+    def __init__(self, threads, folder):
+        import tensorflow as tf
+        from peers.keras_twins import TWINS
+        tf.config.threading.set_intra_op_parallelism_threads(threads)
+        tf.config.threading.set_inter_op_parallelism_threads(threads)
+        self.version = tf.__version__
+        super().__init__(TWINS, folder)
+
+    def steps(self, twin, data, batch_size, compiled=False):
+        return twin.steps(data, batch_size, xla=compiled)
+
+
+def main(framework, threads, folder):
+    worker = {"pytorch": PyTorch, "tensorflow": TensorFlow}[framework](int(threads), folder)
+    print(json.dumps({"result": worker.version}), flush=True)
+    for line in sys.stdin:
+        method, arguments = json.loads(line)
+        try:
+            answer = {"result": getattr(worker, method)(**arguments)}
+        except Exception as error:  # compiling fails in many ways, and the other modes are still worth timing
+            answer = {"error": f"{type(error).__name__}: {error}"}
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
