@@ -1,34 +1,32 @@
-/* The geometry that the convolution kernels share. They work an image at a time, on a canvas: a copy of the image with
- * its padding around it. There the window of every output pixel is `size` runs of `size * channels` floats, so the
- * tiles read the windows where they lie and no matrix of patches is ever built. */
+/* The geometry of direct convolution. It works on a stack of a few images, copied to a canvas with their padding around
+ * them. There the window of every output pixel has the same shape, so two lists of offsets let a product read the
+ * windows where they lie, and no matrix of patches is ever built. */
 #pragma once
 
 #include "cpu/kernels.h"
 #include "ops/conv.h"
 
+enum { CANVAS_BAND = 256 }; /* the pixels in one product, which is also about the least in a stack */
+
 struct canvas {
     struct conv_sizes n;
-    int64_t row_stride;
-    int64_t floats;        /* with room at the end for a run that is rounded up to whole vectors */
-    int64_t run;           /* the floats in one row of a window */
-    int64_t taps;          /* the floats in a window */
+    int64_t stack;
+    int64_t row_stride, image_floats;
+    int64_t floats;        /* 0 if there is no padding, so that the batch itself serves */
     int64_t pixels;        /* of one output image */
-    int64_t filter_stride; /* between output pixels in scratch memory: the filters, rounded up to whole vectors */
+    int64_t taps, filters; /* the weights of a filter, and the filters of a group */
+    int64_t run;           /* taps that lie side by side */
+    bool depthwise;        /* each channel has one filter of its own */
+    int64_t *windows;      /* where the window of each output pixel in the stack starts */
+    int64_t *places;       /* where each tap is in the first group's window */
 };
 
-struct canvas canvas_of(const struct simd *simd, struct conv_sizes n);
 /* Tasks take whole images. */
-int canvas_tasks(const struct cpu *cpu, const struct canvas *canvas);
+int conv_tasks(const struct cpu *cpu, const struct conv_sizes *n);
 
-/* Copy image number `image` of a batch in or out. The padding is left alone. */
-void canvas_put(const struct canvas *canvas, float *to, const float *batch, int64_t image);
-void canvas_take(const struct canvas *canvas, float *batch, int64_t image, const float *from);
+/* Carves the lists, and fills them unless the carver only measures. The stack is at most `stack_max` images. */
+struct canvas canvas_new(struct carver *carver, const struct conv_sizes *n, int64_t stack_max);
 
-/* For each output pixel, where its window starts on the canvas, and where it lies in scratch memory. The lists have
- * canvas_list_length(pixels) entries: they repeat the last, so that a tile can read past the end. */
-void canvas_list_pixels(const struct canvas *canvas, int64_t *windows, int64_t *outputs);
-
-static inline int64_t canvas_list_length(int64_t count)
-{
-    return round_up(count, TILE_ROWS);
-}
+/* Copy some images of a batch in or out. The padding is left alone. The first gives where the images now are. */
+const float *canvas_put(const struct canvas *canvas, float *to, const float *batch, struct range images);
+void canvas_take(const struct canvas *canvas, float *batch, struct range images, const float *from);

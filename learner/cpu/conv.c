@@ -1,144 +1,154 @@
-/* Direct convolution. An image's sums stay in the task's cache until bias, pooling and ReLU have been applied. */
+/* Direct convolution. The sums are still in the task's cache when pooling and the tail are applied. */
 #include <string.h>
 
 #include "cpu/canvas.h"
+#include "cpu/tail.h"
 #include "ops/max_pool.h"
+
+/* With fewer taps, it costs more to ask which rows of the window matter than to multiply the padding. */
+enum { TAPS_WORTH_SKIPPING = 256 };
 
 struct job {
     const struct simd *simd;
-    const struct call *call;
+    const struct operands *conv, *pool;
     struct canvas canvas;
+    struct tail tail;
     int tasks;
-    float *weights; /* packed */
-    int64_t *windows, *outputs;
-    char *scratch;
-    size_t task_bytes, bytes;
+    float *weights; /* packed, a group after the other */
+    int64_t group_floats;
+    float *images, *sums; /* for each task; the sums only before pooling */
+    int64_t images_stride, sums_stride;
 };
 
-struct scratch {
-    float *image, *sums;
-};
-
-static struct scratch carve_scratch(const struct canvas *canvas, struct carver *carver)
-{
-    struct scratch scratch;
-    scratch.image = CARVE(carver, canvas->floats, float);
-    scratch.sums = CARVE(carver, canvas->pixels * canvas->filter_stride, float);
-    return scratch;
-}
-
-static struct job plan(const struct cpu *cpu, const struct call *call)
+static struct job plan(const struct cpu *cpu, const struct call *call, struct carver *carver)
 {
     const struct operands *conv = &call->stages[0];
-    struct job job = { .simd = cpu->simd, .call = call };
-    job.canvas = canvas_of(cpu->simd, conv_sizes(conv->attributes, &conv->in[0], &conv->in[1]));
-    job.tasks = canvas_tasks(cpu, &job.canvas);
-
-    struct carver one_task = { 0 }, all = { call->workspace, 0 };
-    carve_scratch(&job.canvas, &one_task);
-    job.task_bytes = one_task.used;
-    job.weights = CARVE(&all, job.canvas.taps * job.canvas.filter_stride, float);
-    job.windows = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
-    job.outputs = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
-    job.scratch = CARVE(&all, job.tasks * job.task_bytes, char);
-    job.bytes = all.used;
+    struct conv_sizes n = conv_sizes(conv->attributes, &conv->in[0], &conv->in[1]);
+    struct job job = { cpu->simd, conv, call_stage(call, "max_pool"), .tasks = conv_tasks(cpu, &n) };
+    job.canvas = canvas_new(carver, &n, divide_up(n.images, job.tasks));
+    job.group_floats = job.canvas.depthwise ? 0 : simd_panels_floats(cpu->simd, job.canvas.taps, job.canvas.filters);
+    job.weights = CARVE(carver, n.groups * job.group_floats, float);
+    job.images_stride = odd_lines(job.canvas.floats);
+    job.images = CARVE(carver, job.tasks * job.images_stride, float);
+    job.sums_stride = job.pool ? odd_lines(job.canvas.stack * job.canvas.pixels * n.filters) : 0;
+    job.sums = CARVE(carver, job.tasks * job.sums_stride, float);
     return job;
 }
 
-/* The rows of the window in which some of these pixels see more than padding. */
-static struct range rows_that_matter(const struct conv_sizes *n, int64_t first_pixel, int64_t last_pixel)
+static struct panels weights_of(const struct job *job, int64_t group)
 {
-    int64_t top = first_pixel / n->out_width * n->stride, bottom = last_pixel / n->out_width * n->stride;
-    return (struct range){ MAX(n->padding - bottom, 0), MIN(n->padding + n->height - top, n->size) };
+    return simd_panels(job->simd, job->weights + group * job->group_floats, job->canvas.taps, job->canvas.filters);
 }
 
-static void multiply_panel(const struct job *job, const struct scratch *scratch, int64_t filter)
+/* The taps in those rows of the window where some of these pixels see more than padding. */
+static struct range taps_that_matter(const struct canvas *canvas, struct range pixels)
+{
+    const struct conv_sizes *n = &canvas->n;
+    int64_t first = pixels.first % canvas->pixels, last = first + range_length(pixels) - 1;
+    if (last >= canvas->pixels)
+        return (struct range){ 0, canvas->taps };
+    int64_t top = first / n->out_width * n->stride, bottom = last / n->out_width * n->stride;
+    int64_t in_row = canvas->taps / n->size;
+    return (struct range){ MAX(n->padding - bottom, 0) * in_row, MIN(n->padding + n->height - top, n->size) * in_row };
+}
+
+static void multiply_group(const struct job *job, struct product all, int64_t group, struct range band)
 {
     const struct canvas *canvas = &job->canvas;
-    int64_t width = MIN(job->simd->lanes * job->simd->tile_vectors, canvas->filter_stride - filter);
-    struct tile tile = {
-        .run_length = canvas->run,
-        .run_stride = canvas->row_stride,
-        .step = 1,
-        .b_stride = width,
-        .c = scratch->sums + filter,
-        .vectors = (int)(width / job->simd->lanes),
+    bool skips = canvas->n.padding > 0 && canvas->taps >= TAPS_WORTH_SKIPPING;
+    const struct panels weights = weights_of(job, group);
+    all.a += group * (canvas->n.channels / canvas->n.groups);
+    for (int64_t filter = 0; filter < canvas->filters; filter += weights.width)
+        for (struct range strip = { .end = band.first }; range_next(&strip, band.end, skips ? job->simd->tile_rows : CANVAS_BAND * 2);) {
+            struct range taps = skips ? taps_that_matter(canvas, strip) : (struct range){ 0, canvas->taps };
+            int64_t column = group * canvas->filters + filter;
+            struct product part = all;
+            part.rows = range_length(strip);
+            part.columns = MIN(weights.width, canvas->filters - filter);
+            part.depth = range_length(taps);
+            part.a_rows.list = canvas->windows + strip.first;
+            part.a_steps.list += taps.first;
+            part.b = weights;
+            part.b.data += filter * canvas->taps + taps.first * weights.row_stride;
+            part.c += (strip.first - band.first) * canvas->n.filters + column;
+            part.bias = all.bias ? all.bias + column : NULL;
+            job->simd->multiply(&part);
+        }
+}
+
+static void multiply_band(const struct job *job, float *to, const float *x, struct range band)
+{
+    const struct canvas *canvas = &job->canvas;
+    struct product all = {
+        range_length(band), canvas->n.filters, canvas->taps,
+        .a = x, .a_rows.list = canvas->windows + band.first, .a_steps.list = canvas->places,
+        .b = { job->conv->in[1].data, .row_stride = canvas->n.filters },
+        .c = to, .c_rows = { canvas->n.filters },
+        .bias = job->pool ? NULL : job->conv->in[2].data,
     };
-    for (int64_t pixel = 0; pixel < canvas->pixels; pixel += TILE_ROWS) {
-        tile.rows = (int)MIN(TILE_ROWS, canvas->pixels - pixel);
-        struct range rows = rows_that_matter(&canvas->n, pixel, pixel + tile.rows - 1);
-        tile.a = scratch->image + rows.first * canvas->row_stride;
-        tile.a_rows = job->windows + pixel;
-        tile.runs = rows.end - rows.first;
-        tile.b = job->weights + filter * canvas->taps + rows.first * canvas->run * width;
-        tile.c_rows = job->outputs + pixel;
-        job->simd->tile(&tile);
-    }
+    if (canvas->depthwise)
+        job->simd->multiply_lanewise(&all);
+    else
+        for (int64_t group = 0; group < canvas->n.groups; group++)
+            multiply_group(job, all, group, band);
 }
 
-static void store_pixels(const struct job *job, const float *sums, int64_t image, bool relu)
+static void store_pooled(const struct job *job, const float *sums, int64_t image)
 {
-    const struct canvas *canvas = &job->canvas;
-    const float *bias = job->call->stages[0].in[2].data;
-    int64_t filters = canvas->n.filters;
-    float *y = (float *)call_last(job->call)->out[0].data + image * canvas->pixels * filters;
-    for (int64_t pixel = 0; pixel < canvas->pixels; pixel++)
-        job->simd->add(y + pixel * filters, sums + pixel * canvas->filter_stride, bias, relu, filters);
-}
-
-static void store_pooled(const struct job *job, const struct operands *pool, const float *sums, int64_t image,
-                         bool relu)
-{
-    const struct canvas *canvas = &job->canvas;
-    const int64_t *dims = pool->out[1].shape.dims;
+    const struct conv_sizes *n = &job->canvas.n;
+    const int64_t *dims = job->pool->out[1].shape.dims, length = dims[2] * dims[3], first = image * dims[1] * length;
     struct pool_window window = {
-        .size = ((const struct max_pool_attributes *)pool->attributes)->size,
-        .channels = canvas->n.filters,
-        .row_stride = canvas->n.out_width * canvas->filter_stride,
-        .pixel_stride = canvas->filter_stride,
-        .bias = job->call->stages[0].in[2].data,
-        .relu = relu,
+        .size = ((const struct max_pool_attributes *)job->pool->attributes)->size,
+        .channels = n->filters,
+        .row_stride = n->out_width * n->filters,
+        .bias = job->conv->in[2].data,
     };
-    float *y = call_last(job->call)->out[0].data;
-    int32_t *winners = pool->out[1].data;
-    for (int64_t line = 0; line < dims[1]; line++) {
-        int64_t at = (image * dims[1] + line) * dims[2] * dims[3];
-        job->simd->pool(y + at, winners + at, sums + line * window.size * window.row_stride, &window, dims[2]);
-    }
+    int32_t *winners = job->pool->out[1].data;
+    for (int64_t line = 0, at = first; line < dims[1]; line++, at += length)
+        job->simd->pool(job->tail.out + at, winners + at, sums + line * window.size * window.row_stride, &window, dims[2]);
+    tail_apply(&job->tail, first, job->tail.out + first, dims[1] * length);
 }
 
-static void convolve_share(const void *context, int task, int tasks)
+static void convolve_stack(const struct job *job, const float *x, float *sums, struct range images)
+{
+    const struct canvas *canvas = &job->canvas;
+    int64_t filters = canvas->n.filters, pixels = range_length(images) * canvas->pixels;
+    int64_t size = even_part(pixels, CANVAS_BAND, job->simd->tile_rows);
+    for (struct range band = { 0 }; range_next(&band, pixels, size);) {
+        int64_t at = (images.first * canvas->pixels + band.first) * filters;
+        multiply_band(job, job->pool ? sums + band.first * filters : job->tail.out + at, x, band);
+        if (!job->pool)
+            tail_apply(&job->tail, at, job->tail.out + at, range_length(band) * filters);
+    }
+    for (int64_t i = 0; job->pool && i < range_length(images); i++)
+        store_pooled(job, sums + i * canvas->pixels * filters, images.first + i);
+}
+
+static void convolve_share(const void *context, int task, struct range share)
 {
     const struct job *job = context;
     const struct canvas *canvas = &job->canvas;
-    const struct operands *pool = call_stage(job->call, "max_pool");
-    bool relu = call_stage(job->call, "relu") != NULL;
-    struct scratch scratch = carve_scratch(canvas, CARVER(job->scratch + task * job->task_bytes));
-    memset(scratch.image, 0, canvas->floats * sizeof(float));
-
-    struct range images = range_share(canvas->n.images, 1, task, tasks);
-    for (int64_t image = images.first; image < images.end; image++) {
-        canvas_put(canvas, scratch.image, job->call->stages[0].in[0].data, image);
-        for (int64_t filter = 0; filter < canvas->n.filters; filter += job->simd->lanes * job->simd->tile_vectors)
-            multiply_panel(job, &scratch, filter);
-        if (pool)
-            store_pooled(job, pool, scratch.sums, image, relu);
-        else
-            store_pixels(job, scratch.sums, image, relu);
-    }
+    float *padded = memset(job->images + task * job->images_stride, 0, canvas->floats * sizeof *padded);
+    for (struct range images = { .end = share.first }; range_next(&images, share.end, canvas->stack);)
+        convolve_stack(job, canvas_put(canvas, padded, job->conv->in[0].data, images), job->sums + task * job->sums_stride, images);
 }
 
 size_t cpu_conv_workspace(const struct device *device, const struct call *call)
 {
-    return plan(cpu_of(device), call).bytes;
+    struct carver carver = { 0 };
+    plan(cpu_of(device), call, &carver);
+    return carver.used;
 }
 
 void cpu_conv(struct device *device, const struct call *call)
 {
     const struct cpu *cpu = cpu_of(device);
-    struct job job = plan(cpu, call);
-    struct matrix weights = { call->stages[0].in[1].data, job.canvas.n.filters, 1 };
-    cpu->simd->pack(job.weights, weights, job.canvas.taps, job.canvas.n.filters);
-    canvas_list_pixels(&job.canvas, job.windows, job.outputs);
-    pool_run(cpu->pool, job.tasks, convolve_share, &job);
+    struct job job = plan(cpu, call, CARVER(call->workspace));
+    const struct canvas *canvas = &job.canvas;
+    job.tail = tail_of(cpu, call, job.pool ? 2 : 1);
+    for (int64_t group = 0; !canvas->depthwise && group < canvas->n.groups; group++) {
+        struct matrix weights = { floats_at(&job.conv->in[1], group * canvas->filters), canvas->n.filters, 1 };
+        cpu->simd->pack(weights_of(&job, group), weights, canvas->taps, canvas->filters);
+    }
+    cpu_share(cpu, job.tasks, canvas->n.images, 1, convolve_share, &job);
 }

@@ -2,147 +2,102 @@
 
 #include <string.h>
 
+#include "cpu/winograd.h"
 #include "ops/max_pool.h"
 
-/* With fewer vectors in a row of the window, too few sums are in flight to keep the multipliers busy. */
-enum { SPARSE_VECTORS_MIN = 3 };
-
-static bool wants_dx(const struct conv_job *job)
-{
-    return job->conv->n_out > 2;
-}
-
-static void find_gradient(struct conv_job *job, const struct call *call)
-{
-    const struct operands *relu = call_stage(call, "relu_gradient"), *pool = call_stage(call, "max_pool_gradient");
-    const struct tensor *dy = &call->stages[0].in[0];
-    job->dy = dy->data;
-    job->dy_height = dy->shape.dims[1];
-    job->dy_width = dy->shape.dims[2];
-    job->gate = relu ? relu->in[1].data : NULL;
-    job->winners = pool ? pool->in[1].data : NULL;
-    job->pool = pool ? ((const struct max_pool_attributes *)pool->attributes)->size : 1;
-}
-
-static void choose_method(struct conv_job *job)
-{
-    const struct canvas *canvas = &job->canvas;
-    int64_t size = canvas->n.size, by_filter = size * job->run_stride;
-    bool offsets_fit = MAX(canvas->floats, by_filter * canvas->n.filters) <= INT32_MAX;
-    if (job->pool > 1 && job->run_stride >= SPARSE_VECTORS_MIN * job->simd->lanes && offsets_fit) {
-        job->method = &conv_by_winners;
-        job->dw = (struct conv_layout){ job->run_stride, 1, by_filter, by_filter * canvas->n.filters };
-    } else {
-        int64_t by_row = canvas->run * canvas->filter_stride;
-        job->method = &conv_by_tiles;
-        job->dw = (struct conv_layout){ by_row, canvas->filter_stride, 1, by_row * size };
-    }
-}
-
-static struct conv_scratch carve_scratch(const struct conv_job *job, struct carver *carver)
-{
-    struct conv_scratch scratch;
-    scratch.x = CARVE(carver, job->canvas.floats, float);
-    scratch.dw = CARVE(carver, job->dw.floats, float);
-    scratch.db = CARVE(carver, job->canvas.n.filters, float);
-    scratch.dx = wants_dx(job) ? CARVE(carver, job->canvas.floats, float) : NULL;
-    scratch.method = carve_bytes(carver, 0);
-    return scratch;
-}
-
-static struct conv_job plan(const struct cpu *cpu, const struct call *call)
+static struct conv_job describe(const struct cpu *cpu, const struct call *call)
 {
     const struct operands *conv = call_last(call);
-    struct conv_job job = { .simd = cpu->simd, .conv = conv };
-    job.canvas = canvas_of(cpu->simd, conv_sizes(conv->attributes, &conv->in[1], &conv->in[2]));
-    job.run_stride = round_up(job.canvas.run, cpu->simd->lanes);
-    job.tasks = canvas_tasks(cpu, &job.canvas);
-    find_gradient(&job, call);
-    choose_method(&job);
-
-    struct carver one_task = { 0 }, all = { call->workspace, 0 };
-    carve_scratch(&job, &one_task);
-    job.method->prepare(&job, &one_task);
-    job.task_bytes = one_task.used;
-    job.weights = CARVE(&all, wants_dx(&job) ? job.canvas.n.filters * job.canvas.n.size * job.run_stride : 0, float);
-    job.windows = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
-    job.outputs = CARVE(&all, canvas_list_length(job.canvas.pixels), int64_t);
-    job.scratch = CARVE(&all, job.tasks * job.task_bytes, char);
-    job.bytes = all.used;
+    const struct operands *relu = call_stage(call, "relu_gradient"), *pool = call_stage(call, "max_pool_gradient");
+    struct conv_job job = {
+        .cpu = cpu,
+        .simd = cpu->simd,
+        .n = conv_sizes(conv->attributes, &conv->in[1], &conv->in[2]),
+        .x = conv->in[1].data,
+        .w = conv->in[2].data,
+        .dx = conv->out[2].data,
+        .wants_dx = conv->n_out > 2,
+        .dy = &call->stages[0].in[0],
+        .gate = relu ? relu->in[1].data : NULL,
+        .winners = pool ? pool->in[1].data : NULL,
+        .pool = pool ? ((const struct max_pool_attributes *)pool->attributes)->size : 1,
+    };
+    job.tasks = conv_tasks(cpu, &job.n);
+    job.method = winners_suit(&job) ? &conv_by_winners : winograd_suits(&job.n) ? &conv_by_winograd : &conv_by_tiles;
     return job;
 }
 
-static void transpose_share(const void *context, int task, int tasks)
+static struct partials carve_partials(struct carver *carver, int tasks, const struct tensor *like)
 {
-    const struct conv_job *job = context;
-    const struct canvas *canvas = &job->canvas;
-    const float *w = job->conv->in[2].data;
-    struct range filters = range_share(canvas->n.filters, 1, task, tasks);
-    for (int64_t row = 0; row < canvas->n.size; row++)
-        for (int64_t filter = filters.first; filter < filters.end; filter++) {
-            float *to = job->weights + (filter * canvas->n.size + row) * job->run_stride;
-            for (int64_t i = 0; i < job->run_stride; i++)
-                to[i] = i < canvas->run ? w[(row * canvas->run + i) * canvas->n.filters + filter] : 0;
+    int64_t stride = odd_lines(tensor_count(like));
+    return (struct partials){ CARVE(carver, tasks * stride, float), stride, tasks };
+}
+
+static struct conv_job plan(const struct cpu *cpu, const struct call *call, struct carver *carver)
+{
+    struct conv_job job = describe(cpu, call);
+    struct carver own = { 0 };
+    int64_t stack = job.method->measure(&job, &own);
+    job.own_memory = carve_bytes(carver, own.used);
+    job.dw = carve_partials(carver, job.tasks, &call_last(call)->out[0]);
+    job.db = carve_partials(carver, job.tasks, &call_last(call)->out[1]);
+    job.made_stride = call->n_stages > 1 ? odd_lines(stack * job.n.out_height * job.n.out_width * job.n.filters) : 0;
+    job.made = CARVE(carver, job.tasks * job.made_stride, float);
+    job.norm_memory = carve_bytes(carver, call_stage(call, "batch_norm_gradient") ? norm_workspace(cpu, job.dy) : 0);
+    return job;
+}
+
+static void unpool(const struct conv_job *job, float *to, struct range images)
+{
+    const struct conv_sizes *n = &job->n;
+    const struct pool_window window = { job->pool, n->filters, .row_stride = n->out_width * n->filters };
+    const int64_t *dims = job->dy->shape.dims;
+    if (n->out_height % job->pool != 0 || n->out_width % job->pool != 0)
+        memset(to, 0, range_length(images) * n->out_height * window.row_stride * sizeof *to);
+    for (int64_t image = images.first; image < images.end; image++, to += n->out_height * window.row_stride)
+        for (int64_t line = 0; line < dims[1]; line++) {
+            int64_t at = (image * dims[1] + line) * dims[2] * dims[3];
+            job->simd->unpool(to + line * job->pool * window.row_stride, floats_at(job->dy, at),
+                              job->gate ? job->gate + at : NULL, job->winners + at, &window, dims[2]);
         }
 }
 
-static void derive_share(const void *context, int task, int tasks)
+const float *conv_take_dy(const struct conv_job *job, int task, struct range images)
 {
-    const struct conv_job *job = context;
-    const struct canvas *canvas = &job->canvas;
-    struct carver carver = *CARVER(job->scratch + task * job->task_bytes);
-    struct conv_scratch scratch = carve_scratch(job, &carver);
-    memset(carver.base, 0, carver.used);
-    job->method->prepare(job, &carver);
-
-    struct range images = range_share(canvas->n.images, 1, task, tasks);
-    for (int64_t image = images.first; image < images.end; image++) {
-        canvas_put(canvas, scratch.x, job->conv->in[1].data, image);
-        job->method->add_image(job, &scratch, image);
-        if (scratch.dx) {
-            canvas_take(canvas, job->conv->out[2].data, image, scratch.dx);
-            memset(scratch.dx, 0, canvas->floats * sizeof(float));
-        }
+    int64_t each = tensor_count(job->dy) / job->n.images, at = images.first * each, count = range_length(images) * each;
+    float *dy = job->made + task * job->made_stride;
+    if (job->norm.dy) {
+        norm_input_gradient(&job->norm, dy, (struct range){ at, at + count });
+    } else if (job->winners && !job->method->takes_pooled) {
+        unpool(job, dy, images);
+        count = range_length(images) * job->n.out_height * job->n.out_width * job->n.filters;
+    } else if (job->gate) {
+        job->simd->map[MAP_RELU_GRADIENT](dy, floats_at(job->dy, at), job->gate + at, count);
+    } else {
+        dy = floats_at(job->dy, at);
     }
-}
-
-/* Sums one element of every task's scratch, always in the same order. */
-static float sum_over_tasks(const struct conv_job *job, const float *in_first)
-{
-    float sum = 0;
-    for (int task = 0; task < job->tasks; task++)
-        sum += in_first[task * (job->task_bytes / sizeof(float))];
-    return sum;
-}
-
-static void sum_share(const void *context, int task, int tasks)
-{
-    const struct conv_job *job = context;
-    const struct canvas *canvas = &job->canvas;
-    struct conv_scratch first = carve_scratch(job, CARVER(job->scratch));
-    float *dw = job->conv->out[0].data, *db = job->conv->out[1].data;
-    struct range taps = range_share(canvas->taps, 1, task, tasks);
-    for (int64_t tap = taps.first; tap < taps.end; tap++) {
-        const float *from = first.dw + tap / canvas->run * job->dw.row + tap % canvas->run * job->dw.tap;
-        for (int64_t filter = 0; filter < canvas->n.filters; filter++)
-            dw[tap * canvas->n.filters + filter] = sum_over_tasks(job, from + filter * job->dw.filter);
-    }
-    for (int64_t filter = 0; task == 0 && filter < canvas->n.filters; filter++)
-        db[filter] = sum_over_tasks(job, first.db + filter);
+    job->simd->add_rows(partial_of(job->db, task), dy, job->n.filters, count / job->n.filters, job->n.filters);
+    return dy;
 }
 
 size_t cpu_conv_gradient_workspace(const struct device *device, const struct call *call)
 {
-    return plan(cpu_of(device), call).bytes;
+    struct carver carver = { 0 };
+    plan(cpu_of(device), call, &carver);
+    return carver.used;
 }
 
 void cpu_conv_gradient(struct device *device, const struct call *call)
 {
     const struct cpu *cpu = cpu_of(device);
-    struct conv_job job = plan(cpu, call);
-    canvas_list_pixels(&job.canvas, job.windows, job.outputs);
-    if (wants_dx(&job))
-        pool_run(cpu->pool, job.tasks, transpose_share, &job);
-    pool_run(cpu->pool, job.tasks, derive_share, &job);
-    pool_run(cpu->pool, job.tasks, sum_share, &job);
+    struct conv_job job = plan(cpu, call, CARVER(call->workspace));
+    if (call_stage(call, "batch_norm_gradient"))
+        job.norm = norm_derive(cpu, call, job.norm_memory);
+    memset(job.db.first, 0, job.tasks * job.db.stride * sizeof(float));
+    job.method->run(&job, CARVER(job.own_memory));
+    for (int i = 0; i < 2; i++) {
+        const struct tensor *gradient = &call_last(call)->out[i];
+        struct tail tail = tail_into(cpu, gradient);
+        tail_apply_to_sum(cpu, &tail, i == 0 ? job.dw : job.db, tensor_count(gradient));
+    }
 }

@@ -1,53 +1,53 @@
-/* The gradients of a convolution, an image at a time. conv_gradient.c deals out the images and sums the tasks' results;
- * an image itself is worked by one of two methods. */
+/* The gradients of a convolution. conv_gradient.c makes dy from whatever is fused before it, and sums the tasks'
+ * results. The products are the work of one of three methods. */
 #pragma once
 
+#include "cpu/batch_norm.h"
 #include "cpu/canvas.h"
 
-struct conv_job;
+struct conv_job {
+    const struct cpu *cpu;
+    const struct simd *simd;
+    const struct conv_method *method;
+    struct conv_sizes n;
+    int tasks;
+    const float *x, *w;
+    float *dx; /* NULL if it is not wanted */
+    bool wants_dx;
 
-/* A task's own memory. */
-struct conv_scratch {
-    float *x, *dx;  /* canvases; dx is NULL if it is not wanted */
-    float *dw, *db; /* summed over the task's images */
-    void *method;   /* method.prepare() lays it out */
+    /* The gradient that arrives. It may be of a pooled image or of a batch norm, and may still have to be gated. */
+    const struct tensor *dy;
+    const float *gate;
+    const int32_t *winners;
+    int64_t pool; /* 1 if there is none */
+    struct norm norm;
+
+    struct partials dw, db;
+    float *made;       /* for each task, a stack of dy */
+    int64_t made_stride;
+    void *norm_memory, *own_memory;
 };
 
 struct conv_method {
-    /* Measures the task's memory that is the method's own, or lays it out and prepares it. */
-    void (*prepare)(const struct conv_job *job, struct carver *carver);
-    /* Adds one image's part to dw and db, and its gradient to the dx canvas. The image is on the x canvas. */
-    void (*add_image)(const struct conv_job *job, const struct conv_scratch *scratch, int64_t image);
+    /* Measures the memory that is the method's own, and gives the most images that it will ask for at once. */
+    int64_t (*measure)(const struct conv_job *job, struct carver *carver);
+    /* Stores dx, and each task's part of dw. */
+    void (*run)(const struct conv_job *job, struct carver *carver);
+    bool takes_pooled; /* it wants dy as it is before the winners spread it */
 };
 
-/* Row r of the window, float i of its run and filter f are at r * row + i * tap + f * filter. */
-struct conv_layout {
-    int64_t row, tap, filter, floats;
-};
+/* Gives dy for some of a task's images, and adds it to the task's part of db. */
+const float *conv_take_dy(const struct conv_job *job, int task, struct range images);
 
-struct conv_job {
-    const struct simd *simd;
-    const struct conv_method *method;
-    const struct operands *conv;
-    struct canvas canvas;
+static inline float *partial_of(struct partials partials, int task)
+{
+    return partials.first + task * partials.stride;
+}
 
-    /* The gradient that arrives: of the pooled image if there are `winners`, and still to be gated if `gate` is set. */
-    const float *dy, *gate;
-    const int32_t *winners;
-    int64_t pool, dy_height, dy_width;
-
-    /* For dx, the weights as (filters, size, run_stride), with zeros after each run. */
-    float *weights;
-    int64_t run_stride;
-    struct conv_layout dw; /* of a task's sums */
-
-    int64_t *windows, *outputs; /* see canvas_list_pixels() */
-    int tasks;
-    char *scratch;
-    size_t task_bytes, bytes;
-};
-
-/* Two matrix products, for any convolution. Its dw is (size, run, filter_stride). */
+/* Two matrix products, for any convolution. */
 extern const struct conv_method conv_by_tiles;
-/* Only the non-zero elements of the gradient, for a convolution that was pooled. Its dw is laid out like `weights`. */
+/* Only the non-zero elements of the gradient, for a convolution that was pooled. */
 extern const struct conv_method conv_by_winners;
+bool winners_suit(const struct conv_job *job);
+/* See winograd.h. */
+extern const struct conv_method conv_by_winograd;

@@ -1,117 +1,158 @@
-/* With an image's dy as a matrix of pixels x filters: dw = windows' dy, and the windows of dx += dy w'. */
+/* With dy as a matrix of pixels x filters, in each group: dw = windows' dy, and the windows of dx += dy w'. */
 #include <string.h>
 
 #include "cpu/conv_gradient.h"
 
-struct own {
-    float *dy;                     /* gated and unpooled, with zeros after each pixel's filters */
-    int64_t *tap_places, *dw_rows; /* for each tap, its offset within a window, and its row of dw */
+struct tiles {
+    const struct conv_job *job;
+    struct canvas canvas;
+    float *weights; /* for dx: each run of each group, transposed and packed */
+    int64_t run_floats;
+    float *scratch; /* for each task, the canvases of x and dx, and a packed band of dy */
+    int64_t canvas_stride, task_floats;
 };
 
-static struct own carve_own(const struct canvas *canvas, struct carver *carver)
+/* Some pixels of a stack. */
+struct band {
+    const float *x, *dy;
+    float *dx, *dw, *packed;
+    const int64_t *windows;
+    int64_t pixels;
+};
+
+static struct tiles plan(const struct conv_job *job, struct carver *carver)
 {
-    struct own own;
-    own.dy = CARVE(carver, canvas->pixels * canvas->filter_stride, float);
-    own.tap_places = CARVE(carver, canvas_list_length(canvas->taps), int64_t);
-    own.dw_rows = CARVE(carver, canvas_list_length(canvas->taps), int64_t);
-    return own;
+    struct tiles tiles = { job, .canvas = canvas_new(carver, &job->n, divide_up(job->n.images, job->tasks)) };
+    const struct canvas *canvas = &tiles.canvas;
+    tiles.run_floats = job->wants_dx && !canvas->depthwise ? simd_panels_floats(job->simd, canvas->filters, canvas->run) : 0;
+    tiles.weights = CARVE(carver, job->n.groups * canvas->taps / canvas->run * tiles.run_floats, float);
+    tiles.canvas_stride = odd_lines(canvas->floats);
+    tiles.task_floats = 2 * tiles.canvas_stride + odd_lines(simd_panels_floats(job->simd, CANVAS_BAND, canvas->filters));
+    tiles.scratch = CARVE(carver, job->tasks * tiles.task_floats, float);
+    return tiles;
 }
 
-static void prepare(const struct conv_job *job, struct carver *carver)
+static int64_t measure(const struct conv_job *job, struct carver *carver)
 {
-    const struct canvas *canvas = &job->canvas;
-    struct own own = carve_own(canvas, carver);
-    if (!carver->base)
-        return;
-    memset(own.dy, 0, canvas->pixels * canvas->filter_stride * sizeof(float));
-    for (int64_t i = 0; i < canvas_list_length(canvas->taps); i++) {
-        int64_t tap = MIN(i, canvas->taps - 1);
-        own.tap_places[i] = tap / canvas->run * canvas->row_stride + tap % canvas->run;
-        own.dw_rows[i] = tap * canvas->filter_stride;
+    return plan(job, carver).canvas.stack;
+}
+
+static struct panels weights_of(const struct tiles *tiles, int64_t group, int64_t tap)
+{
+    const struct canvas *canvas = &tiles->canvas;
+    float *data = tiles->weights + (group * canvas->taps + tap) / canvas->run * tiles->run_floats;
+    return simd_panels(tiles->job->simd, data, canvas->filters, canvas->run);
+}
+
+static struct product dw_product(const struct canvas *canvas, const struct band *band)
+{
+    return (struct product){
+        canvas->taps, canvas->n.filters, band->pixels,
+        .a = band->x, .a_rows.list = canvas->places, .a_steps.list = band->windows,
+        .b = { (float *)band->dy, .row_stride = canvas->n.filters },
+        .c = band->dw, .c_rows = { canvas->n.filters },
+        .add = true,
+    };
+}
+
+static struct product dx_product(const struct canvas *canvas, const struct band *band, int64_t tap)
+{
+    return (struct product){
+        band->pixels, canvas->run, canvas->filters,
+        .a = band->dy, .a_rows = { canvas->n.filters }, .a_steps = { 1 },
+        .c = band->dx + canvas->places[tap], .c_rows.list = band->windows,
+        .add = true,
+    };
+}
+
+static void derive_group(const struct tiles *tiles, const struct band *band, int64_t group)
+{
+    const struct canvas *canvas = &tiles->canvas;
+    const struct simd *simd = tiles->job->simd;
+    int64_t channel = group * (canvas->n.channels / canvas->n.groups), filter = group * canvas->filters;
+    struct product dw = dw_product(canvas, band);
+    dw.columns = canvas->filters;
+    dw.a += channel;
+    dw.b = simd_panels(simd, band->packed, band->pixels, canvas->filters);
+    dw.c += filter;
+    simd->pack(dw.b, (struct matrix){ band->dy + filter, canvas->n.filters, 1 }, band->pixels, canvas->filters);
+    simd->multiply(&dw);
+    for (int64_t tap = 0; band->dx && tap < canvas->taps; tap += canvas->run) {
+        struct product dx = dx_product(canvas, band, tap);
+        dx.a += filter;
+        dx.b = weights_of(tiles, group, tap);
+        dx.c += channel;
+        simd->multiply(&dx);
     }
 }
 
-static void expand_line(const struct conv_job *job, float *dy, int64_t at)
+static void derive_depthwise(const struct tiles *tiles, const struct band *band)
 {
-    const struct canvas *canvas = &job->canvas;
-    int64_t filters = canvas->n.filters;
-    if (job->winners) {
-        struct pool_window window = {
-            .size = job->pool,
-            .channels = filters,
-            .row_stride = canvas->n.out_width * canvas->filter_stride,
-            .pixel_stride = canvas->filter_stride,
-        };
-        job->simd->unpool(dy, job->dy + at, job->gate ? job->gate + at : NULL, job->winners + at, &window,
-                          job->dy_width);
-        return;
+    const struct canvas *canvas = &tiles->canvas;
+    struct product dw = dw_product(canvas, band);
+    tiles->job->simd->multiply_lanewise(&dw);
+    for (int64_t tap = 0; band->dx && tap < canvas->taps; tap++) {
+        struct product dx = dx_product(canvas, band, tap);
+        dx.columns = canvas->n.filters;
+        dx.a_steps.list = &(int64_t){ 0 };
+        dx.b.data = (float *)tiles->job->w + tap * canvas->n.filters;
+        tiles->job->simd->multiply_lanewise(&dx);
     }
-    for (int64_t pixel = 0; pixel < job->dy_width; pixel++, at += filters)
-        job->simd->gate(dy + pixel * canvas->filter_stride, job->dy + at, job->gate ? job->gate + at : NULL, filters);
 }
 
-static void add_dw(const struct conv_job *job, const struct conv_scratch *scratch, const struct own *own)
+static void derive_stack(const struct tiles *tiles, struct band band, int64_t pixels)
 {
-    const struct canvas *canvas = &job->canvas;
-    int64_t lanes = job->simd->lanes, panel = lanes * job->simd->tile_vectors;
-    struct tile tile = {
-        .a = scratch->x,
-        .runs = canvas->n.out_height,
-        .run_length = canvas->n.out_width,
-        .run_stride = canvas->n.stride * canvas->row_stride,
-        .step = canvas->n.stride * canvas->n.channels,
-        .b_stride = canvas->filter_stride,
-        .add = true,
-    };
-    for (int64_t filter = 0; filter < canvas->filter_stride; filter += panel)
-        for (int64_t tap = 0; tap < canvas->taps; tap += TILE_ROWS) {
-            tile.a_rows = own->tap_places + tap;
-            tile.b = own->dy + filter;
-            tile.c = scratch->dw + filter;
-            tile.c_rows = own->dw_rows + tap;
-            tile.rows = (int)MIN(TILE_ROWS, canvas->taps - tap);
-            tile.vectors = (int)(MIN(panel, canvas->filter_stride - filter) / lanes);
-            job->simd->tile(&tile);
-        }
+    const struct canvas *canvas = &tiles->canvas;
+    const int64_t size = MIN(even_part(pixels, CANVAS_BAND, tiles->job->simd->tile_rows), CANVAS_BAND);
+    for (; pixels > 0; pixels -= band.pixels, band.dy += band.pixels * canvas->n.filters, band.windows += band.pixels) {
+        band.pixels = MIN(size, pixels);
+        if (canvas->depthwise)
+            derive_depthwise(tiles, &band);
+        else
+            for (int64_t group = 0; group < canvas->n.groups; group++)
+                derive_group(tiles, &band, group);
+    }
 }
 
-/* One row of every pixel's window. What a rounded-up run adds beyond the window is zero. */
-static void add_dx_row(const struct conv_job *job, const struct conv_scratch *scratch, const struct own *own,
-                       int64_t row)
+static void derive_share(const void *context, int task, struct range share)
 {
-    const struct canvas *canvas = &job->canvas;
-    int64_t lanes = job->simd->lanes, panel = lanes * job->simd->tile_vectors;
-    struct tile tile = {
-        .a = own->dy,
-        .runs = 1,
-        .run_length = canvas->n.filters,
-        .step = 1,
-        .b_stride = canvas->n.size * job->run_stride,
-        .add = true,
-    };
-    for (int64_t at = 0; at < job->run_stride; at += panel)
-        for (int64_t pixel = 0; pixel < canvas->pixels; pixel += TILE_ROWS) {
-            tile.a_rows = job->outputs + pixel;
-            tile.b = job->weights + row * job->run_stride + at;
-            tile.c = scratch->dx + row * canvas->row_stride + at;
-            tile.c_rows = job->windows + pixel;
-            tile.rows = (int)MIN(TILE_ROWS, canvas->pixels - pixel);
-            tile.vectors = (int)(MIN(panel, job->run_stride - at) / lanes);
-            job->simd->tile(&tile);
-        }
+    const struct tiles *tiles = context;
+    const struct conv_job *job = tiles->job;
+    const struct canvas *canvas = &tiles->canvas;
+    float *x = memset(tiles->scratch + task * tiles->task_floats, 0, canvas->floats * sizeof *x);
+    struct band band = { .packed = x + 2 * tiles->canvas_stride, .windows = canvas->windows };
+    band.dw = memset(partial_of(job->dw, task), 0, job->dw.stride * sizeof(float));
+    for (struct range images = { .end = share.first }; range_next(&images, share.end, canvas->stack);) {
+        band.x = canvas_put(canvas, x, job->x, images);
+        band.dy = conv_take_dy(job, task, images);
+        if (job->dx)
+            band.dx = memset(canvas->floats > 0 ? x + tiles->canvas_stride : job->dx + images.first * canvas->image_floats, 0,
+                             range_length(images) * canvas->image_floats * sizeof(float));
+        derive_stack(tiles, band, range_length(images) * canvas->pixels);
+        if (job->dx && canvas->floats > 0)
+            canvas_take(canvas, job->dx, images, band.dx);
+    }
 }
 
-static void add_image(const struct conv_job *job, const struct conv_scratch *scratch, int64_t image)
+static void pack_share(const void *context, int task, struct range runs)
 {
-    const struct canvas *canvas = &job->canvas;
-    struct own own = carve_own(canvas, CARVER(scratch->method));
-    int64_t filters = canvas->n.filters, line_floats = job->pool * canvas->n.out_width * canvas->filter_stride;
-    for (int64_t line = 0; line < job->dy_height; line++)
-        expand_line(job, own.dy + line * line_floats, (image * job->dy_height + line) * job->dy_width * filters);
-    job->simd->add_rows(scratch->db, own.dy, canvas->filter_stride, canvas->pixels, filters);
-    add_dw(job, scratch, &own);
-    for (int64_t row = 0; scratch->dx && row < canvas->n.size; row++)
-        add_dx_row(job, scratch, &own, row);
+    (void)task;
+    const struct tiles *tiles = context;
+    const struct canvas *canvas = &tiles->canvas;
+    for (int64_t run = runs.first; run < runs.end; run++) {
+        int64_t group = run * canvas->run / canvas->taps, tap = run * canvas->run % canvas->taps;
+        struct matrix w = { tiles->job->w + tap * canvas->n.filters + group * canvas->filters, 1, canvas->n.filters };
+        tiles->job->simd->pack(weights_of(tiles, group, tap), w, canvas->filters, canvas->run);
+    }
 }
 
-const struct conv_method conv_by_tiles = { prepare, add_image };
+static void run(const struct conv_job *job, struct carver *carver)
+{
+    struct tiles tiles = plan(job, carver);
+    int64_t runs = job->n.groups * tiles.canvas.taps / tiles.canvas.run;
+    if (tiles.run_floats > 0)
+        cpu_share(job->cpu, cpu_tasks(job->cpu, (double)(runs * tiles.run_floats) * WORK_PER_ELEMENT, runs), runs, 1, pack_share, &tiles);
+    cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &tiles);
+}
+
+const struct conv_method conv_by_tiles = { measure, run, .takes_pooled = false };

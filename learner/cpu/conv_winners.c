@@ -5,106 +5,173 @@
 
 #include "cpu/conv_gradient.h"
 
+/* With fewer vectors in a row of the window, too few sums are in flight to keep the multipliers busy. */
+enum { SPARSE_VECTORS_MIN = 3 };
+
+struct winners {
+    const struct conv_job *job;
+    struct canvas canvas;
+    int64_t pooled;            /* pixels of dy */
+    int64_t run, filter_floats; /* of `weights` and a task's dw: a row of the window in whole vectors, and a filter */
+    float *weights;            /* with zeros after each run */
+    int32_t *corners;          /* for each pooled pixel, the first output pixel of its window */
+    int32_t *cells;            /* for each winner, its output pixel from there */
+    int64_t *filter_starts;
+    char *scratch;
+    size_t task_bytes;
+};
+
 struct own {
-    float *dy;             /* gated */
-    int32_t *corners;      /* for each pooled pixel, the first output pixel of its window */
-    int32_t *cells;        /* for each winner, its output pixel from there */
+    float *x, *dx, *dw;
     struct sparse filters; /* a list for each filter, of windows on the canvas */
     struct sparse pixels;  /* a list for each output pixel, of filters' weights */
 };
 
-static struct sparse carve_lists(struct carver *carver, int64_t lists, int64_t capacity)
+bool winners_suit(const struct conv_job *job)
 {
-    struct sparse sparse = { .lists = lists, .capacity = capacity };
+    const struct conv_sizes *n = &job->n;
+    int64_t run = round_up(n->size * n->channels, job->simd->lanes);
+    int64_t canvas = (n->height + 2 * n->padding) * (n->width + 2 * n->padding) * n->channels;
+    bool offsets_fit = MAX(canvas, n->size * run * n->filters) <= INT32_MAX;
+    return job->pool > 1 && n->groups == 1 && run >= SPARSE_VECTORS_MIN * job->simd->lanes && offsets_fit;
+}
+
+static struct sparse carve_lists(struct carver *carver, int64_t lists, int64_t capacity, int64_t *targets)
+{
+    struct sparse sparse = { .lists = lists, .capacity = capacity, .targets = targets };
     sparse.terms = CARVE(carver, lists * capacity, struct sparse_term);
     sparse.lengths = CARVE(carver, lists, int32_t);
     return sparse;
 }
 
-static struct own carve_own(const struct conv_job *job, struct carver *carver)
+static struct own carve_own(const struct winners *all, struct carver *carver)
 {
-    int64_t pooled = job->dy_height * job->dy_width, filters = job->canvas.n.filters;
+    int64_t filters = all->canvas.n.filters;
     struct own own;
-    own.dy = CARVE(carver, pooled * filters, float);
-    own.corners = CARVE(carver, pooled, int32_t);
-    own.cells = CARVE(carver, job->pool * job->pool, int32_t);
-    own.filters = carve_lists(carver, filters, pooled);
-    own.filters.targets = CARVE(carver, filters, int64_t);
-    own.pixels = carve_lists(carver, job->canvas.pixels, filters);
-    own.pixels.targets = job->windows;
+    own.x = CARVE(carver, all->canvas.floats, float);
+    own.dx = CARVE(carver, all->canvas.floats, float);
+    own.dw = CARVE(carver, filters * all->filter_floats, float);
+    own.filters = carve_lists(carver, filters, all->pooled, all->filter_starts);
+    own.pixels = carve_lists(carver, all->canvas.pixels, filters, all->canvas.windows);
     return own;
 }
 
-static void prepare(const struct conv_job *job, struct carver *carver)
+static struct winners plan(const struct conv_job *job, struct carver *carver)
 {
-    struct own own = carve_own(job, carver);
-    if (!carver->base)
-        return;
-    int64_t width = job->canvas.n.out_width;
-    for (int64_t i = 0; i < job->dy_height * job->dy_width; i++)
-        own.corners[i] = (i / job->dy_width * width + i % job->dy_width) * job->pool;
+    struct winners all = { job, canvas_new(carver, &job->n, 1), .pooled = job->dy->shape.dims[1] * job->dy->shape.dims[2] };
+    all.canvas.floats = all.canvas.image_floats + job->simd->lanes; /* a run is read and written in whole vectors */
+    all.run = round_up(all.canvas.run, job->simd->lanes);
+    all.filter_floats = job->n.size * all.run;
+    all.weights = CARVE(carver, job->wants_dx ? job->n.filters * all.filter_floats : 0, float);
+    all.corners = CARVE(carver, all.pooled, int32_t);
+    all.cells = CARVE(carver, job->pool * job->pool, int32_t);
+    all.filter_starts = CARVE(carver, job->n.filters, int64_t);
+    struct carver one_task = { 0 };
+    carve_own(&all, &one_task);
+    all.task_bytes = one_task.used;
+    all.scratch = CARVE(carver, job->tasks * all.task_bytes, char);
+    return all;
+}
+
+static int64_t measure(const struct conv_job *job, struct carver *carver)
+{
+    return plan(job, carver).canvas.stack;
+}
+
+static void prepare(const struct winners *all)
+{
+    const struct conv_job *job = all->job;
+    int64_t width = job->n.out_width, dy_width = job->dy->shape.dims[2], filters = job->n.filters;
+    for (int64_t i = 0; i < all->pooled; i++)
+        all->corners[i] = (i / dy_width * width + i % dy_width) * job->pool;
     for (int64_t i = 0; i < job->pool * job->pool; i++)
-        own.cells[i] = i / job->pool * width + i % job->pool;
-    for (int64_t filter = 0; filter < own.filters.lists; filter++)
-        own.filters.targets[filter] = filter * job->dw.filter;
+        all->cells[i] = i / job->pool * width + i % job->pool;
+    for (int64_t filter = 0; filter < filters; filter++)
+        all->filter_starts[filter] = filter * all->filter_floats;
+    if (!job->dx)
+        return;
+    memset(all->weights, 0, filters * all->filter_floats * sizeof(float));
+    for (int64_t row = 0; row < job->n.size; row++)
+        job->simd->transpose(all->weights + row * all->run, all->filter_floats, job->w + row * all->canvas.run * filters, filters, all->canvas.run, filters);
 }
 
 /* Lists are built without a branch, which could not be predicted: a zero is written too, but is not counted. */
-static void list_by_filter(const struct conv_job *job, const struct own *own, const int32_t *winners)
+static void list_by_filter(const struct winners *all, const struct own *own, const float *dy, const int32_t *winners)
 {
     int64_t filters = own->filters.lists, pooled = own->filters.capacity;
     for (int64_t filter = 0; filter < filters; filter++) {
         struct sparse_term *terms = own->filters.terms + filter * pooled;
         int32_t length = 0;
         for (int64_t i = 0, at = filter; i < pooled; i++, at += filters) {
-            int32_t pixel = own->corners[i] + own->cells[winners[at]];
-            terms[length] = (struct sparse_term){ job->windows[pixel], own->dy[at] };
-            length += own->dy[at] != 0;
+            int32_t pixel = all->corners[i] + all->cells[winners[at]];
+            terms[length] = (struct sparse_term){ all->canvas.windows[pixel], dy[at] };
+            length += dy[at] != 0;
         }
         own->filters.lengths[filter] = length;
     }
 }
 
-static void list_by_pixel(const struct conv_job *job, const struct own *own, const int32_t *winners)
+static void list_by_pixel(const struct winners *all, const struct own *own, const float *dy, const int32_t *winners)
 {
     int64_t filters = own->filters.lists, pooled = own->filters.capacity;
     int32_t *lengths = memset(own->pixels.lengths, 0, own->pixels.lists * sizeof *lengths);
     for (int64_t filter = 0; filter < filters; filter++)
         for (int64_t i = 0, at = filter; i < pooled; i++, at += filters) {
-            int32_t pixel = own->corners[i] + own->cells[winners[at]];
+            int32_t pixel = all->corners[i] + all->cells[winners[at]];
             own->pixels.terms[pixel * filters + lengths[pixel]] =
-                (struct sparse_term){ filter * job->dw.filter, own->dy[at] };
-            lengths[pixel] += own->dy[at] != 0;
+                (struct sparse_term){ filter * all->filter_floats, dy[at] };
+            lengths[pixel] += dy[at] != 0;
         }
 }
 
 /* Goes through the window a row at a time, and through a row in as few even pieces as the registers allow. */
-static void add_lists(const struct conv_job *job, const struct sparse *lists, float *to, int64_t to_stride,
+static void add_lists(const struct winners *all, const struct sparse *lists, float *to, int64_t to_stride,
                       const float *from, int64_t from_stride)
 {
-    int64_t lanes = job->simd->lanes;
-    int pieces = (int)divide_up(job->run_stride / lanes, SPARSE_VECTORS_MAX);
-    for (int64_t row = 0; row < job->canvas.n.size; row++)
+    int64_t lanes = all->job->simd->lanes;
+    int pieces = (int)divide_up(all->run / lanes, SPARSE_VECTORS_MAX);
+    for (int64_t row = 0; row < all->canvas.n.size; row++)
         for (int i = 0; i < pieces; i++) {
-            struct range piece = range_share(job->run_stride, lanes, i, pieces);
-            job->simd->sparse_add(to + row * to_stride + piece.first, from + row * from_stride + piece.first, lists,
+            struct range piece = range_share(all->run, lanes, i, pieces);
+            all->job->simd->sparse_add(to + row * to_stride + piece.first, from + row * from_stride + piece.first, lists,
                                   (int)((piece.end - piece.first) / lanes));
         }
 }
 
-static void add_image(const struct conv_job *job, const struct conv_scratch *scratch, int64_t image)
+static void derive_image(const struct winners *all, const struct own *own, int task, struct range image)
 {
-    struct own own = carve_own(job, CARVER(scratch->method));
-    int64_t filters = own.filters.lists, pooled = own.filters.capacity, at = image * pooled * filters;
-    job->simd->gate(own.dy, job->dy + at, job->gate ? job->gate + at : NULL, pooled * filters);
-    job->simd->add_rows(scratch->db, own.dy, filters, pooled, filters);
-
-    list_by_filter(job, &own, job->winners + at);
-    add_lists(job, &own.filters, scratch->dw, job->run_stride, scratch->x, job->canvas.row_stride);
-    if (scratch->dx) {
-        list_by_pixel(job, &own, job->winners + at);
-        add_lists(job, &own.pixels, scratch->dx, job->canvas.row_stride, job->weights, job->run_stride);
-    }
+    const struct conv_job *job = all->job;
+    const float *dy = conv_take_dy(job, task, image), *x = canvas_put(&all->canvas, own->x, job->x, image);
+    const int32_t *winners = job->winners + image.first * all->pooled * job->n.filters;
+    list_by_filter(all, own, dy, winners);
+    add_lists(all, &own->filters, own->dw, all->run, x, all->canvas.row_stride);
+    if (!job->dx)
+        return;
+    memset(own->dx, 0, all->canvas.floats * sizeof(float));
+    list_by_pixel(all, own, dy, winners);
+    add_lists(all, &own->pixels, own->dx, all->canvas.row_stride, all->weights, all->run);
+    canvas_take(&all->canvas, job->dx, image, own->dx);
 }
 
-const struct conv_method conv_by_winners = { prepare, add_image };
+static void derive_share(const void *context, int task, struct range images)
+{
+    const struct winners *all = context;
+    const struct conv_job *job = all->job;
+    const int64_t filters = job->n.filters, run = all->canvas.run;
+    struct own own = carve_own(all, CARVER(all->scratch + task * all->task_bytes));
+    memset(own.x, 0, all->canvas.floats * sizeof(float));
+    memset(own.dw, 0, filters * all->filter_floats * sizeof(float));
+    for (int64_t image = images.first; image < images.end; image++)
+        derive_image(all, &own, task, (struct range){ image, image + 1 });
+    for (int64_t row = 0; row < job->n.size; row++)
+        job->simd->transpose(partial_of(job->dw, task) + row * run * filters, filters, own.dw + row * all->run, all->filter_floats, filters, run);
+}
+
+static void run(const struct conv_job *job, struct carver *carver)
+{
+    struct winners all = plan(job, carver);
+    prepare(&all);
+    cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &all);
+}
+
+const struct conv_method conv_by_winners = { measure, run, .takes_pooled = true };

@@ -1,46 +1,73 @@
-/* The exponentials of the whole batch are taken in one sweep, since a row of a few classes would not fill a vector. */
 #include <math.h>
+#include <string.h>
 
+#include "cpu/cpu.h"
 #include "cpu/kernels.h"
 
-static void subtract_highest(float *to, const float *scores, int64_t classes)
+struct job {
+    const struct simd *simd;
+    const int32_t *labels;
+    int64_t rows, classes, labelled;
+    const float *from;
+    float *to;
+    double *losses; /* for each task */
+    float share;    /* of the loss's gradient, for each label */
+};
+
+static struct job plan(const struct cpu *cpu, const struct tensor *from, const struct tensor *labels, float *to)
 {
-    float highest = scores[0];
-    for (int64_t c = 1; c < classes; c++)
-        highest = MAX(highest, scores[c]);
-    for (int64_t c = 0; c < classes; c++)
-        to[c] = scores[c] - highest;
+    struct job job = { cpu->simd, labels->data, tensor_count(labels), shape_last(&from->shape), .from = from->data, .to = to };
+    for (int64_t row = 0; row < job.rows; row++)
+        job.labelled += job.labels[row] >= 0;
+    job.labelled = MAX(job.labelled, 1);
+    return job;
 }
 
-/* Gives the sum that the row had. */
-static float normalize(float *row, int64_t classes)
+static void loss_share(const void *context, int task, struct range rows)
 {
-    double sum = 0;
-    for (int64_t c = 0; c < classes; c++)
-        sum += row[c];
-    float scale = 1 / (float)sum;
-    for (int64_t c = 0; c < classes; c++)
-        row[c] *= scale;
-    return (float)sum;
+    const struct job *job = context;
+    double total = 0;
+    for (int64_t row = rows.first; row < rows.end; row++) {
+        const float *scores = job->from + row * job->classes;
+        float highest, sum = job->simd->softmax(job->to + row * job->classes, scores, 1, &highest, job->classes);
+        if (job->labels[row] >= 0)
+            total += (double)logf(sum) + (highest - scores[job->labels[row]]);
+    }
+    job->losses[task] = total;
 }
 
 void cpu_cross_entropy(struct device *device, const struct call *call)
 {
-    const struct operands *operands = &call->stages[0];
-    const float *scores = operands->in[0].data;
-    const int32_t *labels = operands->in[1].data;
-    float *loss = operands->out[0].data, *probabilities = operands->out[1].data;
-    int64_t rows = tensor_count(&operands->in[1]), classes = shape_last(&operands->in[0].shape), labelled = 0;
-    double total = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        subtract_highest(probabilities + row * classes, scores + row * classes, classes);
-        total -= labels[row] < 0 ? 0 : probabilities[row * classes + labels[row]];
-    }
-    cpu_of(device)->simd->exp(probabilities, probabilities, rows * classes);
-    for (int64_t row = 0; row < rows; row++) {
-        float sum = normalize(probabilities + row * classes, classes);
-        total += labels[row] < 0 ? 0 : logf(sum);
-        labelled += labels[row] >= 0;
-    }
-    *loss = total / MAX(labelled, 1);
+    const struct cpu *cpu = cpu_of(device);
+    const struct operands *o = &call->stages[0];
+    struct job job = plan(cpu, &o->in[0], &o->in[1], o->out[1].data);
+    double losses[CPU_THREADS_MAX], total = 0;
+    int tasks = cpu_tasks_to_stream(cpu, &o->in[0], job.rows);
+    job.losses = losses;
+    cpu_share(cpu, tasks, job.rows, 1, loss_share, &job);
+    for (int task = 0; task < tasks; task++)
+        total += losses[task];
+    *floats_at(&o->out[0], 0) = (float)(total / (double)job.labelled);
+}
+
+static void gradient_share(const void *context, int task, struct range rows)
+{
+    (void)task;
+    const struct job *job = context;
+    int64_t at = rows.first * job->classes;
+    job->simd->scale(job->to + at, job->from + at, job->share, range_length(rows) * job->classes);
+    for (int64_t row = rows.first; row < rows.end; row++, at += job->classes)
+        if (job->labels[row] < 0)
+            memset(job->to + at, 0, job->classes * sizeof(float));
+        else
+            job->to[at + job->labels[row]] = (job->from[at + job->labels[row]] - 1) * job->share;
+}
+
+void cpu_cross_entropy_gradient(struct device *device, const struct call *call)
+{
+    const struct cpu *cpu = cpu_of(device);
+    const struct operands *o = &call->stages[0];
+    struct job job = plan(cpu, &o->in[1], &o->in[2], o->out[0].data);
+    job.share = *floats_at(&o->in[0], 0) / (float)job.labelled;
+    cpu_share(cpu, cpu_tasks_to_stream(cpu, &o->in[1], job.rows), job.rows, 1, gradient_share, &job);
 }

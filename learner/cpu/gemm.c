@@ -1,29 +1,18 @@
-/* The product is cut into a grid with a cell for each task, and the tasks share nothing that they write. A task packs a
- * block of B, which stays in its second-level cache, and sweeps it with one strip of A after another. A is read where
- * it lies. Large weights come from main memory, so between tiles a task asks for a little of what it will need next,
- * and the waiting hides behind the arithmetic. */
+/* A task packs a block of B, which stays in its cache, and sweeps it with one strip of A after another. Large weights
+ * come from main memory, so between strips a task asks for a little of what it will need next, and the waiting hides
+ * behind the arithmetic. */
 #include "cpu/gemm.h"
 
-#include <math.h>
-#include <string.h>
-
-enum {
-    BLOCK_FLOATS = 64 * 1024, /* of packed B */
-    BLOCK_DEPTH_MIN = 256,
-    BLOCK_DEPTH_MAX = 1024,
-    BLOCK_ROWS_MAX = 48 * TILE_ROWS,
-    PACK_COST = 12, /* packing a row of B takes as long as multiplying it by this many rows of A */
-};
+#include "cpu/gemm_plan.h"
 
 struct job {
     const struct simd *simd;
     const struct gemm *gemm;
-    int grid_rows, grid_columns;
-    int64_t block_rows, block_columns, block_depth;
-    bool one_pass;       /* a block has the whole depth, so no sums wait for another */
-    bool outgrows_cache; /* a task's part of the result does, so what `finish` touches will not be there */
-    char *workspace;
-    size_t task_bytes;
+    const struct tail *tail;
+    struct gemm_plan plan;
+    struct partials layers; /* the whole product over each part of the depth, if the grid cuts that */
+    char *scratch;
+    size_t task_bytes, bytes;
 };
 
 struct scratch {
@@ -38,63 +27,46 @@ struct block {
 struct ahead {
     const float *data;
     int64_t runs, length, stride;
-    int64_t runs_per_tile;
+    int64_t runs_per_strip;
 };
 
-static void choose_grid(struct job *job, int tasks)
-{
-    int64_t strips = divide_up(job->gemm->rows, TILE_ROWS), vectors = divide_up(job->gemm->columns, job->simd->lanes);
-    double least = INFINITY;
-    for (int down = (int)MIN(tasks, strips); down >= 1; down--) {
-        int across = (int)MIN(tasks / down, vectors);
-        /* The extra vector is for reading A, which each column of the grid does again. */
-        double cost = (double)(divide_up(strips, down) * TILE_ROWS + PACK_COST) * (divide_up(vectors, across) + 1);
-        if (cost < least) {
-            least = cost;
-            job->grid_rows = down;
-            job->grid_columns = across;
-        }
-    }
-}
-
-/* The size of the fewest equal parts of `count` that are multiples of `unit` and not much over `limit`. */
-static int64_t even_part(int64_t count, int64_t limit, int64_t unit)
-{
-    return round_up(divide_up(count, divide_up(count, limit)), unit);
-}
-
-static void choose_blocks(struct job *job)
-{
-    const struct gemm *gemm = job->gemm;
-    int64_t lanes = job->simd->lanes, panel = lanes * job->simd->tile_vectors;
-    int64_t rows = divide_up(divide_up(gemm->rows, TILE_ROWS), job->grid_rows) * TILE_ROWS;
-    int64_t columns = divide_up(divide_up(gemm->columns, lanes), job->grid_columns) * lanes;
-    int64_t depth_limit = MIN(MAX(BLOCK_FLOATS / columns, BLOCK_DEPTH_MIN), BLOCK_DEPTH_MAX);
-    job->outgrows_cache = rows * columns > 2 * (int64_t)BLOCK_FLOATS;
-    job->one_pass = gemm->depth <= depth_limit;
-    job->block_depth = job->one_pass ? gemm->depth : even_part(gemm->depth, depth_limit, lanes);
-    job->block_columns = even_part(columns, MAX(BLOCK_FLOATS / job->block_depth, panel), panel);
-    job->block_rows = job->one_pass ? rows : even_part(rows, BLOCK_ROWS_MAX, TILE_ROWS);
-}
+/* A task at work. */
+struct sweep {
+    const struct job *job;
+    struct scratch scratch;
+    struct block cell, block;
+    struct ahead ahead;
+    float *c; /* the whole result, or NULL if the sums are kept in `scratch` */
+};
 
 static struct scratch carve_scratch(const struct job *job, struct carver *carver)
 {
+    const struct cut *block = &job->plan.block;
+    int64_t waiting = block->depth < job->gemm->depth ? block->rows : job->simd->tile_rows;
+    int64_t panel = job->simd->lanes * job->simd->tile_vectors;
     struct scratch scratch;
-    scratch.b = CARVE(carver, job->block_depth * job->block_columns, float);
-    scratch.a = CARVE(carver, job->block_depth * TILE_ROWS, float);
-    scratch.sums = CARVE(carver, (job->one_pass ? TILE_ROWS : job->block_rows) * job->block_columns, float);
+    scratch.b = CARVE(carver, block->depth * (block->columns + panel), float);
+    scratch.a = CARVE(carver, block->depth * job->plan.packed_rows, float);
+    scratch.sums = CARVE(carver, job->gemm->unstored ? waiting * block->columns : 0, float);
     return scratch;
 }
 
-static struct job plan(const struct cpu *cpu, const struct gemm *gemm)
+static int count_tasks(const struct job *job)
 {
-    struct job job = { .simd = cpu->simd, .gemm = gemm, .grid_rows = 1, .grid_columns = 1 };
-    double work = (double)gemm->rows * round_up(gemm->columns, cpu->simd->lanes) * gemm->depth;
-    choose_grid(&job, cpu_tasks(cpu, work, cpu->threads));
-    choose_blocks(&job);
-    struct carver carver = { 0 };
-    carve_scratch(&job, &carver);
-    job.task_bytes = carver.used;
+    return (int)(job->plan.grid.rows * job->plan.grid.columns * job->plan.grid.depth);
+}
+
+static struct job plan(const struct cpu *cpu, const struct gemm *gemm, void *workspace)
+{
+    struct job job = { .simd = cpu->simd, .gemm = gemm, .plan = gemm_plan(cpu, gemm) };
+    struct carver one_task = { 0 }, all = { workspace, 0 };
+    carve_scratch(&job, &one_task);
+    job.task_bytes = one_task.used;
+    job.scratch = CARVE(&all, count_tasks(&job) * job.task_bytes, char);
+    job.layers.count = job.plan.grid.depth > 1 ? (int)job.plan.grid.depth : 0;
+    job.layers.stride = odd_lines(gemm->rows * gemm->columns);
+    job.layers.first = CARVE(&all, job.layers.count * job.layers.stride, float);
+    job.bytes = all.used;
     return job;
 }
 
@@ -104,98 +76,76 @@ static struct matrix matrix_from(struct matrix matrix, int64_t row, int64_t colu
     return matrix;
 }
 
-static void prefetch_run(const float *data, int64_t length)
-{
-    for (int64_t i = 0; i < length; i += TENSOR_ALIGNMENT / sizeof *data)
-        __builtin_prefetch(data + i, 0, 2);
-    __asm__ volatile(""); /* GCC drops the calls to a function that does nothing but prefetch */
-}
-
-static void prefetch_more(struct ahead *ahead)
-{
-    for (int64_t i = 0; i < ahead->runs_per_tile && ahead->runs > 0; i++)
-        prefetch_run(ahead->data + --ahead->runs * ahead->stride, ahead->length);
-}
-
-static void prefetch_touched(const struct gemm *gemm, int64_t row, int rows, int64_t column, int64_t columns)
-{
-    for (size_t i = 0; i < COUNT(gemm->touched) && gemm->touched[i]; i++)
-        for (int j = 0; j < rows; j++)
-            prefetch_run(gemm->touched[i] + (row + j) * gemm->columns + column, columns);
-}
-
-/* Spreads the prefetching of `next` over the tiles of `block`. */
+/* Spreads the prefetching of `next` over the strips of `block`. */
 static struct ahead plan_ahead(const struct job *job, const struct block *block, const struct block *next)
 {
     struct matrix b = matrix_from(job->gemm->b, next->depth.first, next->columns.first);
     int64_t depth = range_length(next->depth), columns = range_length(next->columns);
     struct ahead ahead = b.column_stride == 1 ? (struct ahead){ b.data, depth, columns, b.row_stride, 0 }
                                               : (struct ahead){ b.data, columns, depth, b.column_stride, 0 };
-    int64_t tiles = divide_up(range_length(block->rows), TILE_ROWS) *
-                    divide_up(range_length(block->columns), job->simd->lanes * job->simd->tile_vectors);
-    ahead.runs_per_tile = divide_up(ahead.runs, MAX(tiles, 1));
+    ahead.runs_per_strip = divide_up(ahead.runs, divide_up(range_length(block->rows), job->simd->tile_rows));
     return ahead;
 }
 
-/* A strip that runs down the columns of memory takes a cache line for each few floats, and the lines may all compete
- * for the same sets. If more than one tile will read it, a copy is cheaper. */
-static struct matrix compact_strip(float *to, struct matrix strip, int64_t depth)
+static void prefetch_more(struct ahead *ahead)
 {
-    for (int64_t i = 0; i < depth; i++)
-        memcpy(to + i * TILE_ROWS, strip.data + i * strip.column_stride, TILE_ROWS * sizeof *to);
-    return (struct matrix){ to, 1, TILE_ROWS };
+    for (int64_t i = 0; i < ahead->runs_per_strip && ahead->runs > 0; i++)
+        prefetch_floats(ahead->data + --ahead->runs * ahead->stride, ahead->length);
 }
 
-static void multiply_strip(const struct job *job, const struct scratch *scratch, const struct block *block, int64_t row,
-                           float *sums, struct ahead *ahead)
+static struct matrix strip_of_a(const struct sweep *sweep, int64_t row)
 {
-    const struct simd *simd = job->simd;
-    int64_t depth = range_length(block->depth), columns = range_length(block->columns);
-    int64_t panel = simd->lanes * simd->tile_vectors, a_rows[TILE_ROWS], c_rows[TILE_ROWS];
-    int rows = (int)MIN(TILE_ROWS, block->rows.end - row);
+    const struct job *job = sweep->job;
+    const struct block *block = &sweep->block;
     struct matrix a = matrix_from(job->gemm->a, row, block->depth.first);
-    if (a.row_stride == 1 && rows == TILE_ROWS && columns > 2 * panel)
-        a = compact_strip(scratch->a, a, depth);
-    for (int i = 0; i < TILE_ROWS; i++) {
-        a_rows[i] = MIN(i, rows - 1) * a.row_stride;
-        c_rows[i] = i * job->block_columns;
-    }
-    struct tile tile = {
-        .a = a.data,
-        .a_rows = a_rows,
-        .runs = 1,
-        .run_length = depth,
-        .step = a.column_stride,
-        .c_rows = c_rows,
-        .rows = rows,
-        .add = block->depth.first > 0,
-    };
-    for (int64_t column = 0; column < columns; column += panel) {
-        tile.vectors = (int)divide_up(MIN(panel, columns - column), simd->lanes);
-        tile.b = scratch->b + column * depth;
-        tile.b_stride = tile.vectors * simd->lanes;
-        tile.c = sums + column;
-        prefetch_more(ahead);
-        if (job->outgrows_cache && block->depth.end == job->gemm->depth)
-            prefetch_touched(job->gemm, row, rows, block->columns.first + column, MIN(panel, columns - column));
-        simd->tile(&tile);
-    }
+    if (job->plan.packed_rows == 0)
+        return a;
+    int64_t depth = range_length(block->depth), place = (row - block->rows.first) % job->plan.packed_rows;
+    if (place == 0)
+        job->simd->pack_strips(sweep->scratch.a, a, MIN(job->plan.packed_rows, block->rows.end - row), depth);
+    return (struct matrix){ sweep->scratch.a + place * depth, 1, job->simd->tile_rows };
 }
 
-static void multiply_block(const struct job *job, const struct scratch *scratch, const struct block *block,
-                           struct ahead *ahead)
+static void finish_strip(const struct job *job, const struct product *strip, int64_t at)
 {
+    int64_t columns = job->gemm->columns;
+    if (strip->columns == columns)
+        tail_apply(job->tail, at, strip->c, strip->rows * columns);
+    else
+        for (int64_t i = 0; i < strip->rows; i++)
+            tail_apply(job->tail, at + i * columns, strip->c + i * strip->c_rows.stride, strip->columns);
+}
+
+static void multiply_block(struct sweep *sweep)
+{
+    const struct job *job = sweep->job;
     const struct gemm *gemm = job->gemm;
-    int64_t columns = range_length(block->columns);
-    job->simd->pack(scratch->b, matrix_from(gemm->b, block->depth.first, block->columns.first),
-                    range_length(block->depth), columns);
-    for (int64_t row = block->rows.first; row < block->rows.end; row += TILE_ROWS) {
-        float *sums = scratch->sums + (job->one_pass ? 0 : row - block->rows.first) * job->block_columns;
-        multiply_strip(job, scratch, block, row, sums, ahead);
-        if (block->depth.end < gemm->depth)
-            continue;
-        for (int64_t i = 0; i < MIN(TILE_ROWS, block->rows.end - row); i++)
-            gemm->finish(gemm->context, row + i, block->columns.first, sums + i * job->block_columns, columns);
+    const struct block *block = &sweep->block;
+    int64_t depth = range_length(block->depth), columns = range_length(block->columns);
+    struct product strip = {
+        .columns = columns,
+        .depth = depth,
+        .b = simd_panels(job->simd, sweep->scratch.b, depth, columns),
+        .c_rows = { sweep->c ? gemm->columns : columns },
+        .bias = gemm->bias && block->depth.first == 0 ? gemm->bias + block->columns.first : NULL,
+        .add = block->depth.first > sweep->cell.depth.first,
+    };
+    bool finishes = block->depth.end == gemm->depth && job->layers.count == 0;
+    job->simd->pack(strip.b, matrix_from(gemm->b, block->depth.first, block->columns.first), depth, columns);
+    for (int64_t row = block->rows.first; row < block->rows.end; row += strip.rows) {
+        int64_t at = row * gemm->columns + block->columns.first;
+        struct matrix a = strip_of_a(sweep, row);
+        strip.rows = MIN(job->simd->tile_rows, block->rows.end - row);
+        strip.a = a.data;
+        strip.a_rows.stride = a.row_stride;
+        strip.a_steps.stride = a.column_stride;
+        strip.c = sweep->c ? sweep->c + at : sweep->scratch.sums + (depth < gemm->depth ? row - block->rows.first : 0) * columns;
+        prefetch_more(&sweep->ahead);
+        for (int64_t i = 0; finishes && i < strip.rows; i++)
+            tail_prefetch(job->tail, at + i * gemm->columns, columns);
+        job->simd->multiply(&strip);
+        if (finishes)
+            finish_strip(job, &strip, at);
     }
 }
 
@@ -209,43 +159,46 @@ static bool advance(struct range *part, struct range whole, int64_t size)
 }
 
 /* Goes through the depth first and the columns last. The block after the whole cell is the first. */
-static bool next_block(const struct job *job, const struct block *cell, struct block *block)
+static bool next_block(const struct cut *size, const struct block *cell, struct block *block)
 {
-    return advance(&block->depth, cell->depth, job->block_depth) ||
-           advance(&block->rows, cell->rows, job->block_rows) ||
-           advance(&block->columns, cell->columns, job->block_columns);
+    return advance(&block->depth, cell->depth, size->depth) || advance(&block->rows, cell->rows, size->rows) ||
+           advance(&block->columns, cell->columns, size->columns);
 }
 
 static void multiply_cell(const void *context, int task, int tasks)
 {
-    (void)tasks;
     const struct job *job = context;
     const struct gemm *gemm = job->gemm;
-    struct scratch scratch = carve_scratch(job, CARVER(job->workspace + task * job->task_bytes));
-    const struct block cell = {
-        .rows = range_share(gemm->rows, TILE_ROWS, task / job->grid_columns, job->grid_rows),
-        .columns = range_share(gemm->columns, job->simd->lanes, task % job->grid_columns, job->grid_columns),
-        .depth = { 0, gemm->depth },
+    const struct cut *grid = &job->plan.grid;
+    int in_layer = tasks / (int)grid->depth, layer = task / in_layer;
+    struct sweep sweep = {
+        .job = job,
+        .scratch = carve_scratch(job, CARVER(job->scratch + task * job->task_bytes)),
+        .cell.rows = range_share(gemm->rows, job->simd->tile_rows, task % in_layer / grid->columns, grid->rows),
+        .cell.columns = range_share(gemm->columns, job->simd->lanes, task % grid->columns, grid->columns),
+        .cell.depth = range_share(gemm->depth, 1, layer, grid->depth),
+        .c = job->layers.count > 0 ? job->layers.first + layer * job->layers.stride : job->tail->out,
     };
-    struct block next = cell;
-    next_block(job, &cell, &next);
+    struct block next = sweep.cell;
+    next_block(&job->plan.block, &sweep.cell, &next);
     for (bool more = true; more;) {
-        struct block block = next;
-        more = next_block(job, &cell, &next);
-        struct ahead ahead = more ? plan_ahead(job, &block, &next) : (struct ahead){ 0 };
-        multiply_block(job, &scratch, &block, &ahead);
+        sweep.block = next;
+        more = next_block(&job->plan.block, &sweep.cell, &next);
+        sweep.ahead = more ? plan_ahead(job, &sweep.block, &next) : (struct ahead){ 0 };
+        multiply_block(&sweep);
     }
 }
 
 size_t gemm_workspace(const struct cpu *cpu, const struct gemm *gemm)
 {
-    struct job job = plan(cpu, gemm);
-    return job.grid_rows * job.grid_columns * job.task_bytes;
+    return plan(cpu, gemm, NULL).bytes;
 }
 
-void gemm_run(const struct cpu *cpu, const struct gemm *gemm, void *workspace)
+void gemm_run(const struct cpu *cpu, const struct gemm *gemm, const struct tail *tail, void *workspace)
 {
-    struct job job = plan(cpu, gemm);
-    job.workspace = workspace;
-    pool_run(cpu->pool, job.grid_rows * job.grid_columns, multiply_cell, &job);
+    struct job job = plan(cpu, gemm, workspace);
+    job.tail = tail;
+    pool_run(cpu->pool, count_tasks(&job), multiply_cell, &job);
+    if (job.layers.count > 0)
+        tail_apply_to_sum(cpu, tail, job.layers, gemm->rows * gemm->columns);
 }

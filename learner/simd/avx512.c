@@ -1,11 +1,8 @@
-/* Thirty-two registers of sixteen lanes: twenty-four hold a tile. */
+/* AVX-512. */
 #if defined __x86_64__
 #include <immintrin.h>
 
-#define LANES 16
-#define TILE_VECTORS 4
-#define ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
-#define ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#include "simd/sixteen.h"
 #include "simd/vector.h"
 
 INLINE vec load_part(const void *from, int count)

@@ -4,36 +4,23 @@
 #include "ops/dropout.h"
 #include "simd/vector.h"
 
-static void row_add(float *to, const float *a, const float *b, bool relu, int64_t count)
-{
-    for (int64_t i = 0; i < count; i += LANES) {
-        vec sum = load_up_to(a + i, count - i);
-        if (b)
-            sum += load_up_to(b + i, count - i);
-        store_up_to(to + i, relu ? rectify(sum) : sum, count - i);
-    }
-}
-
+/* A few rows at a time, so that memory is read nearly in order. */
 static void row_add_rows(float *to, const float *from, int64_t stride, int64_t rows, int64_t count)
 {
-    for (int64_t i = 0; i < count; i += LANES) {
-        vec sum = { 0 };
-        for (int64_t row = 0; row < rows; row++)
-            sum += load_up_to(from + row * stride + i, count - i);
-        store_up_to(to + i, sum + load_up_to(to + i, count - i), count - i);
-    }
+    enum { ROWS_AT_ONCE = 8 };
+    for (int64_t first = 0; first < rows; first += ROWS_AT_ONCE)
+        for (int64_t i = 0; i < count; i += LANES) {
+            vec sum = { 0 };
+            for (int64_t row = first; row < MIN(first + ROWS_AT_ONCE, rows); row++)
+                sum += load_up_to(from + row * stride + i, count - i);
+            store_up_to(to + i, sum + load_up_to(to + i, count - i), count - i);
+        }
 }
 
-INLINE vec load_gated(const float *from, const float *gate, int64_t at, int64_t left)
-{
-    vec v = load_up_to(from + at, left);
-    return gate ? keep(load_up_to(gate + at, left) > 0, v) : v;
-}
-
-static void row_gate(float *to, const float *from, const float *gate, int64_t count)
+static void row_scale(float *to, const float *from, float scale, int64_t count)
 {
     for (int64_t i = 0; i < count; i += LANES)
-        store_up_to(to + i, load_gated(from, gate, i, count - i), count - i);
+        store_up_to(to + i, load_up_to(from + i, count - i) * scale, count - i);
 }
 
 static void row_scale_bytes(float *to, const uint8_t *from, float scale, int64_t count)
@@ -45,23 +32,19 @@ static void row_scale_bytes(float *to, const uint8_t *from, float scale, int64_t
         to[i] = from[i] * scale;
 }
 
-/* exp(x) = 2^n exp(r), where n is the whole number nearest x / ln 2, and r is small enough for a Taylor series. */
-INLINE vec exponential(vec x)
+static double row_sum_squares(const float *from, int64_t count)
 {
-    const float rounder = 0x1.8p23f; /* adding it leaves a whole number in the low bits */
-    const float log2_e = 1.44269504f, ln2_high = 0.693359375f, ln2_low = -2.12194440e-4f;
-    vec shifted = x * log2_e + rounder, n = shifted - rounder;
-    vec r = x - n * ln2_high - n * ln2_low;
-    vec tail = 1.f / 24 + r * (1.f / 120 + r * (1.f / 720 + r * (1.f / 5040)));
-    vec series = 1 + r * (1 + r * (1.f / 2 + r * (1.f / 6 + r * tail)));
-    vec power = (vec)(((uvec)shifted + 127) << 23);
-    return keep(~(n < -125), series * power);
-}
-
-static void row_exp(float *to, const float *from, int64_t count)
-{
-    for (int64_t i = 0; i < count; i += LANES)
-        store_up_to(to + i, exponential(load_up_to(from + i, count - i)), count - i);
+    enum { PIECE = 32 * LANES }; /* so that no float sums many terms */
+    double total = 0;
+    for (int64_t first = 0; first < count; first += PIECE) {
+        vec sum = { 0 };
+        for (int64_t i = first; i < MIN(first + PIECE, count); i += LANES) {
+            vec v = load_up_to(from + i, count - i);
+            sum += v * v;
+        }
+        total += sum_of_lanes(sum);
+    }
+    return total;
 }
 
 static void row_dropout(float *to, const float *from, uint32_t first, uint64_t step_key, uint32_t threshold,
@@ -110,20 +93,20 @@ static void row_adam(float *parameter, float *mean, float *variance, const float
 static void row_pool(float *y, int32_t *winners, const float *image, const struct pool_window *window, int64_t count)
 {
     const struct pool_window w = *window;
-    for (int64_t i = 0; i < count; i++, image += w.size * w.pixel_stride)
+    for (int64_t i = 0; i < count; i++, image += w.size * w.channels)
         for (int64_t c = 0; c < w.channels; c += LANES) {
             int64_t left = w.channels - c;
             vec best = load_up_to(image + c, left);
             ivec winner = { 0 }, cell = { 0 };
             for (int64_t row = 0; row < w.size; row++)
                 for (int64_t column = 0; column < w.size; column++, cell += 1) {
-                    vec v = load_up_to(image + row * w.row_stride + column * w.pixel_stride + c, left);
+                    vec v = load_up_to(image + row * w.row_stride + column * w.channels + c, left);
                     winner = choose(v > best, cell, winner);
-                    best = (vec)choose(v > best, (ivec)v, (ivec)best);
+                    best = pick(v > best, v, best);
                 }
             if (w.bias)
                 best += load_up_to(w.bias + c, left);
-            store_up_to(y + i * w.channels + c, w.relu ? rectify(best) : best, left);
+            store_up_to(y + i * w.channels + c, best, left);
             store_up_to(winners + i * w.channels + c, (vec)winner, left);
         }
 }
@@ -132,14 +115,14 @@ static void row_unpool(float *image, const float *dy, const float *gate, const i
                        const struct pool_window *window, int64_t count)
 {
     const struct pool_window w = *window;
-    for (int64_t i = 0; i < count; i++, image += w.size * w.pixel_stride)
+    for (int64_t i = 0; i < count; i++, image += w.size * w.channels)
         for (int64_t c = 0; c < w.channels; c += LANES) {
             int64_t at = i * w.channels + c, left = w.channels - c;
             vec v = load_gated(dy, gate, at, left);
             ivec winner = (ivec)load_up_to(winners + at, left), cell = { 0 };
             for (int64_t row = 0; row < w.size; row++)
                 for (int64_t column = 0; column < w.size; column++, cell += 1)
-                    store_up_to(image + row * w.row_stride + column * w.pixel_stride + c, keep(winner == cell, v),
+                    store_up_to(image + row * w.row_stride + column * w.channels + c, keep(winner == cell, v),
                                 left);
         }
 }

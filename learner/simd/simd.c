@@ -23,6 +23,10 @@ uint64_t simd_flush_denormals(void)
     enum { FLUSH_TO_ZERO = 0x8000, DENORMALS_ARE_ZERO = 0x40 };
     saved = __builtin_ia32_stmxcsr();
     __builtin_ia32_ldmxcsr(saved | FLUSH_TO_ZERO | DENORMALS_ARE_ZERO);
+#elif defined __aarch64__
+    enum { FLUSH_TO_ZERO = 1 << 24 }; /* of operands and of results */
+    __asm__ volatile("mrs %0, fpcr" : "=r"(saved));
+    simd_restore_denormals(saved | FLUSH_TO_ZERO);
 #endif
     return saved;
 }
@@ -31,6 +35,8 @@ void simd_restore_denormals(uint64_t saved)
 {
 #if defined __x86_64__
     __builtin_ia32_ldmxcsr(saved);
+#elif defined __aarch64__
+    __asm__ volatile("msr fpcr, %0" : : "r"(saved) : "memory");
 #else
     (void)saved;
 #endif

@@ -1,35 +1,89 @@
 /* The innermost loops of the CPU's kernels: the only code that knows the width of a vector. They are written once, in
- * tiles.h and rows.h, and compiled for each instruction set. None of them allocates or uses threads. */
+ * the headers that table.h includes, and compiled for each instruction set. None of them allocates or uses threads. */
 #pragma once
 
-#include "base/base.h"
+#include "graph/tensor.h"
 
 enum {
-    TILE_ROWS = 6,
     SPARSE_VECTORS_MAX = 12,
     SIMD_LANES_MAX = 16,
-};
-
-/* C = A B, or C += A B, for TILE_ROWS rows and a few whole vectors of columns, summed in registers.
- * A row of A is `runs` runs of `run_length` floats, so that it can also be the window of a convolution. */
-struct tile {
-    const float *a;
-    const int64_t *a_rows; /* TILE_ROWS offsets from `a`, each of which must be readable */
-    int64_t runs, run_length;
-    int64_t run_stride, step; /* between the starts of runs, and between floats in a run */
-    const float *b;
-    int64_t b_stride;
-    float *c;
-    const int64_t *c_rows; /* offsets from `c`; if `add` is set, the rows may overlap */
-    int rows;              /* of C, up to TILE_ROWS */
-    int vectors;           /* in a row of B and of C, up to simd.tile_vectors */
-    bool add;
 };
 
 /* A matrix in any order: element (i, j) is data[i * row_stride + j * column_stride]. One of the strides is 1. */
 struct matrix {
     const float *data;
     int64_t row_stride, column_stride;
+};
+
+/* A matrix cut into panels of `width` columns, which is from 1 to simd.tile_vectors vectors. Rows are read in whole
+ * vectors, but what lies past the last column has no effect. */
+struct panels {
+    float *data;
+    int64_t width, row_stride, panel_stride;
+};
+
+/* Where the places along an axis are: at list[i], or at i * stride if there is no list. */
+struct axis {
+    int64_t stride;
+    const int64_t *list;
+};
+
+/* C = A B + bias, or C += A B + bias, summed in registers a tile at a time. Element (i, k) of A is at the sum of place
+ * i of `a_rows` and place k of `a_steps`, so A can also be the windows of a convolution, or their transpose. */
+struct product {
+    int64_t rows, columns, depth;
+    const float *a;
+    struct axis a_rows, a_steps;
+    struct panels b;
+    float *c;
+    struct axis c_rows; /* if `add` is set, the rows may overlap */
+    const float *bias;  /* or NULL */
+    bool add;
+};
+
+/* A square of cells, each a row of floats, of which only some need exist: the others read as zero, and are not
+ * written. A patch of points has all its cells, in whole vectors. Cell (i, j) is at data[origin + i * row_stride + j * column_stride]. */
+struct patch {
+    float *data;
+    int64_t origin, row_stride, column_stride;
+    unsigned rows, columns; /* a bit for each that exists */
+};
+
+/* Winograd's convolution makes 4 x 4 outputs of a 3 x 3 window from products at 6 x 6 points. */
+enum { WINOGRAD_WINDOW = 3, WINOGRAD_OUTPUTS = 4, WINOGRAD_POINTS = 6 };
+enum transform {
+    POINTS_FROM_INPUTS,
+    POINTS_FROM_WINDOW,
+    POINTS_TO_OUTPUTS,
+    POINTS_FROM_OUTPUTS, /* this and the next are transposes, for the weight's gradient */
+    POINTS_TO_WINDOW,
+    TRANSFORM_COUNT,
+};
+
+/* The ops that work element by element, with one operand or two. */
+enum map {
+    MAP_ADD,
+    MAP_RELU,
+    MAP_RELU_GRADIENT,
+    MAP_GELU,
+    MAP_GELU_GRADIENT,
+    MAP_SIGMOID,
+    MAP_SIGMOID_GRADIENT,
+    MAP_TANH,
+    MAP_TANH_GRADIENT,
+    MAP_COUNT,
+};
+
+/* (x - mean) * slope + offset, and dy * gain, with other factors for each element. */
+struct affine {
+    float *mean, *slope, *offset, *gain;
+};
+
+/* One row of a layer norm. */
+struct norm_row {
+    const float *x, *weight;
+    float *statistics;
+    int64_t width;
 };
 
 struct sparse_term {
@@ -66,33 +120,37 @@ struct adam_step {
 /* The pixels of one pooling window, and what becomes of their maximum. */
 struct pool_window {
     int64_t size, channels;
-    int64_t row_stride, pixel_stride;
-    const float *bias; /* added first, unless NULL */
-    bool relu;
+    int64_t row_stride;
+    const float *bias; /* added to it, unless NULL */
 };
 
 struct simd {
     const char *name;
-    int lanes;        /* floats in a vector */
-    int tile_vectors; /* so a panel of B is lanes * tile_vectors floats wide */
+    int lanes;                   /* floats in a vector */
+    int tile_rows, tile_vectors; /* the most sums that fit in the registers */
 
-    void (*tile)(const struct tile *tile);
-    /* Copies a depth x columns matrix as panels, each `depth` rows one after the other. The last panel may be narrower;
-     * zeros pad it to whole vectors. So the panel that starts at column j is at to + j * depth. */
-    void (*pack)(float *to, struct matrix from, int64_t depth, int64_t columns);
+    void (*multiply)(const struct product *product);
+    /* The same, but each column of C has an A of its own, one float after the last. B is read exactly, as one panel, and
+     * `a_steps` must be a list. */
+    void (*multiply_lanewise)(const struct product *product);
+    void (*pack)(struct panels to, struct matrix from, int64_t depth, int64_t columns);
+    /* Copies a matrix whose row_stride is 1 as strips of tile_rows rows, each a column after the other. */
+    void (*pack_strips)(float *to, struct matrix from, int64_t rows, int64_t depth);
+    /* `rows` and `columns` are those of `from`. */
+    void (*transpose)(float *to, int64_t to_stride, const float *from, int64_t from_stride, int64_t rows,
+                      int64_t columns);
     /* For each list i and each j in `vectors` vectors: to[targets[i] + j] += the sum of factor * from[offset + j]. */
     void (*sparse_add)(float *to, const float *from, const struct sparse *sparse, int vectors);
 
-    /* Each of these touches exactly `count` elements, at any alignment, and may work in place. */
-    /* to = a + b, or a if `b` is NULL; then ReLU if asked. */
-    void (*add)(float *to, const float *a, const float *b, bool relu, int64_t count);
+    /* Each of the rest touches exactly `count` elements of a row, at any alignment, and may work in place. */
+    void (*transform[TRANSFORM_COUNT])(const struct patch *to, const struct patch *from, const float *bias,
+                                       int64_t count);
+    void (*map[MAP_COUNT])(float *to, const float *first, const float *second, int64_t count);
     /* to += each of `rows` rows that are `stride` apart. */
     void (*add_rows)(float *to, const float *from, int64_t stride, int64_t rows, int64_t count);
-    /* to = from where `gate` is positive, else 0. A NULL gate lets everything through. */
-    void (*gate)(float *to, const float *from, const float *gate, int64_t count);
+    void (*scale)(float *to, const float *from, float scale, int64_t count);
     void (*scale_bytes)(float *to, const uint8_t *from, float scale, int64_t count);
-    /* to = exp(from), for from <= 0, within 2 ulp; results below 2^-125 become 0. */
-    void (*exp)(float *to, const float *from, int64_t count);
+    double (*sum_squares)(const float *from, int64_t count);
     /* `first` is the place of from[0] in its tensor. */
     void (*dropout)(float *to, const float *from, uint32_t first, uint64_t step_key, uint32_t threshold, float scale,
                     int64_t count);
@@ -101,12 +159,44 @@ struct simd {
     void (*adam)(float *parameter, float *mean, float *variance, const float *gradient, const struct adam_step *step,
                  int64_t count);
 
+    /* to = softmax(scale * from). Gives the divisor, and the highest of `from`, which was first taken from all. */
+    float (*softmax)(float *to, const float *from, float scale, float *highest, int64_t count);
+    /* Turns the gradient of that `to` into the gradient of `from`. */
+    void (*softmax_gradient)(float *gradient, const float *weights, float scale, int64_t count);
+
+    void (*layer_norm)(float *y, const struct norm_row *row, const float *bias, float epsilon);
+    void (*layer_norm_input_gradient)(float *dx, const float *dy, const struct norm_row *row);
+    /* Adds to both. */
+    void (*layer_norm_weight_gradient)(float *dweight, float *dbias, const float *dy, const struct norm_row *row);
+
+    /* Welford's step: `x` joins each mean, and each sum of squared deviations, as their sample number `number`. */
+    void (*moments)(float *mean, float *squares, const float *x, int64_t number, int64_t count);
+    /* sum += dy, and moment += dy * (x - mean). Here and below, dy is zero where a `gate` is given and not positive. */
+    void (*correlate)(float *sum, float *moment, const float *dy, const float *gate, const float *x, const float *mean,
+                      int64_t count);
+    /* `dy` may be NULL. */
+    void (*affine)(float *to, const float *x, const float *dy, const float *gate, const struct affine *affine,
+                   int64_t count);
+
     /* A line of `count` windows, whose first starts at `image`, to dense pixels. */
     void (*pool)(float *y, int32_t *winners, const float *image, const struct pool_window *window, int64_t count);
     /* The reverse: each dy, where `gate` lets it through, goes to its winner, and zeros to the rest of the window. */
     void (*unpool)(float *image, const float *dy, const float *gate, const int32_t *winners,
                    const struct pool_window *window, int64_t count);
 };
+
+/* The layout in which to pack a depth x columns matrix at `data`. Two panels of two vectors beat three and one. */
+static inline struct panels simd_panels(const struct simd *simd, float *data, int64_t depth, int64_t columns)
+{
+    int64_t vectors = divide_up(columns, simd->lanes);
+    int64_t width = (vectors == 4 ? 2 : MIN(vectors, simd->tile_vectors)) * simd->lanes;
+    return (struct panels){ data, width, width, width * depth };
+}
+
+static inline int64_t simd_panels_floats(const struct simd *simd, int64_t depth, int64_t columns)
+{
+    return depth * round_up(columns, simd_panels(simd, NULL, depth, columns).width);
+}
 
 /* The instruction sets that this processor has, widest first and the portable one last; NULL past the end. */
 const struct simd *simd_available(size_t index);

@@ -1,13 +1,18 @@
 /* The compiler's vector types, at the width of the file that includes this. That file first defines LANES,
- * TILE_VECTORS, and ZIP_LOW and ZIP_HIGH (the lanes that interleave the low and the high halves of two vectors), and
+ * TILE_ROWS, TILE_VECTORS, and ZIP_LOW and ZIP_HIGH (the lanes that interleave the low and the high halves of two vectors), and
  * afterwards the four functions declared here, for which C has no operator. */
 #pragma once
 
 #include "simd/simd.h"
 
+#if defined __SANITIZE_ADDRESS__ /* which would take minutes to instrument all the copies */
+#define INLINE static inline
+#define UNROLLED
+#else
 #define INLINE static inline __attribute__((always_inline))
 /* An array of vectors stays in registers only if every loop over it is unrolled. */
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 typedef float vec __attribute__((vector_size(LANES * 4)));
 typedef int32_t ivec __attribute__((vector_size(LANES * 4)));
@@ -71,4 +76,43 @@ INLINE ivec choose(ivec mask, ivec yes, ivec no)
 INLINE vec rectify(vec v)
 {
     return keep(~(v < 0), v);
+}
+
+INLINE vec pick(ivec mask, vec yes, vec no)
+{
+    return (vec)choose(mask, (ivec)yes, (ivec)no);
+}
+
+INLINE vec larger(vec a, vec b)
+{
+    return pick(a > b, a, b);
+}
+
+INLINE vec load_gated(const float *from, const float *gate, int64_t at, int64_t left)
+{
+    vec v = load_up_to(from + at, left);
+    return gate ? keep(load_up_to(gate + at, left) > 0, v) : v;
+}
+
+/* Each round meets the two halves of a vector, so that in the end every lane has met every other. */
+INLINE float sum_of_lanes(vec v)
+{
+    UNROLLED
+    for (int round = 0; round < __builtin_ctz(LANES); round++)
+        v = SHUFFLE(v, v, ZIP_LOW) + SHUFFLE(v, v, ZIP_HIGH);
+    return v[0];
+}
+
+INLINE float highest_of_lanes(vec v)
+{
+    UNROLLED
+    for (int round = 0; round < __builtin_ctz(LANES); round++)
+        v = larger(SHUFFLE(v, v, ZIP_LOW), SHUFFLE(v, v, ZIP_HIGH));
+    return v[0];
+}
+
+/* The lanes that are within a row of which `left` floats remain. */
+INLINE ivec lanes_within(int64_t left)
+{
+    return lane_numbers() < (int32_t)MIN(left, LANES);
 }

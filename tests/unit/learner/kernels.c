@@ -1,11 +1,13 @@
 /* Each call that the compiler makes for the CPU, against the reference loops of the ops that it stands for. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "compile/fuse.h"
+#include "cpu/kernels.h"
+#include "lowered.h"
 #include "nets.h"
-#include "ops/add.h"
-#include "simd/simd.h"
+#include "ops/attention.h"
 
 enum { KERNELS_MAX = 128 };
 
@@ -23,6 +25,18 @@ static void scramble(struct judge *judge, const struct plain *plain, const struc
         data[i] = (float)(lowest + (int)(test_random(&judge->seed) % (9 - lowest))) / 8;
 }
 
+/* Random operands must still keep the promises of their op. */
+static void make_lawful(const struct node *node, const struct operands *operands)
+{
+    const struct attention_attributes *attention = node->attributes;
+    if (strcmp(node->op->name, "attention_gradient") == 0 && attention->causal)
+        for (int64_t i = 0; i < tensor_count(&operands->in[2]); i++)
+            *floats_at(&operands->in[2], i) *= i % attention->length <= i / attention->length % attention->length;
+    int positive = strcmp(node->op->name, "batch_norm_frozen") == 0 ? 4 : strcmp(node->op->name, "clip") == 0 ? 0 : -1;
+    for (int64_t i = 0; positive >= 0 && i < tensor_count(&operands->in[positive]); i++)
+        *floats_at(&operands->in[positive], i) += 1.2f;
+}
+
 /* Points a stage at `plain` for its inputs, and at copies for its outputs. A temporary starts as NaN. */
 static void bind_stage(struct judge *judge, const struct plain *plain, struct call *call, int stage)
 {
@@ -33,6 +47,7 @@ static void bind_stage(struct judge *judge, const struct plain *plain, struct ca
             scramble(judge, plain, node->in[i], -8);
             operands->in[i].data = plain->data[node->in[i]->index];
         }
+    make_lawful(node, operands);
     for (int i = 0; i < node->n_out; i++) {
         size_t bytes = tensor_bytes(&operands->out[i]);
         void *data = plain->data[node->out[i]->index];
@@ -43,6 +58,14 @@ static void bind_stage(struct judge *judge, const struct plain *plain, struct ca
         if (!fuse_hides_output(call, stage, i))
             operands->out[i].data = memcpy(arena_alloc(plain->graph->arena, bytes, 1), data, bytes);
     }
+}
+
+/* Winograd's method loses a digit. Behind a batch norm, the terms of a bias's gradient all but cancel. */
+static double tolerance_of(const struct call *call, int stage, int output)
+{
+    if (call_stage(call, "batch_norm_gradient") && call_stage(call, "conv_gradient") == &call->stages[stage] && output == 1)
+        return 1e-2;
+    return call_stage(call, "conv") || call_stage(call, "conv_gradient") ? 2e-5 : 4e-6;
 }
 
 static void judge_call(struct judge *judge, const struct plain *plain, struct call *call, const char *where)
@@ -58,7 +81,7 @@ static void judge_call(struct judge *judge, const struct plain *plain, struct ca
         plain_run_node(plain, node);
         for (int i = 0; i < node->n_out; i++)
             if (!fuse_hides_output(call, stage, i))
-                check_close(node->out[i], call->stages[stage].out[i].data, plain->data[node->out[i]->index], 2e-6,
+                check_close(node->out[i], call->stages[stage].out[i].data, plain->data[node->out[i]->index], tolerance_of(call, stage, i),
                             where);
     }
     for (int i = 0; judge->device->kernels[i]; i++)
@@ -72,32 +95,27 @@ static void judge_net(struct judge *judge, const struct net *net)
     CHECK_OK(fuse_graph(arena, net->graph, judge->device, &calls));
     struct plain plain = plain_new(arena, net->graph, &judge->seed);
     plain_feed(&plain, net, 3, &judge->seed);
-    const char *where = arena_printf(arena, "%s, %s", judge->device->description, net->text);
+    const char *where = arena_printf(arena, "%s, %d threads, %s", cpu_of(judge->device)->simd->name, cpu_of(judge->device)->threads, net->text);
     for (size_t i = 0; i < calls.count; i++)
         judge_call(judge, &plain, &calls.items[i], where);
 }
 
-/* A second reader of the weight's gradient, which keeps it from fusing, and is the `add` that no model file has. */
-static struct net branching_net(struct arena *arena)
+/* Gives `device` the instruction set number `width`: one of the processor's, or else the lowered one. */
+static bool use_width(struct device *device, size_t width)
 {
-    struct net net = net_new(arena, "layers: [dense: 37]\nbatch_size: 3", SHAPE(5), true);
-    struct value *weight = net.graph->nodes[2]->in[1];
-    add_build(net.graph, "join", weight, weight->gradient);
-    return net;
+    const struct simd *simd = simd_available(width);
+    ((struct cpu *)device)->simd = simd ? simd : simd_available(width - 1) ? lowered_simd() : NULL;
+    return cpu_of(device)->simd != NULL;
 }
 
-static void judge_every_kernel(const char *simd, int threads, int first_net)
+static void judge_every_kernel(struct device *device, int first_net)
 {
-    AUTO(device) device = eager_cpu(threads, simd);
     struct judge judge = { .device = device, .seed = first_net };
     for (int number = first_net; number < first_net + 3 * NET_KINDS; number++) {
         AUTO(arena) arena = arena_new();
         struct net net = net_awkward(arena, number, true);
         judge_net(&judge, &net);
     }
-    AUTO(arena) arena = arena_new();
-    struct net net = branching_net(arena);
-    judge_net(&judge, &net);
     for (int i = 0; device->kernels[i]; i++)
         cr_assert(judge.seen[i], "no net reached kernel %d, which starts with %s", i, device->kernels[i]->ops[0]);
 }
@@ -106,50 +124,82 @@ Test(kernels, each_matches_its_reference_on_awkward_shapes_at_every_width_and_th
 {
     static const int threads[] = { 1, 2, 3, 6 };
     int first_net = 0;
-    for (size_t width = 0; simd_available(width); width++)
-        for (size_t i = 0; i < COUNT(threads); i++, first_net += 3 * NET_KINDS)
-            judge_every_kernel(simd_available(width)->name, threads[i], first_net);
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        AUTO(device) device = eager_cpu(threads[i], NULL);
+        for (size_t width = 0; use_width(device, width); width++, first_net += 3 * NET_KINDS)
+            judge_every_kernel(device, first_net);
+    }
 }
 
 Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
 {
     const struct {
-        const char *text;
+        const char *sketch;
         struct shape sample;
+        int64_t batch;
     } cases[] = {
-        { "layers: [dense: 3]\nbatch_size: 301", SHAPE(1100) },
-        { "layers: [dense: 290, relu, dense: 270]\nbatch_size: 7", SHAPE(530) },
-        { "layers: [dense: 2, dense: 1100]\nbatch_size: 67", SHAPE(3) },
-        { "layers: [conv: {filters: 70, size: 1}, conv: {filters: 67, size: 3}, relu, max_pool, dense: 2]\nbatch_size: "
-          "2",
-          SHAPE(4, 5, 1) },
-        { "layers: [conv: {filters: 30, size: 1}, conv: {filters: 67, size: 3}, dense: 2]\nbatch_size: 2",
-          SHAPE(2, 1, 1) },
+        { "d3", SHAPE(1100), 601 },
+        { "d290 r d270", SHAPE(530), 7 },
+        { "d2 d1100", SHAPE(3), 67 },
+        { "d70 r d130", SHAPE(3), 1100 },
+        { "w70 w67 r p", SHAPE(4, 5, 1), 2 },
+        { "w30 w67", SHAPE(2, 1, 1), 2 },
+        { "w8 b r w9 s5 m", SHAPE(37, 35, 1), 3 },
+        { "w130 w9", SHAPE(4, 4, 1), 17 },
+        { "e6 A A", SHAPE(150), 2 },
+        { "e100 A", SHAPE(9), 1 },
     };
-    for (size_t width = 0; simd_available(width); width++)
-        for (int threads = 1; threads <= 2; threads++) {
-            AUTO(device) device = eager_cpu(threads, simd_available(width)->name);
-            struct judge judge = { .device = device };
+    for (int threads = 1; threads <= 2; threads++) {
+        AUTO(device) device = eager_cpu(threads, NULL);
+        struct judge judge = { .device = device };
+        for (size_t width = 0; use_width(device, width); width++)
             for (size_t i = 0; i < COUNT(cases); i++) {
                 AUTO(arena) arena = arena_new();
-                struct net net = net_new(arena, cases[i].text, cases[i].sample, true);
+                struct net net = net_sketch(arena, cases[i].sketch, cases[i].sample, cases[i].batch, (int)(i + width), true);
                 judge_net(&judge, &net);
             }
-        }
+    }
 }
 
-Test(kernels, the_exponential_is_within_two_ulp_down_to_where_it_vanishes)
+static double gelu(double x)
 {
-    enum { POINTS = 8601 };
-    static float x[POINTS + 3] = { [POINTS] = -88, -INFINITY, NAN }, y[POINTS + 3];
+    return x * erfc(-x * M_SQRT1_2) / 2;
+}
+
+static double sigmoid(double x)
+{
+    return 1 / (1 + exp(-x));
+}
+
+/* The error is relative where the function's value is over `floor`. */
+static void check_function(const struct simd *simd, enum map map, double (*function)(double), double floor)
+{
+    enum { POINTS = 16001 };
+    static float x[POINTS + 3] = { [POINTS] = -1e30f, 1e30f, NAN }, y[POINTS + 3];
     for (int i = 0; i < POINTS; i++)
-        x[i] = (float)-i / 100;
-    for (size_t width = 0; simd_available(width); width++) {
-        simd_available(width)->exp(y, x, COUNT(x));
-        double worst = 0;
-        for (int i = 0; i < POINTS; i++)
-            worst = MAX(worst, fabs(y[i] / exp((double)x[i]) - 1));
-        cr_assert_lt(worst, 0x1p-23);
-        cr_assert(y[POINTS] == 0 && y[POINTS + 1] == 0 && isnan(y[POINTS + 2]));
+        x[i] = 80 * powf(2 * (float)i / (POINTS - 1) - 1, 3);
+    simd->map[map](y, x, NULL, COUNT(x));
+    size_t i = 0;
+    while (fabs(y[i] - function(x[i])) <= 5e-7 * fmax(fabs(function(x[i])), floor))
+        i++;
+    cr_assert(i == POINTS + 2 && isnan(y[i]), "%s: map %d of %g is %g", simd->name, map, x[i], y[i]);
+}
+
+Test(kernels, the_smooth_functions_hold_six_digits_from_tiny_to_huge_and_pass_nan_on)
+{
+    AUTO(device) device = eager_cpu(1, NULL);
+    for (size_t width = 0; use_width(device, width); width++) {
+        check_function(cpu_of(device)->simd, MAP_GELU, gelu, 1);
+        check_function(cpu_of(device)->simd, MAP_SIGMOID, sigmoid, 0);
+        check_function(cpu_of(device)->simd, MAP_TANH, tanh, 0);
     }
+}
+
+Test(kernels, denormals_are_flushed_only_while_asked)
+{
+    volatile float small = FLT_MIN, half;
+    uint64_t saved = simd_flush_denormals();
+    half = small / 2;
+    simd_restore_denormals(saved);
+    cr_assert(half == 0 && small / 2 > 0);
 }

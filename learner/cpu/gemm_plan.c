@@ -1,0 +1,83 @@
+#include "cpu/gemm_plan.h"
+
+#include <math.h>
+
+enum {
+    NEAR_FLOATS = 6 * 1024,   /* of packed B that stay in the first-level cache */
+    BLOCK_FLOATS = 64 * 1024, /* and in the second */
+    BLOCK_DEPTH_MIN = 256,
+    BLOCK_DEPTH_MAX = 1024,
+    BLOCK_STRIPS_MAX = 64,
+    FEW_STRIPS = 4,
+    PACKED_STRIPS = 8,
+};
+
+/* In the time of one multiply-add of vectors. */
+enum {
+    OWN_COST = 6,      /* to read a vector that this thread has made */
+    FOREIGN_COST = 14, /* or another may have */
+    JOIN_COST = 4000,  /* to start summing the cells */
+};
+
+static struct cut cell_of(const struct simd *simd, const struct gemm *gemm, struct cut grid)
+{
+    return (struct cut){
+        round_up(divide_up(gemm->rows, grid.rows), simd->tile_rows),
+        round_up(divide_up(gemm->columns, grid.columns), simd->lanes),
+        divide_up(gemm->depth, grid.depth),
+    };
+}
+
+/* Other kernels cut the batch by samples. So a cut along the samples alone leaves each task with data of its own. They
+ * are the rows of A, or in a weight's gradient the depth of both A and B. */
+static double cost_of(const struct simd *simd, const struct gemm *gemm, struct cut grid)
+{
+    struct cut cell = cell_of(simd, gemm, grid);
+    bool deep = gemm->a.column_stride != 1, by_samples = grid.columns == 1 && (deep ? grid.rows : grid.depth) == 1;
+    double rows = (double)cell.rows, columns = (double)cell.columns, depth = (double)cell.depth;
+    double a = rows * depth * (by_samples ? OWN_COST : FOREIGN_COST);
+    double b = depth * columns * (by_samples && deep ? OWN_COST : FOREIGN_COST);
+    double join = grid.depth > 1 ? rows * columns * FOREIGN_COST + JOIN_COST * simd->lanes : 0;
+    return rows * columns * depth + a + b + join;
+}
+
+static struct cut choose_grid(const struct cpu *cpu, const struct gemm *gemm)
+{
+    const struct simd *simd = cpu->simd;
+    int64_t strips = divide_up(gemm->rows, simd->tile_rows), vectors = divide_up(gemm->columns, simd->lanes);
+    int tasks = cpu_tasks(cpu, (double)gemm->rows * (double)(vectors * simd->lanes) * (double)gemm->depth, cpu->threads);
+    struct cut best = { 1, 1, 1 };
+    double least = INFINITY;
+    for (int64_t deep = 1; tasks > 1 && deep <= MIN(tasks, gemm->depth); deep *= 2)
+        for (int64_t down = MIN(tasks / deep, strips); down >= 1; down--) {
+            struct cut grid = { down, MIN(tasks / deep / down, vectors), deep };
+            double cost = cost_of(simd, gemm, grid);
+            if (cost < least) {
+                least = cost;
+                best = grid;
+            }
+        }
+    return best;
+}
+
+struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm)
+{
+    const struct simd *simd = cpu->simd;
+    struct gemm_plan plan = { .grid = choose_grid(cpu, gemm) };
+    struct cut cell = cell_of(simd, gemm, plan.grid), *block = &plan.block;
+    int64_t panel = simd->lanes * simd->tile_vectors;
+
+    /* With few strips to multiply it by, packing B is much of the work, and is quickest into the nearest cache. */
+    bool near = cell.rows <= FEW_STRIPS * simd->tile_rows;
+    int64_t floats = near ? NEAR_FLOATS : BLOCK_FLOATS;
+    int64_t depth_limit = MIN(MAX(floats / cell.columns, near ? 32 : BLOCK_DEPTH_MIN), BLOCK_DEPTH_MAX);
+    block->depth = cell.depth <= depth_limit ? cell.depth : even_part(cell.depth, depth_limit, simd->lanes);
+    block->columns = MIN(even_part(cell.columns, MAX(floats * 5 / 4 / block->depth, panel), panel), cell.columns);
+    block->rows = block->depth == cell.depth ? cell.rows : even_part(cell.rows, BLOCK_STRIPS_MAX * simd->tile_rows, simd->tile_rows);
+
+    /* A strip that runs down the columns of memory takes a cache line for each few floats, and the lines may all compete
+     * for the same sets. If several tiles will read it, a copy is cheaper. */
+    if (gemm->a.column_stride != 1 && block->columns > panel && block->depth > 32)
+        plan.packed_rows = PACKED_STRIPS * simd->tile_rows;
+    return plan;
+}
