@@ -7,7 +7,8 @@
 #include "ops/dense.h"
 #include "train/devices.h"
 
-enum { CHECKPOINT_SECONDS_MAX = 1000 * 1000, TEXT_LENGTH_MAX = 1000 * 1000 * 1000, TEMPERATURE_MAX = 100 };
+enum { CHECKPOINT_SECONDS = 60, CHECKPOINT_SECONDS_MAX = 1000 * 1000 };
+enum { TEXT_LENGTH_MAX = 1000 * 1000 * 1000, TEMPERATURE_MAX = 100 };
 
 struct options options = {
     .learning_rate = -1,
@@ -16,7 +17,7 @@ struct options options = {
     .epochs = -1,
     .hidden_units = -1,
     .seed = -1,
-    .keeping = { .every_seconds = 60 },
+    .keeping = { .every_seconds = -1 },
     .writing = { .length = 500, .temperature = 1 },
 };
 
@@ -33,7 +34,7 @@ struct options options = {
 const struct flag train_flags[] = {
     DATA_FLAG,
     { "out", "DIR", "Where the results go (default: $RESULT_DIR, or else here)", .text = &options.out },
-    { "checkpoint_dir", "DIR", "Where to save checkpoints and resume from (default: $CHECKPOINT_DIR, or else nowhere)",
+    { "checkpoint_dir", "DIR", "Where to save checkpoints and resume from (default: $CHECKPOINT_DIR)",
       .text = &options.keeping.folder },
     { "save_checkpoint_secs", "X", "Seconds between checkpoints (default: 60; 0 for none by time)",
       .number = &options.keeping.every_seconds, .max = CHECKPOINT_SECONDS_MAX },
@@ -98,11 +99,22 @@ const char *options_out_folder(void)
     return folder_or(options.out, "RESULT_DIR");
 }
 
-struct keeping options_keeping(void)
+/* Whoever says how often to save wants checkpoints, and gets them even without a folder. */
+static const char *default_checkpoint_folder(struct arena *arena)
+{
+    if (!text_empty(getenv("CHECKPOINT_DIR")))
+        return getenv("CHECKPOINT_DIR");
+    bool wanted = options.keeping.every_seconds > 0 || options.keeping.every_steps > 0;
+    return wanted ? arena_printf(arena, "%s/checkpoints", options_out_folder()) : NULL;
+}
+
+struct keeping options_keeping(struct arena *arena)
 {
     struct keeping keeping = options.keeping;
-    const char *folder = keeping.folder ? keeping.folder : getenv("CHECKPOINT_DIR");
+    const char *folder = keeping.folder ? keeping.folder : default_checkpoint_folder(arena);
     keeping.folder = text_empty(folder) ? NULL : folder;
+    if (keeping.every_seconds < 0)
+        keeping.every_seconds = CHECKPOINT_SECONDS;
     return keeping;
 }
 

@@ -16,7 +16,7 @@ extern struct options {
 
 const char *options_data_folder(void);
 const char *options_out_folder(void);
-struct keeping options_keeping(void);
+struct keeping options_keeping(struct arena *arena);
 MUST_USE struct err *options_apply(struct model *model);
 /* Reads the model file, and applies the flags to it. */
 MUST_USE struct err *options_load_model(struct arena *arena, const char *path, struct model *model);

@@ -122,7 +122,7 @@ static struct err *train(struct arena *arena, struct trainer *trainer, const cha
 struct err *train_command(struct arena *arena, const char *const *arguments)
 {
     const char *out = options_out_folder();
-    struct keeping keeping = options_keeping();
+    struct keeping keeping = options_keeping(arena);
     struct model model;
     TRY(options_load_model(arena, arguments[0], &model));
     AUTO(device) device = NULL;

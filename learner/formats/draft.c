@@ -21,8 +21,7 @@ struct err *draft_open(const char *path, struct draft **out)
     draft->draft_path = TAKE(draft_path.data);
     unlink(draft->draft_path); /* so that no link is written through */
     draft->fd = open(draft->draft_path, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
-    if (draft->fd < 0)
-        return err_errno("cannot create %s", path);
+    TRY(draft->fd < 0 ? err_errno("cannot create %s", path) : NULL);
     fchmod(draft->fd, 0644); /* whatever the umask, where the file system has modes */
     *out = TAKE(draft);
     return NULL;

@@ -12,6 +12,13 @@ static bool has_accuracy(const struct schema *schema)
     return schema_label(schema)->kind == FIELD_IDS;
 }
 
+static struct err *check_metric(const struct model *model, const struct schema *schema)
+{
+    if (model->judging.best_by == METRIC_LOSS || has_accuracy(schema))
+        return NULL;
+    return yml_refuse(yml_get(model->source, "best_by"), "labels that are numbers have no accuracy; use `loss`");
+}
+
 static void release_phases(struct trainer *trainer)
 {
     phase_release(&trainer->train);
@@ -71,8 +78,7 @@ struct err *trainer_plan(const struct model *model, const char *data_folder, str
     AUTO(trainer) trainer = ARENA_NEW(arena, struct trainer, 1);
     *trainer = (struct trainer){ .arena = arena, .model = model, .device = device };
     TRY(dataset_open(&model->data, &(struct dataset_options){ .folder = data_folder }, &trainer->dataset));
-    if (model->judging.best_by == METRIC_ACCURACY && !has_accuracy(trainer->dataset->schema))
-        return yml_refuse(yml_get(model->source, "best_by"), "labels that are numbers have no accuracy; use `loss`");
+    TRY(check_metric(model, trainer->dataset->schema));
     TRY(compile(trainer, false));
     if (is_tight(trainer, host_memory))
         TRY(compile(trainer, true));

@@ -78,7 +78,8 @@ def test_a_run_killed_at_random_moments_ends_with_the_bytes_of_an_unbroken_one(j
             shutil.rmtree(job.out)
     assert "resuming after step" in job.run("--epochs", 100)
     assert kills > 0 and job.outcome() == expected
-    assert len(job.steps_kept()) == 2 and not list(job.out.glob("*.draft"))
+    assert not list(job.out.glob("*.draft"))
+    assert len(job.steps_kept()) in (2, 3)  # a kill may fall between the last save and the removal of the oldest
 
 
 def test_sigterm_leaves_a_checkpoint_of_the_very_step(job):
@@ -159,6 +160,19 @@ def test_two_runs_may_share_no_folder_but_one_run_needs_only_one(job):
             first.kill()
     job.run("--checkpoint_dir", job.out)
     assert (job.out / "checkpoint-60.safetensors").exists()
+
+
+def test_with_no_folder_named_checkpoints_go_beside_the_results_if_they_are_asked_for(job):
+    assert "checkpoints: none" in job.run(CHECKPOINT_DIR="") and sorted(os.listdir(job.out)) == RESULTS
+    job.run("--save_checkpoint_secs", 30, CHECKPOINT_DIR="")
+    assert os.listdir(job.out / "checkpoints") == ["checkpoint-60.safetensors"]
+
+
+def test_clipping_can_be_added_on_the_way_and_init_from_yields_to_a_checkpoint(job):
+    job.run("--epochs", 1)
+    job.model.write_text(STATEFUL + "clip_norm: 0.5\n")
+    log = job.run("--init_from", job.folder / "gone")
+    assert "since then, clip_norm was `0` and is now `0.5`" in log and "--init_from is not used" in log
 
 
 def test_nan_names_its_step_and_the_run_goes_on_from_the_last_good_checkpoint(job):

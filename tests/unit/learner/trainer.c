@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "device/host.h"
+#include "loop/loop.h"
 #include "nets.h"
 
 enum { SAMPLES = 23 };
@@ -121,6 +122,8 @@ Test(trainer, a_step_allocates_nothing)
 struct remote {
     struct device device;
     char *addresses, *bytes;
+    int tally_reads;
+    size_t uploaded;
 };
 
 static void *behind(struct device *device, const void *address)
@@ -138,11 +141,13 @@ static struct err *remote_alloc(struct device *device, size_t bytes, void **memo
 
 static struct err *remote_upload(struct device *device, void *to, const void *from, size_t bytes)
 {
+    ((struct remote *)device)->uploaded += bytes;
     return host_copy(device, behind(device, to), from, bytes);
 }
 
 static struct err *remote_download(struct device *device, void *to, const void *from, size_t bytes)
 {
+    ((struct remote *)device)->tally_reads += bytes == sizeof(struct tally);
     return host_copy(device, to, behind(device, from), bytes);
 }
 
@@ -183,4 +188,53 @@ Test(trainer, trains_on_a_device_whose_memory_the_host_cannot_touch)
     struct trainer *refused;
     CHECK_ERR(trainer_new(&model, test_folder(), &partial.device, GIB, &refused), ERR_INVALID,
               "dropout1: remote has no kernel for dropout");
+}
+
+/* Runs the whole loop, from the checkpoints in `folder` if that is not NULL. */
+static void run_loop(struct trainer *trainer, const char *folder, struct outcome *outcome)
+{
+    FILE *log = fopen(arena_printf(trainer->arena, "%s/log", test_folder()), "w");
+    AUTO(draft) best = NULL;
+    CHECK_OK(draft_open(arena_printf(trainer->arena, "%s/best", test_folder()), &best));
+    struct progress progress = { .best = best };
+    AUTO(keeper) keeper = NULL;
+    CHECK_OK(keeper_open(&(struct keeping){ .folder = folder }, trainer, &progress, log, &keeper));
+    struct journal *journal = journal_new(log, test_folder(), trainer->span, trainer->steps);
+    CHECK_OK(loop_run(keeper, journal, &(sig_atomic_t){ 0 }, outcome));
+    journal_free(journal);
+    fclose(log);
+}
+
+Test(loop, rarely_waits_for_a_remote_device_and_sends_it_little)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "train_steps: 600\ntest_every: 1000\nschedule: cosine");
+    AUTO(device) reference = host_reference_device();
+    AUTO(trainer) pattern = given_trainer(&model, reference, 0);
+    struct remote remote = remote_for(pattern->train.graph, "");
+    AUTO(trainer) trainer = given_trainer(&model, &remote.device, 0);
+    struct outcome outcome;
+    remote.uploaded = 0;
+    run_loop(trainer, NULL, &outcome);
+    /* Steps 1, 256, 512 and 600, the test, and a line for each second. */
+    cr_assert(remote.tally_reads >= 4 && remote.tally_reads <= 5 + outcome.progress.seconds, "%d", remote.tally_reads);
+    cr_assert_leq(remote.uploaded / 600, (size_t)40); /* five rows, their count, the step and the rate */
+}
+
+Test(loop, a_checkpoint_moves_between_devices)
+{
+    AUTO(arena) arena = arena_new();
+    struct model half = given_model(arena, "train_steps: 7"), whole = given_model(arena, "train_steps: 14");
+    AUTO(device) reference = host_reference_device();
+    AUTO(trainer) unbroken = given_trainer(&whole, reference, 14);
+    struct remote remote = remote_for(unbroken->train.graph, "");
+    AUTO(trainer) first = given_trainer(&half, &remote.device, 0);
+    AUTO(trainer) second = given_trainer(&whole, reference, 0);
+    struct outcome outcome;
+    run_loop(first, test_folder(), &outcome);
+    /* Only the checkpoint can undo this. */
+    struct weights weights = trainer_weights(second);
+    CHECK_OK(program_write_part(weights.program, weights.values[0], 0, &(float){ 9 }, sizeof(float)));
+    run_loop(second, test_folder(), &outcome);
+    cr_assert(save_alike(second, unbroken));
 }
