@@ -14,8 +14,8 @@ enum { NUMBER_BYTES_MAX = 80, EXACT_DIGITS = 15 };
 bool cell_is_missing(const char *text)
 {
     static const char *const words[] = { "", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "\\N" };
-    for (size_t i = 0; i < COUNT(words) && !isdigit((unsigned char)*text); i++)
-        if (strcasecmp(text, words[i]) == 0)
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (toupper((unsigned char)*text) == *words[i] && strcasecmp(text, words[i]) == 0)
             return true;
     return false;
 }
@@ -39,7 +39,7 @@ static bool simplify(const char *text, char *plain)
         return false;
     while (*text) {
         size_t i = strchr(DIGITS ".,", *text) ? COUNT(signs) : 0;
-        while (i < COUNT(signs) && !text_starts_with(text, signs[i].from))
+        while (i < COUNT(signs) && !(*text == *signs[i].from && text_starts_with(text, signs[i].from)))
             i++;
         if (i < COUNT(signs))
             plain = stpcpy(plain, signs[i].to);
@@ -105,7 +105,7 @@ static bool read_digits(const char *text, double *value)
 
 enum cell_reading cell_number(const char *text, char mark, double *value, char *shown)
 {
-    char simple[NUMBER_BYTES_MAX];
+    char simple[NUMBER_BYTES_MAX] = "";
     if (read_digits(text, value))
         return CELL_NUMBER;
     if (!strpbrk(text, DIGITS) || !simplify(text, simple))
@@ -154,6 +154,8 @@ const char *cell_key(const char *text, char mark, struct buf *key)
     size_t length = cell_length(text);
     double value;
     fold(text, length, key);
+    if (read_digits(key->data, &value) && (key->data[0] != '0' || length == 1))
+        return key->data; /* already as it would be printed */
     if (key->length <= EXACT_DIGITS && cell_number(key->data, mark, &value, &(char){ 0 }) == CELL_NUMBER) {
         buf_truncate(key, 0);
         buf_printf(key, "%.*g", EXACT_DIGITS, value + 0.0); /* which turns -0 into 0 */

@@ -108,10 +108,13 @@ Test(trainer, a_step_allocates_nothing)
     AUTO(device) device = eager_cpu(1, NULL);
     __sanitizer_install_malloc_and_free_hooks(count_malloc, ignore_free);
     AUTO(trainer) trainer = given_trainer(&model, device, 0);
+    struct model streamed = model;
+    streamed.data.streaming = DATA_STREAM_ALWAYS;
+    AUTO(trainer) streaming = given_trainer(&streamed, device, 1); /* by when its thread has started */
     int before = allocations;
     bool failed = false;
     for (int i = 0; i < 12; i++)
-        failed |= trainer_step(trainer) != NULL;
+        failed |= trainer_step(trainer) != NULL || trainer_step(streaming) != NULL;
     int after = allocations;
     cr_assert(!failed && before > 0);
     cr_assert_eq(after, before);
@@ -237,4 +240,24 @@ Test(loop, a_checkpoint_moves_between_devices)
     CHECK_OK(program_write_part(weights.program, weights.values[0], 0, &(float){ 9 }, sizeof(float)));
     run_loop(second, test_folder(), &outcome);
     cr_assert(save_alike(second, unbroken));
+}
+
+Test(trainer, data_that_does_not_fit_the_host_or_the_device_streams_and_gives_the_same_bits)
+{
+    AUTO(arena) arena = arena_new();
+    struct model model = given_model(arena, "");
+    write_idx(arena, "xs", SHAPE(20000, 6, 6), 256);
+    write_idx(arena, "ys", SHAPE(20000), 3);
+    model.data.shuffle_window = 20;
+    AUTO(device) reference = host_reference_device();
+    AUTO(trainer) roomy = given_trainer(&model, reference, 11);
+    struct remote card = remote_for(roomy->train.graph, "");
+    card.device.memory_bytes = (int64_t)session_bytes(roomy->session) - 1;
+    AUTO(trainer) on_card = given_trainer(&model, &card.device, 11);
+    AUTO(trainer) tight = NULL;
+    CHECK_OK(trainer_new(&model, test_folder(), reference, trainer_host_bytes(roomy) - 1, &tight));
+    while (tight->steps < roomy->steps)
+        CHECK_OK(trainer_step(tight));
+    cr_assert(!roomy->train.feed->streams && tight->train.feed->streams && on_card->train.feed->streams);
+    cr_assert(save_alike(tight, roomy) && save_alike(on_card, roomy));
 }
