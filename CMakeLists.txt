@@ -14,9 +14,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 FFDL_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -fstack-protector-strong
-                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-                    $<$<BOOL:${FFDL_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra -Wformat=2 -Wvla -Wundef $<$<BOOL:${FFDL_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-fstack-protector-strong>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>")
 add_link_options(LINKER:--as-needed LINKER:-z,relro)
 if(FFDL_SANITIZE)
     add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -1,15 +1,28 @@
 # Each folder of C is a target that names what it links. A folder's headers are on the include path only of the
 # targets that link it, so a use that crosses the layers of docs/architecture.md does not compile.
 
+# Gives a folder in which this one is called NAME.
+function(_ffdl_include_folder name result)
+    set(${result} ${PROJECT_BINARY_DIR}/modules/${name} PARENT_SCOPE)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/modules/${name})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/modules/${name}/${name} SYMBOLIC)
+endfunction()
+
+# ffdl_headers(NAME)
+# This folder's headers alone, as the target NAME_headers.
+function(ffdl_headers name)
+    _ffdl_include_folder(${name} headers)
+    add_library(${name}_headers INTERFACE)
+    target_include_directories(${name}_headers INTERFACE ${headers})
+endfunction()
+
 # ffdl_module(NAME [LINKS target...])
 # The C files of this folder, less main.c, as a static library whose headers are included as "NAME/header.h".
 function(ffdl_module name)
     cmake_parse_arguments(arg "" "" "LINKS" ${ARGN})
     file(GLOB sources CONFIGURE_DEPENDS *.c)
     list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-    set(headers ${PROJECT_BINARY_DIR}/modules/${name})
-    file(MAKE_DIRECTORY ${headers})
-    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
+    _ffdl_include_folder(${name} headers)
     if(sources)
         add_library(${name} STATIC ${sources})
         set(scope PUBLIC)

@@ -109,12 +109,15 @@ meet_needs() {
     exit 1
 }
 
-# build FOLDER [CMAKE_FLAG...]: quiet unless it fails.
+# build FOLDER [CMAKE_FLAG...] [-- TARGET...]: quiet unless it fails.
 build() {
-    local log=$1/build.log
-    mkdir -p "$1"
-    echo "Building in $1"
-    if ! { cmake -S . -B "$@" && cmake --build "$1" --parallel "$(nproc)"; } >"$log" 2>&1; then
+    local folder=$1 log=$1/build.log flags=()
+    while shift && (($# > 0)) && [[ $1 != -- ]]; do flags+=("$1"); done
+    (($# > 1)) || set -- -- all
+    mkdir -p "$folder"
+    echo "Building in $folder"
+    if ! { cmake -S . -B "$folder" "${flags[@]}" &&
+        cmake --build "$folder" --parallel "$(nproc)" --target "${@:2}"; } >"$log" 2>&1; then
         tail -n 40 "$log" >&2
         exit 1
     fi

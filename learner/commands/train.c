@@ -14,6 +14,7 @@
 #include "formats/borrow.h"
 #include "results/results.h"
 #include "train/devices.h"
+#include "train/self_check.h"
 
 static volatile sig_atomic_t stop_asked;
 
@@ -134,6 +135,7 @@ struct err *train_command(struct arena *arena, const char *const *arguments)
         TRY(claim_folder(keeping.folder, "checkpoints", "--checkpoint_dir", out_claim, &shelf_claim));
     AUTO(trainer) trainer = NULL;
     TRY(trainer_new(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));
+    TRY(self_check(&model, &trainer->dataset->parts[PART_TRAIN], device));
 
     handle_signals(); /* until now there was nothing to save, and a signal simply ended the process */
     log_plan(arena, trainer, &keeping);

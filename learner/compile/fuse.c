@@ -37,12 +37,12 @@ static bool holds(const struct chain *chain, size_t place)
     return false;
 }
 
-/* Adds the reader of the chain's result, if it applies the op `name` and may move. */
+/* Adds the reader of the chain's result, if it may move, and applies the op `name` unless that is NULL. */
 static bool extend(const struct fuser *fuser, struct chain *chain, const char *name)
 {
     struct node *const *nodes = fuser->graph->nodes;
     const struct node *next = graph_sole_reader(fuser->graph, nodes[chain->places[chain->length - 1]]->out[0]);
-    if (!next || strcmp(next->op->name, name) != 0)
+    if (!next || (name && strcmp(next->op->name, name) != 0))
         return false;
     size_t place = chain->places[0];
     for (; nodes[place] != next; place++)
@@ -62,16 +62,30 @@ static struct call call_of(const struct fuser *fuser, const struct chain *chain)
     return call;
 }
 
+static bool is_accepted(const struct fuser *fuser, const struct chain *chain)
+{
+    struct call call = call_of(fuser, chain);
+    return !chain->kernel->accepts || chain->kernel->accepts(&call);
+}
+
+static void extend_while_accepted(const struct fuser *fuser, struct chain *chain)
+{
+    struct chain longer = *chain;
+    while (longer.length < KERNEL_OPS_MAX && extend(fuser, &longer, NULL) && is_accepted(fuser, &longer))
+        *chain = longer;
+}
+
 static bool match(const struct fuser *fuser, struct chain *chain)
 {
     const char *const *ops = chain->kernel->ops;
     if (strcmp(ops[0], fuser->graph->nodes[chain->places[0]]->op->name) != 0)
         return false;
     for (int i = 1; i < KERNEL_OPS_MAX && ops[i]; i++)
-        if (!extend(fuser, chain, ops[i]))
+        if (strcmp(ops[i], KERNEL_MORE) == 0)
+            extend_while_accepted(fuser, chain);
+        else if (!extend(fuser, chain, ops[i]))
             return false;
-    struct call call = call_of(fuser, chain);
-    return !chain->kernel->accepts || chain->kernel->accepts(&call);
+    return is_accepted(fuser, chain);
 }
 
 static struct chain longest_chain(const struct fuser *fuser, const struct device *device, size_t place)

@@ -76,7 +76,7 @@ static void note_use(struct program *program, const struct value *value, size_t 
         return;
     if (slot->bytes == 0)
         *slot = (struct slot){ .bytes = tensor_bytes(&value->tensor), .first_use = time };
-    slot->last_use = time;
+    slot->last_use = time + program->session->device->calls_in_flight;
 }
 
 static void note_call(struct program *program, size_t time)
@@ -91,7 +91,8 @@ static void note_call(struct program *program, size_t time)
             if (!fuse_hides_output(call, stage, i))
                 note_use(program, node->out[i], time);
     }
-    program->workspaces[time] = (struct slot){ .bytes = call->workspace_bytes, .first_use = time, .last_use = time };
+    size_t end = time + program->session->device->calls_in_flight;
+    program->workspaces[time] = (struct slot){ .bytes = call->workspace_bytes, .first_use = time, .last_use = end };
 }
 
 struct err *session_compile(struct session *session, const struct graph *graph, struct program **out)

@@ -7,6 +7,9 @@
 
 enum { KERNEL_OPS_MAX = 4 };
 
+/* As the last of a kernel's ops: any more, for as long as it `accepts` them. */
+#define KERNEL_MORE "..."
+
 struct device;
 struct call;
 
@@ -51,6 +54,8 @@ struct device {
     const struct kernel *const *kernels; /* ends with NULL; the longest chain that matches is used */
     bool on_host;         /* its memory is the host's, so an op with no kernel can run as its reference loop */
     int64_t memory_bytes; /* that were free when it was opened; 0 if it is on_host */
+    int calls_in_flight;  /* how many later calls may overlap one, and so should not be given the memory that it read */
+    float tolerance;      /* of a kernel's results against the reference loops, as a share of the largest */
 };
 
 static inline void device_free(struct device *device)

@@ -63,6 +63,8 @@ struct op {
     void (*gradient)(struct graph *graph, const struct node *node, struct value *dy, struct value **dx);
     /* Two for each multiply-add of its matrix products, padding and masks included. NULL if it has none. */
     double (*flops)(const struct operands *operands);
+    /* For testing on random inputs: makes them keep what the op's header promises of them. NULL if any will do. */
+    void (*make_lawful)(const struct operands *operands);
     /* Writes the node as ONNX's operators: see ops/export.h. NULL if a trained model never needs the op. */
     void (*to_onnx)(struct exported *to, const struct node *node);
 };

@@ -93,6 +93,15 @@ static void gradient_reference(const struct operands *operands)
     }
 }
 
+static void mask_weights(const struct operands *operands)
+{
+    const struct attention_attributes *n = operands->attributes;
+    float *weights = operands->in[2].data;
+    for (int64_t row = 0; row < n->samples * n->heads * n->length; row++, weights += n->length)
+        for (int64_t key = query_at(n, row).keys; key < n->length; key++)
+            weights[key] = 0;
+}
+
 static double forward_flops(const struct operands *operands)
 {
     const struct attention_attributes *n = operands->attributes;
@@ -105,9 +114,12 @@ static double gradient_flops(const struct operands *operands)
     return 8.0 * (double)tensor_count(&operands->in[0]) * (double)n->length;
 }
 
-static const struct op op_gradient = { .name = "attention_gradient",
-                                       .reference = gradient_reference,
-                                       .flops = gradient_flops };
+static const struct op op_gradient = {
+    .name = "attention_gradient",
+    .reference = gradient_reference,
+    .flops = gradient_flops,
+    .make_lawful = mask_weights,
+};
 
 static void gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
 {

@@ -1,1 +1,1 @@
-ffdl_module(train LINKS capacity compile cpu feed formats model)
+ffdl_module(train LINKS capacity compile cpu feed formats gpu model verify)

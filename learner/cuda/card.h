@@ -1,0 +1,52 @@
+/* The CUDA device: what its host side, in C, and its kernels, in kernels/, share. */
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+
+#include "device/plugin.h"
+
+enum {
+    CARD_LANES = 4,
+    MEETINGS_MAX = 1024,        /* groups of blocks in one launch that each sum something */
+    MEETING_BYTES = 256 * 1024, /* for the partial sums of them all */
+};
+
+/* Where the blocks of a kernel leave partial sums for the last of them to finish. It lies on the card. */
+struct meeting {
+    unsigned arrivals[MEETINGS_MAX]; /* all 0 between kernels */
+    double partials[MEETING_BYTES / sizeof(double)];
+};
+
+/* A stream, with the memory that its kernels must not share with another's. */
+struct lane {
+    cudaStream_t stream;
+    struct meeting *meeting;
+    void *blas_workspace;
+};
+
+struct card {
+    struct device device;
+    struct arena *arena;
+    enum precision precision; /* never PRECISION_AUTO */
+    int multiprocessors;
+    cublasHandle_t blas;
+    size_t blas_workspace_bytes;
+    struct lane lanes[CARD_LANES];
+    const struct lane *lane; /* on which kernels are launched now; outside a recording, the first */
+    struct err *failure;     /* the first since card_take_failure() */
+    struct transfers *transfers;
+    struct replay *replays;
+};
+
+static inline struct card *card_of(struct device *device)
+{
+    return (struct card *)device;
+}
+
+/* Every status goes through one of these. A failure is kept, so that a series of calls needs one test at its end. */
+bool card_check(struct card *card, cudaError_t status, const char *what);
+bool card_check_blas(struct card *card, cublasStatus_t status, const char *what);
+#define CUDA(card, function, ...) card_check((card), function(__VA_ARGS__), #function)
+#define BLAS(card, function, ...) card_check_blas((card), function(__VA_ARGS__), #function)
+MUST_USE struct err *card_take_failure(struct card *card);

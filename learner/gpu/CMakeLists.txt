@@ -1,0 +1,1 @@
+ffdl_module(gpu LINKS device ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+ffdl_module(verify LINKS compile)

@@ -1,0 +1,31 @@
+# The tests in this folder hold for any card. Those in emulated/ also need the emulator's controls.
+set(nets ../learner/nets.c ../learner/sketch.c ../learner/files.c)
+if(TARGET ffdl-cuda)
+    ffdl_tests(cuda_live LINKS train)
+    target_sources(test-cuda_live PRIVATE ${nets})
+    set_target_properties(test-cuda_live PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    add_dependencies(test-cuda_live ffdl-cuda)
+endif()
+
+# Not a suite: tests/cuda/ makes a driver of this. Programs without the sanitizers must be able to load it.
+add_library(stand-in-cuda MODULE driver/driver.c)
+target_compile_options(stand-in-cuda PRIVATE -fno-sanitize=all -Wno-missing-prototypes)
+target_link_options(stand-in-cuda PRIVATE -fno-sanitize=all)
+
+# The plug-in's own source on the emulator. It is never installed.
+file(GLOB host CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/learner/cuda/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/learner/cuda/kernels/*.cu)
+add_library(cuda_emulated OBJECT ${host})
+ffdl_emulate(cuda_emulated ${kernels})
+target_link_libraries(cuda_emulated PUBLIC cuda_headers device ops)
+target_compile_options(cuda_emulated PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1>") # or it takes minutes to compile
+set_target_properties(cuda_emulated PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(emulated-cuda MODULE)
+target_link_libraries(emulated-cuda PRIVATE cuda_emulated)
+target_link_options(emulated-cuda PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(emulated-cuda stand-in-cuda PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+ffdl_tests(cuda LINKS cuda_emulated train)
+file(GLOB emulated CONFIGURE_DEPENDS emulated/*.c)
+target_sources(test-cuda PRIVATE ${nets} ${emulated})
+target_compile_definitions(test-cuda PRIVATE EMULATED)
