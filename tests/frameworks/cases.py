@@ -42,13 +42,14 @@ class Case:
     data: Data
     twin: nn.Module  # with the weights that both sides start from
 
-    def train(self, steps, **changes):
-        """Gives the folder of the results, and the log. `changes` are to the model file, and None removes a key."""
+    def train(self, steps, *flags, **changes):
+        """Gives the folder of the results. `changes` are to the model file, and None removes a key."""
         out = Path(tempfile.mkdtemp(dir=self.folder))
         file = {key: value for key, value in (self.file | changes).items() if value is not None}
         (out / "model.yml").write_text(json.dumps(file))
-        return out, run_learner("train", out / "model.yml", "--data", self.folder, "--out", out, "--train_steps", steps,
-                                "--init_from", self.folder / "start.safetensors")
+        run_learner("train", out / "model.yml", "--data", self.folder, "--out", out, "--train_steps", steps,
+                    "--init_from", self.folder / "start.safetensors", *flags)
+        return out
 
 
 def example_parts(twin, folder):

@@ -32,7 +32,7 @@ def held_out(case):
 
 @pytest.fixture(scope="module")
 def trained(case):
-    folder, _ = case.train(STEPS)
+    folder = case.train(STEPS)
     inputs, files = held_out(case)
     paths = ",".join(str(case.folder / file) for file in files)
     answers = run_learner("predict", folder, "--outputs", "--input", paths).splitlines()

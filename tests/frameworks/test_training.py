@@ -1,11 +1,12 @@
 """From the same weights and batches, ffdl-learner learns what PyTorch does. Every error here is relative."""
 import json
 import re
+import shutil
 
 import pytest
 import torch
 import yaml
-from safetensors.torch import load_file
+from safetensors.torch import load
 
 import recipe
 from cases import form_of, learner, saved_values
@@ -24,20 +25,21 @@ def without_chance(layers):
     return {key: without_chance(value) for key, value in layers.items()} if isinstance(layers, dict) else layers
 
 
-def train(case, steps, **changes):
-    """Gives the weights, the mean loss of the last line of the log, and the steps before those of that line."""
-    out, log = case.train(steps, layers=without_chance(case.file["layers"]), **changes)
-    lines = [0, *map(int, re.findall(r"^step (\d+)", log, re.M))]
-    return load_file(out / "model.safetensors"), json.loads((out / "summary.json").read_text())["train_loss"], lines[-2]
+def train(case, steps, *flags, **changes):
+    """Gives the weights, and the mean loss of the log's last line."""
+    out = case.train(steps, *flags, layers=without_chance(case.file["layers"]), **changes)
+    weights, summary = load((out / "model.safetensors").read_bytes()), json.loads((out / "summary.json").read_text())
+    shutil.rmtree(out)
+    return weights, summary["train_loss"]
 
 
-def train_step_by_step(case):
-    """Gives each step's loss, and the last weights. The log gives only means, but longer runs repeat shorter ones."""
-    sizes, sums = [len(rows) for rows in recipe.first_batches(case, STEPS)], []
+def train_step_by_step(case, checkpoints):
+    """Gives each step's loss, and the last weights. The log gives only means, so each run resumes for one step."""
+    losses = []
     for steps in range(1, STEPS + 1):
-        weights, mean, before = train(case, steps)
-        sums.append(mean * sum(sizes[before:steps]) - sum(sums[before:]))
-    return [total / size for total, size in zip(sums, sizes)], weights
+        weights, loss = train(case, steps, "--checkpoint_dir", checkpoints)
+        losses.append(loss)
+    return losses, weights
 
 
 def worst(got, expected):
@@ -47,8 +49,8 @@ def worst(got, expected):
 
 
 def test_the_first_loss_and_gradients_match(case, measured):
-    weights, loss, _ = train(case, 1, optimizer="sgd", learning_rate=REVEALING_RATE, clip_norm=None, schedule=None,
-                             warmup_steps=None)
+    weights, loss = train(case, 1, optimizer="sgd", learning_rate=REVEALING_RATE, clip_norm=None, schedule=None,
+                          warmup_steps=None)
     gradients = {name: (start.detach().double() - weights[name]) / REVEALING_RATE
                  for name, start in case.twin.named_parameters()}
     their_loss, their_gradients = recipe.first_step(case, torch.float32)
@@ -56,8 +58,8 @@ def test_the_first_loss_and_gradients_match(case, measured):
     measured("gradients", worst(gradients, their_gradients), TOLERANCE)
 
 
-def test_twenty_steps_match(case, measured):
-    losses, weights = train_step_by_step(case)
+def test_twenty_steps_match(case, measured, tmp_path):
+    losses, weights = train_step_by_step(case, tmp_path)
     their_losses, their_model = recipe.train(case, STEPS, torch.float32)
     exact_losses, _ = recipe.train(case, STEPS, torch.float64)
     gap, error = (max(abs(a / b - 1) for a, b in zip(these, their_losses)) for these in (exact_losses, losses))

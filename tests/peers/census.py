@@ -12,7 +12,7 @@ COLUMNS = ("age workclass fnlwgt education education_num marital_status occupati
 CATEGORIES = "workclass", "education", "marital_status", "occupation", "relationship"
 AMOUNTS = "age", "education_num", "capital_gain", "capital_loss", "hours_per_week"
 AGES = 18, 25, 30, 35, 40, 45, 50, 55, 60, 65
-BUCKETS, CROSSED_TEXT_BUCKETS = 1000, 1 << 24
+BUCKETS, CROSSED_TEXT_BUCKETS, RESERVOIR = 1000, 1 << 24, 1 << 14
 
 
 def read_columns(path):
@@ -33,8 +33,12 @@ def bucketed(cells, boundaries):
 
 
 def equal_shares(cells, buckets):
-    """Boundaries, of which each is above the last."""
-    values, boundaries, last = np.sort(cells.astype(float)), [], 0
+    """Boundaries, of which each is above the last, from a reservoir of the cells."""
+    drawn = cells[:RESERVOIR].astype(float)
+    for seen in range(RESERVOIR, len(cells)):
+        if (place := random_at(0, seen) % (seen + 1)) < RESERVOIR:
+            drawn[place] = float(cells[seen])
+    values, boundaries, last = np.sort(drawn), [], 0
     for place in (share * len(values) // buckets for share in range(1, buckets)):
         above = max(place, np.searchsorted(values, values[last], side="right"))
         if last < place and above < len(values):
