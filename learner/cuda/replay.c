@@ -46,11 +46,12 @@ static void launch_task(struct recorder *recorder, const struct task *task)
     recorder->culprit = card->failure ? kernel->kernel.ops[0] : NULL;
 }
 
+/* The mode is relaxed since cuBLAS may load a kernel, and allocate for it, when it first needs one. */
 static cudaGraph_t capture(struct recorder *recorder)
 {
     struct card *card = recorder->card;
     cudaGraph_t graph = NULL;
-    if (card->failure || !CUDA(card, cudaStreamBeginCapture, card->lane->stream, cudaStreamCaptureModeThreadLocal))
+    if (card->failure || !CUDA(card, cudaStreamBeginCapture, card->lane->stream, cudaStreamCaptureModeRelaxed))
         return NULL;
     for (int lane = 1; lane < CARD_LANES; lane++)
         order_lanes(recorder, 0, lane);

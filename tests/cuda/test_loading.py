@@ -7,8 +7,8 @@ from learner import EXAMPLES, REDUCED
 @pytest.fixture
 def train(data, tmp_path):
     def run(learner, *flags, **environment):
-        return learner.run("train", EXAMPLES["fashion-mlp"], "--data", data, "--out", tmp_path / "out", *REDUCED, *flags,
-                           **environment)
+        files = EXAMPLES["fashion-mlp"], "--data", data, "--out", tmp_path / "out"
+        return learner.run("train", *files, *REDUCED, *flags, **environment)
     return run
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -79,14 +80,25 @@ def check_speed(args):
     return speed.compare(LEARNER, args)
 
 
-PARTS = {"ops": check_ops, "sanitizers": check_sanitizers, "losses": check_losses, "examples": check_examples,
-         "speed": check_speed}
+PARTS = {"ops": check_ops, "losses": check_losses, "examples": check_examples, "speed": check_speed,
+         "sanitizers": check_sanitizers}
+
+
+def run_part(name, args):
+    began = time.monotonic()
+    try:
+        passed = all(PARTS[name](args))
+    except Failed as failure:
+        passed = report(name, False, failure)
+    print(f"({name} took {time.monotonic() - began:.0f} s)\n", flush=True)
+    return passed
 
 
 def prepare(args, scratch):
     args.scratch, args.data, args.reduced = scratch, scratch / "data", scratch / "reduced"
     args.reduced.mkdir()
-    device = LEARNER.train(EXAMPLES["fashion-mlp"], write_reduced_data(args.reduced), *REDUCED, "--device", "cuda")["device"]
+    write_reduced_data(args.reduced)
+    device = LEARNER.train(EXAMPLES["fashion-mlp"], args.reduced, *REDUCED, "--device", "cuda")["device"]
     print(device, flush=True)
     args.precisions = ["fp32"] if "fp32" in device else list(TOLERANCES)
     shutil.copytree(ROOT / "data", args.data)
@@ -106,9 +118,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         try:
             prepare(args, Path(scratch))
-            return 0 if all([passed for part in args.only for passed in PARTS[part](args)]) else 1
         except Failed as failure:
             return str(failure)
+        return 0 if all([run_part(name, args) for name in args.only]) else 1
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One model in PyTorch on the GPU, with TF32 as we have it. Once it is warm it prints PyTorch's version; then for each
+"""One model in PyTorch on the GPU, with TF32 as we have it. Once it is warm it prints a line; then for each
 line of its input, a number of seconds, it trains for that long and prints samples per second.
 
 Usage: peer.py MODEL MODE DATA
@@ -65,7 +65,7 @@ def main(name, mode, folder):
     steps = captured_steps(twin, model, data) if mode == "captured" else twin.steps(model, data, wrap=WRAPS[mode])
     for _ in itertools.islice(steps, WARM_UP_STEPS):
         torch.cuda.synchronize()
-    print(torch.__version__, flush=True)
+    print("ready", flush=True)
     for line in sys.stdin:
         samples_per_second(steps, WARM_UP_SECONDS)
         print(samples_per_second(steps, float(line)), flush=True)

@@ -3,10 +3,11 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 
-from learner import EXAMPLES, ROOT, Failed
+from learner import EXAMPLES, ROOT
 
 TARGETS = {"fashion-mlp": 3, "census-wide-deep": 3, "fashion-mlp-wide": 1, "fashion-cnn": 1, "fashion-resnet": 1,
            "char-gpt": 1, "other-vgg": 1, "other-gpt": 1}
@@ -18,15 +19,14 @@ TRIAL_STEPS = 300
 def start_peer(stack, name, mode, data):
     environment = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "TORCHINDUCTOR_COMPILE_THREADS": "1",
                                 "OMP_NUM_THREADS": "1"}
-    return stack.enter_context(subprocess.Popen([sys.executable, "-B", Path(__file__).with_name("peer.py"), name, mode, data],
-                                                env=environment, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+    command = [sys.executable, "-B", Path(__file__).with_name("peer.py"), name, mode, data]
+    peer = subprocess.Popen(command, env=environment, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    return stack.enter_context(peer)
 
 
-def answer(peer):
-    line = peer.stdout.readline()
-    if not line:
-        raise Failed(f"PyTorch failed on {' '.join(peer.args[3:5])}")
-    return line.strip()
+def ready(peers):
+    """Waits for them, and gives those that have not failed, which they will have explained."""
+    return {mode: peer for mode, peer in peers.items() if peer.stdout.readline()}
 
 
 def measure(learner, args, name, peers):
@@ -44,30 +44,30 @@ def measure(learner, args, name, peers):
         rates["ours"].append(summary["samples_per_second"])
         for mode, peer in peers.items():
             print(args.seconds, file=peer.stdin, flush=True)
-            rates[mode].append(float(answer(peer)))
+            rates[mode].append(float(peer.stdout.readline()))
     return rates
 
 
 def report(name, rates):
-    best = max(RIVALS, key=lambda mode: median(rates[mode]))
-    ratios = [ours / theirs for ours, theirs in zip(rates["ours"], rates[best])]
+    cells = [f"{median(each):,.0f}" if each else "FAILED" for each in rates.values()]
+    best = max((rates[mode] for mode in RIVALS if rates[mode]), key=median, default=None)
+    ratios = [ours / theirs for ours, theirs in zip(rates["ours"], best)] if best else [0]
     met = median(ratios) >= TARGETS[name]
-    print(f"| `{name}` | {' | '.join(f'{median(each):,.0f}' for each in rates.values())} | {median(ratios):.2f} "
-          f"({min(ratios):.2f} to {max(ratios):.2f}) | {TARGETS[name]}{'' if met else ', MISSED'} |", flush=True)
-    return met
+    print(f"| `{name}` | {' | '.join(cells)} | {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) | "
+          f"{TARGETS[name]}{'' if met else ', MISSED'} |", flush=True)
+    return met and all(rates.values())
 
 
 def compare(learner, args):
     """As many models as there are cores for are compiled at once, and nothing is timed meanwhile."""
+    print(f"Samples per second, as medians of {args.rounds} rounds, beside PyTorch {version('torch')}:\n"
+          f"| Model | ffdl-learner | {' | '.join(MODES)} | Ratio to the best but `captured` | Target |\n"
+          + "|---" * (len(MODES) + 4) + "|", flush=True)
     names, at_once, results = list(args.models), max(1, len(os.sched_getaffinity(0)) // 2), []
     for first in range(0, len(names), at_once):
         with ExitStack() as stack:
             peers = {name: {mode: start_peer(stack, name, mode, args.data) for mode in MODES}
                      for name in names[first:first + at_once]}
-            version, = {answer(peer) for each in peers.values() for peer in each.values()}
-            if first == 0:
-                print(f"Samples per second, as medians of {args.rounds} rounds, beside PyTorch {version}:\n"
-                      f"| Model | ffdl-learner | {' | '.join(MODES)} | Ratio to the best of the first three | Target |\n"
-                      + "|---" * (len(MODES) + 4) + "|")
+            peers = {name: ready(each) for name, each in peers.items()}
             results += [report(name, measure(learner, args, name, each)) for name, each in peers.items()]
     return results
