@@ -3,7 +3,6 @@
 #include "ops/attention.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "cpu/kernels.h"
 
@@ -18,8 +17,9 @@ struct head {
     float scale;
     struct panels packed[PART_COUNT]; /* a row for each position */
     struct panels across;             /* the keys or the values, a column for each position */
-    float *weights, *dscores;         /* a band of each */
+    float *scores; /* a band of them, or of their gradients */
     int64_t in_qkv, in_y, in_weights; /* where the head starts */
+    struct ahead *ahead;
 };
 
 struct job {
@@ -38,8 +38,7 @@ static struct head carve_head(const struct job *job, struct carver *carver)
     for (int i = 0; i < PART_COUNT; i++)
         head.packed[i] = carve_panels(carver, simd, n->length, n->head_size);
     head.across = carve_panels(carver, simd, n->head_size, n->length);
-    head.weights = CARVE(carver, head.band * head.stride, float);
-    head.dscores = CARVE(carver, head.band * head.stride, float);
+    head.scores = CARVE(carver, head.band * head.stride, float);
     return head;
 }
 
@@ -93,23 +92,25 @@ static void compare(const struct head *head, struct range queries, float *to, co
         .a = a + queries.first * a_stride, .a_rows = { a_stride }, .a_steps = { 1 },
         .b = head->across,
         .c = to, .c_rows = { head->stride },
+        .ahead = head->ahead,
     });
 }
 
 /* For each query, the sum of the keys' rows of `part`, each times the query's factor for it. */
-static void mix(const struct head *head, struct range queries, float *to, int64_t to_stride, const float *factors,
+static void mix(const struct head *head, struct range queries, float *to, int64_t to_stride, const float *factors, int64_t stride,
                 enum part part)
 {
     head->simd->multiply(&(struct product){
         range_length(queries), head->n.head_size, keys_before(head, queries.end),
-        .a = factors, .a_rows = { head->stride }, .a_steps = { 1 },
+        .a = factors, .a_rows = { stride }, .a_steps = { 1 },
         .b = head->packed[part],
         .c = to + queries.first * to_stride, .c_rows = { to_stride },
+        .ahead = head->ahead,
     });
 }
 
 /* The transpose of mix() for a whole band: each key gains the queries' rows of `part`. */
-static void spread(const struct head *head, struct range band, float *to, const float *factors, enum part part)
+static void spread(const struct head *head, struct range band, float *to, const float *factors, int64_t stride, enum part part)
 {
     for (int64_t key = 0, keys = keys_before(head, band.end); key < keys; key += head->simd->tile_rows) {
         int64_t query = head->n.causal ? MAX(key, band.first) : band.first;
@@ -117,23 +118,37 @@ static void spread(const struct head *head, struct range band, float *to, const 
         rows.data += query * rows.row_stride;
         head->simd->multiply(&(struct product){
             MIN(head->simd->tile_rows, keys - key), head->n.head_size, band.end - query,
-            .a = factors + (query - band.first) * head->stride + key, .a_rows = { 1 }, .a_steps = { head->stride },
+            .a = factors + (query - band.first) * stride + key, .a_rows = { 1 }, .a_steps = { stride },
             .b = rows,
             .c = to + key * 3 * head->width, .c_rows = { 3 * head->width },
             .add = band.first > 0 && key < keys_before(head, band.first),
+            .ahead = head->ahead,
         });
     }
 }
 
-static void weigh(const struct head *head, struct range queries, float *weights)
+/* Moves to a head, and has the operands of the next fetched during its `products`. */
+static void begin(struct head *head, struct range heads, const float *qkv, const float *y, const float *weights, int products)
 {
-    int64_t length = head->n.length;
-    for (int64_t query = queries.first; query < queries.end; query++) {
-        float *row = head->weights + (query - queries.first) * head->stride, highest;
-        head->simd->softmax(row, row, head->scale, &highest, keys_before(head, query + 1));
-        memset(row + keys_before(head, query + 1), 0, (length - keys_before(head, query + 1)) * sizeof *row);
-        memcpy(weights + query * length, row, length * sizeof *row);
+    const struct attention_attributes *n = &head->n;
+    *head->ahead = (struct ahead){ 0 };
+    if (range_length(heads) > 1) {
+        move_to(head, heads.first + 1);
+        ahead_add(head->ahead, (struct region){ weights + head->in_weights, 1, MIN(n->length, 2 * head->band) * n->length, 0 });
+        ahead_add(head->ahead, (struct region){ y + head->in_y, n->length, n->head_size, head->width });
+        ahead_add(head->ahead, (struct region){ qkv + head->in_qkv, 3 * n->length, n->head_size, head->width });
+        ahead_spread(head->ahead, products * n->length * keys_before(head, n->length / 2) * n->head_size / head->simd->lanes);
     }
+    move_to(head, heads.first);
+}
+
+static void attend(const struct head *head, const struct operands *o, struct range strip)
+{
+    float *weights = floats_at(&o->out[1], head->in_weights + strip.first * head->n.length);
+    compare(head, strip, head->scores, floats_at(&o->in[0], head->in_qkv), 3 * head->width);
+    head->simd->softmax(&(struct softmax){ head->scores, weights, head->stride, head->n.length, (int)range_length(strip),
+        keys_before(head, strip.first + 1), .growth = head->n.causal, .scale = head->scale });
+    mix(head, strip, floats_at(&o->out[0], head->in_y), head->width, weights, head->n.length, VALUES);
 }
 
 static void attend_share(const void *context, int task, struct range heads)
@@ -141,16 +156,14 @@ static void attend_share(const void *context, int task, struct range heads)
     const struct job *job = context;
     const struct operands *o = &job->call->stages[0];
     struct head head = carve_head(job, CARVER((char *)job->call->workspace + task * job->task_bytes));
-    for (int64_t number = heads.first; number < heads.end; number++) {
-        move_to(&head, number);
+    head.ahead = &(struct ahead){ 0 };
+    for (; heads.first < heads.end; heads.first++) {
+        begin(&head, heads, o->in[0].data, o->out[0].data, o->out[1].data, 2);
         const float *qkv = floats_at(&o->in[0], head.in_qkv);
         pack_across(&head, qkv + KEYS * head.width);
         pack_part(&head, VALUES, qkv + VALUES * head.width, 3 * head.width);
-        for (struct range strip = { 0 }; range_next(&strip, head.n.length, head.simd->tile_rows);) {
-            compare(&head, strip, head.weights, qkv, 3 * head.width);
-            weigh(&head, strip, floats_at(&o->out[1], head.in_weights));
-            mix(&head, strip, floats_at(&o->out[0], head.in_y), head.width, head.weights, VALUES);
-        }
+        for (struct range strip = { 0 }; range_next(&strip, head.n.length, head.simd->tile_rows);)
+            attend(&head, o, strip);
     }
 }
 
@@ -163,19 +176,18 @@ void cpu_attention(struct device *device, const struct call *call)
 
 static void derive_band(const struct head *head, const struct operands *o, struct range band)
 {
+    const int64_t length = head->n.length;
+    const float *weights = floats_at(&o->in[2], head->in_weights);
     float *dqkv = floats_at(&o->out[0], head->in_qkv);
     for (struct range strip = { .end = band.first }; range_next(&strip, band.end, head->simd->tile_rows);) {
-        int64_t keys = keys_before(head, strip.end), first = (strip.first - band.first) * head->stride;
-        compare(head, strip, head->dscores + first, floats_at(&o->in[0], head->in_y), head->width);
-        for (int64_t query = strip.first, at = first; query < strip.end; query++, at += head->stride) {
-            const float *weights = floats_at(&o->in[2], head->in_weights + query * head->n.length);
-            memcpy(head->weights + at, weights, keys * sizeof *weights);
-            head->simd->softmax_gradient(head->dscores + at, weights, head->scale, keys);
-        }
-        mix(head, strip, dqkv, 3 * head->width, head->dscores + first, KEYS);
+        float *dscores = head->scores + (strip.first - band.first) * head->stride;
+        compare(head, strip, dscores, floats_at(&o->in[0], head->in_y), head->width);
+        for (int64_t i = 0; i < range_length(strip); i++)
+            head->simd->softmax_gradient(dscores + i * head->stride, weights + (strip.first + i) * length, head->scale, keys_before(head, strip.end));
+        mix(head, strip, dqkv, 3 * head->width, dscores, head->stride, KEYS);
     }
-    spread(head, band, dqkv + KEYS * head->width, head->dscores, QUERIES);
-    spread(head, band, dqkv + VALUES * head->width, head->weights, GRADIENTS);
+    spread(head, band, dqkv + KEYS * head->width, head->scores, head->stride, QUERIES);
+    spread(head, band, dqkv + VALUES * head->width, weights + band.first * length, length, GRADIENTS);
 }
 
 static void derive_share(const void *context, int task, struct range heads)
@@ -183,8 +195,9 @@ static void derive_share(const void *context, int task, struct range heads)
     const struct job *job = context;
     const struct operands *o = &job->call->stages[0];
     struct head head = carve_head(job, CARVER((char *)job->call->workspace + task * job->task_bytes));
-    for (int64_t number = heads.first; number < heads.end; number++) {
-        move_to(&head, number);
+    head.ahead = &(struct ahead){ 0 };
+    for (; heads.first < heads.end; heads.first++) {
+        begin(&head, heads, o->in[1].data, o->in[0].data, o->in[2].data, 4);
         const float *qkv = floats_at(&o->in[1], head.in_qkv);
         pack_part(&head, QUERIES, qkv, 3 * head.width);
         pack_part(&head, KEYS, qkv + KEYS * head.width, 3 * head.width);

@@ -27,6 +27,12 @@ int conv_tasks(const struct cpu *cpu, const struct conv_sizes *n);
 /* Carves the lists, and fills them unless the carver only measures. The stack is at most `stack_max` images. */
 struct canvas canvas_new(struct carver *carver, const struct conv_sizes *n, int64_t stack_max);
 
+/* The multiply-adds of vectors in a convolution of those images. */
+static inline int64_t canvas_work(const struct canvas *canvas, const struct simd *simd, struct range images)
+{
+    return range_length(images) * canvas->pixels * canvas->taps * divide_up(canvas->n.filters, simd->lanes);
+}
+
 /* Copy some images of a batch in or out. The padding is left alone. The first gives where the images now are. */
 const float *canvas_put(const struct canvas *canvas, float *to, const float *batch, struct range images);
 void canvas_take(const struct canvas *canvas, float *batch, struct range images, const float *from);

@@ -76,7 +76,7 @@ static void multiply_group(const struct job *job, struct product all, int64_t gr
         }
 }
 
-static void multiply_band(const struct job *job, float *to, const float *x, struct range band)
+static void multiply_band(const struct job *job, float *to, const float *x, struct range band, struct ahead *ahead)
 {
     const struct canvas *canvas = &job->canvas;
     struct product all = {
@@ -85,6 +85,7 @@ static void multiply_band(const struct job *job, float *to, const float *x, stru
         .b = { job->conv->in[1].data, .row_stride = canvas->n.filters },
         .c = to, .c_rows = { canvas->n.filters },
         .bias = job->pool ? NULL : job->conv->in[2].data,
+.ahead = ahead,
     };
     if (canvas->depthwise)
         job->simd->multiply_lanewise(&all);
@@ -109,14 +110,14 @@ static void store_pooled(const struct job *job, const float *sums, int64_t image
     tail_apply(&job->tail, first, job->tail.out + first, dims[1] * length);
 }
 
-static void convolve_stack(const struct job *job, const float *x, float *sums, struct range images)
+static void convolve_stack(const struct job *job, const float *x, float *sums, struct range images, struct ahead *ahead)
 {
     const struct canvas *canvas = &job->canvas;
     int64_t filters = canvas->n.filters, pixels = range_length(images) * canvas->pixels;
     int64_t size = even_part(pixels, CANVAS_BAND, job->simd->tile_rows);
     for (struct range band = { 0 }; range_next(&band, pixels, size);) {
         int64_t at = (images.first * canvas->pixels + band.first) * filters;
-        multiply_band(job, job->pool ? sums + band.first * filters : job->tail.out + at, x, band);
+        multiply_band(job, job->pool ? sums + band.first * filters : job->tail.out + at, x, band, ahead);
         if (!job->pool)
             tail_apply(&job->tail, at, job->tail.out + at, range_length(band) * filters);
     }
@@ -129,8 +130,13 @@ static void convolve_share(const void *context, int task, struct range share)
     const struct job *job = context;
     const struct canvas *canvas = &job->canvas;
     float *padded = memset(job->images + task * job->images_stride, 0, canvas->floats * sizeof *padded);
-    for (struct range images = { .end = share.first }; range_next(&images, share.end, canvas->stack);)
-        convolve_stack(job, canvas_put(canvas, padded, job->conv->in[0].data, images), job->sums + task * job->sums_stride, images);
+    const float *x = job->conv->in[0].data;
+    for (struct range images = { .end = share.first }; range_next(&images, share.end, canvas->stack);) {
+        struct ahead ahead = { 0 };
+        ahead_add_samples(&ahead, x, tensor_count(&job->conv->in[0]) / canvas->n.images, range_after(images, share.end));
+        ahead_spread(&ahead, canvas_work(canvas, job->simd, images));
+        convolve_stack(job, canvas_put(canvas, padded, x, images), job->sums + task * job->sums_stride, images, &ahead);
+    }
 }
 
 size_t cpu_conv_workspace(const struct device *device, const struct call *call)

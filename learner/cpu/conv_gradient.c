@@ -80,6 +80,20 @@ const float *conv_take_dy(const struct conv_job *job, int task, struct range ima
     return dy;
 }
 
+struct ahead conv_look_ahead(const struct conv_job *job, struct range images, struct range share, int64_t work)
+{
+    int64_t inputs = job->n.height * job->n.width * job->n.channels, outputs = tensor_count(job->dy) / job->n.images;
+    struct range next = range_after(images, share.end);
+    struct ahead ahead = { 0 };
+    ahead_add_samples(&ahead, job->x, inputs, next);
+    ahead_add_samples(&ahead, job->dy->data, outputs, next);
+    ahead_add_samples(&ahead, job->gate, outputs, next);
+    ahead_add_samples(&ahead, job->norm.x, outputs, next);
+    ahead_add_samples(&ahead, job->dx, inputs, images);
+    ahead_spread(&ahead, job->dx ? 2 * work : work);
+    return ahead;
+}
+
 size_t cpu_conv_gradient_workspace(const struct device *device, const struct call *call)
 {
     struct carver carver = { 0 };
@@ -94,7 +108,7 @@ void cpu_conv_gradient(struct device *device, const struct call *call)
     if (call_stage(call, "batch_norm_gradient"))
         job.norm = norm_derive(cpu, call, job.norm_memory);
     memset(job.db.first, 0, job.tasks * job.db.stride * sizeof(float));
-    job.method->run(&job, CARVER(job.own_memory));
+    job.method->run(&job);
     for (int i = 0; i < 2; i++) {
         const struct tensor *gradient = &call_last(call)->out[i];
         struct tail tail = tail_into(cpu, gradient);

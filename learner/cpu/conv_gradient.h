@@ -32,12 +32,15 @@ struct conv_method {
     /* Measures the memory that is the method's own, and gives the most images that it will ask for at once. */
     int64_t (*measure)(const struct conv_job *job, struct carver *carver);
     /* Stores dx, and each task's part of dw. */
-    void (*run)(const struct conv_job *job, struct carver *carver);
+    void (*run)(const struct conv_job *job);
     bool takes_pooled; /* it wants dy as it is before the winners spread it */
 };
 
 /* Gives dy for some of a task's images, and adds it to the task's part of db. */
 const float *conv_take_dy(const struct conv_job *job, int task, struct range images);
+
+/* What to fetch during `images`, of which dw is so much `work`: their dx, and the operands of those that come next. */
+struct ahead conv_look_ahead(const struct conv_job *job, struct range images, struct range share, int64_t work);
 
 static inline float *partial_of(struct partials partials, int task)
 {

@@ -18,6 +18,7 @@ struct band {
     float *dx, *dw, *packed;
     const int64_t *windows;
     int64_t pixels;
+    struct ahead *ahead;
 };
 
 static struct tiles plan(const struct conv_job *job, struct carver *carver)
@@ -52,6 +53,7 @@ static struct product dw_product(const struct canvas *canvas, const struct band 
         .b = { (float *)band->dy, .row_stride = canvas->n.filters },
         .c = band->dw, .c_rows = { canvas->n.filters },
         .add = true,
+        .ahead = band->ahead,
     };
 }
 
@@ -62,6 +64,7 @@ static struct product dx_product(const struct canvas *canvas, const struct band 
         .a = band->dy, .a_rows = { canvas->n.filters }, .a_steps = { 1 },
         .c = band->dx + canvas->places[tap], .c_rows.list = band->windows,
         .add = true,
+        .ahead = band->ahead,
     };
 }
 
@@ -128,6 +131,8 @@ static void derive_share(const void *context, int task, struct range share)
         if (job->dx)
             band.dx = memset(canvas->floats > 0 ? x + tiles->canvas_stride : job->dx + images.first * canvas->image_floats, 0,
                              range_length(images) * canvas->image_floats * sizeof(float));
+        struct ahead ahead = conv_look_ahead(job, images, share, canvas_work(canvas, job->simd, images));
+        band.ahead = &ahead;
         derive_stack(tiles, band, range_length(images) * canvas->pixels);
         if (job->dx && canvas->floats > 0)
             canvas_take(canvas, job->dx, images, band.dx);
@@ -146,9 +151,9 @@ static void pack_share(const void *context, int task, struct range runs)
     }
 }
 
-static void run(const struct conv_job *job, struct carver *carver)
+static void run(const struct conv_job *job)
 {
-    struct tiles tiles = plan(job, carver);
+    struct tiles tiles = plan(job, CARVER(job->own_memory));
     int64_t runs = job->n.groups * tiles.canvas.taps / tiles.canvas.run;
     if (tiles.run_floats > 0)
         cpu_share(job->cpu, cpu_tasks(job->cpu, (double)(runs * tiles.run_floats) * WORK_PER_ELEMENT, runs), runs, 1, pack_share, &tiles);

@@ -167,9 +167,9 @@ static void derive_share(const void *context, int task, struct range images)
         job->simd->transpose(partial_of(job->dw, task) + row * run * filters, filters, own.dw + row * all->run, all->filter_floats, filters, run);
 }
 
-static void run(const struct conv_job *job, struct carver *carver)
+static void run(const struct conv_job *job)
 {
-    struct winners all = plan(job, carver);
+    struct winners all = plan(job, CARVER(job->own_memory));
     prepare(&all);
     cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &all);
 }

@@ -44,8 +44,12 @@ static void convolve_share(const void *context, int task, struct range share)
     const int64_t each = n->out_height * n->out_width * n->filters;
     for (struct range images = { .end = share.first }; range_next(&images, share.end, job->winograd.stack);) {
         float *y = job->tail.out + images.first * each;
+        struct ahead ahead = { 0 };
+        ahead_add_samples(&ahead, job->conv->in[0].data, input_floats(n), range_after(images, share.end));
+        ahead_add_samples(&ahead, job->tail.out, each, images);
+        ahead_spread(&ahead, winograd_work(&job->winograd, range_length(images)));
         winograd_convolve(&job->winograd, job->scratch + task * job->task_floats, y,
-                          floats_at(&job->conv->in[0], images.first * input_floats(n)), job->conv->in[2].data, range_length(images));
+                          floats_at(&job->conv->in[0], images.first * input_floats(n)), job->conv->in[2].data, range_length(images), &ahead);
         tail_apply(&job->tail, images.first * each, y, range_length(images) * each);
     }
 }
@@ -93,7 +97,7 @@ static int64_t measure(const struct conv_job *job, struct carver *carver)
     return plan_backward(job, carver).forth.stack;
 }
 
-static void add_dw(const struct backward *it, float *dw, const float *x, const float *dy, int64_t images, bool first)
+static void add_dw(const struct backward *it, float *dw, const float *x, const float *dy, int64_t images, bool first, struct ahead *ahead)
 {
     const struct winograd *forth = &it->forth;
     const struct planes in = winograd_planes(forth, dw + WINOGRAD_PLANES * it->dw_floats, forth->n.channels);
@@ -109,6 +113,7 @@ static void add_dw(const struct backward *it, float *dw, const float *x, const f
                 .b = { out.data + plane * out.plane_stride, width, out.row_stride, width },
                 .c = dw + plane * it->dw_floats, .c_rows = { forth->n.filters },
                 .add = !first,
+.ahead = ahead,
             });
     }
 }
@@ -121,9 +126,10 @@ static void derive_share(const void *context, int task, struct range share)
     for (struct range images = { .end = share.first }; range_next(&images, share.end, it->forth.stack);) {
         const float *dy = conv_take_dy(job, task, images);
         int64_t at = images.first * input_floats(&job->n);
-        add_dw(it, dw, job->x + at, dy, range_length(images), images.first == share.first);
+        struct ahead ahead = conv_look_ahead(job, images, share, winograd_work(&it->forth, range_length(images)));
+        add_dw(it, dw, job->x + at, dy, range_length(images), images.first == share.first, &ahead);
         if (job->dx)
-            winograd_convolve(&it->back, dw + WINOGRAD_PLANES * it->dw_floats, job->dx + at, dy, NULL, range_length(images));
+            winograd_convolve(&it->back, dw + WINOGRAD_PLANES * it->dw_floats, job->dx + at, dy, NULL, range_length(images), &ahead);
     }
     int64_t count = job->n.channels * job->n.filters;
     struct patch window = planes_patch(partial_of(job->dw, task), count, WINOGRAD_WINDOW);
@@ -131,9 +137,9 @@ static void derive_share(const void *context, int task, struct range share)
     job->simd->transform[POINTS_TO_WINDOW](&window, &points, NULL, count);
 }
 
-static void run(const struct conv_job *job, struct carver *carver)
+static void run(const struct conv_job *job)
 {
-    struct backward it = plan_backward(job, carver);
+    struct backward it = plan_backward(job, CARVER(job->own_memory));
     if (job->dx)
         winograd_set_weights(job->cpu, &it.back, job->w, true);
     cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &it);

@@ -96,6 +96,7 @@ static void close_cpu(struct device *device)
 {
     const struct cpu *cpu = cpu_of(device);
     pool_free(cpu->pool);
+    host_release(device, cpu->desks, (size_t)cpu->threads * DESK_BYTES);
     arena_free(cpu->arena);
 }
 
@@ -114,9 +115,11 @@ struct err *cpu_open(int threads, const char *simd_name, struct device **device)
 {
     static const struct device_ops ops = { host_alloc, host_release, host_copy, host_copy, run, close_cpu };
     const struct simd *simd;
-    struct pool *pool;
+    AUTO(pool) pool = NULL;
+    void *desks;
     TRY(find_simd(simd_name, &simd));
     TRY(pool_new(threads, &pool));
+    TRY(host_alloc(NULL, (size_t)threads * DESK_BYTES, &desks));
 
     struct arena *arena = arena_new();
     struct cpu *cpu = ARENA_NEW(arena, struct cpu, 1);
@@ -124,7 +127,8 @@ struct err *cpu_open(int threads, const char *simd_name, struct device **device)
         .device = { .ops = &ops, .kernels = kernels, .on_host = true },
         .arena = arena,
         .simd = simd,
-        .pool = pool,
+        .pool = TAKE(pool),
+        .desks = desks,
         .threads = threads,
         .task_work_min = 1 << 18,
     };

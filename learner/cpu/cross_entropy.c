@@ -27,11 +27,14 @@ static void loss_share(const void *context, int task, struct range rows)
 {
     const struct job *job = context;
     double total = 0;
-    for (int64_t row = rows.first; row < rows.end; row++) {
-        const float *scores = job->from + row * job->classes;
-        float highest, sum = job->simd->softmax(job->to + row * job->classes, scores, 1, &highest, job->classes);
-        if (job->labels[row] >= 0)
-            total += (double)logf(sum) + (highest - scores[job->labels[row]]);
+    for (struct range some = { .end = rows.first }; range_next(&some, rows.end, SOFTMAX_ROWS_MAX);) {
+        int64_t at = some.first * job->classes;
+        struct softmax softmax = { job->from + at, job->to + at, job->classes, job->classes, (int)range_length(some), job->classes, .scale = 1 };
+        job->simd->softmax(&softmax);
+        for (int i = 0; i < softmax.rows; i++, at += job->classes) {
+            int32_t label = job->labels[some.first + i];
+            total += label < 0 ? 0 : (double)logf(softmax.sums[i]) + (softmax.highest[i] - job->from[at + label]);
+        }
     }
     job->losses[task] = total;
 }

@@ -1,33 +1,26 @@
 /* A task packs a block of B, which stays in its cache, and sweeps it with one strip of A after another. Large weights
- * come from main memory, so between strips a task asks for a little of what it will need next, and the waiting hides
+ * come from main memory, so between tiles a task asks for a little of what it will need next, and the waiting hides
  * behind the arithmetic. */
 #include "cpu/gemm.h"
 
 #include "cpu/gemm_plan.h"
 
 struct job {
+    const struct cpu *cpu;
     const struct simd *simd;
     const struct gemm *gemm;
     const struct tail *tail;
     struct gemm_plan plan;
     struct partials layers; /* the whole product over each part of the depth, if the grid cuts that */
-    char *scratch;
-    size_t task_bytes, bytes;
+    size_t bytes;
 };
 
 struct scratch {
-    float *b, *a, *sums;
+    float *b, *sums;
 };
 
 struct block {
     struct range rows, columns, depth;
-};
-
-/* The part of B that is still to be prefetched: `runs` stretches of memory, `stride` floats apart. */
-struct ahead {
-    const float *data;
-    int64_t runs, length, stride;
-    int64_t runs_per_strip;
 };
 
 /* A task at work. */
@@ -35,7 +28,7 @@ struct sweep {
     const struct job *job;
     struct scratch scratch;
     struct block cell, block;
-    struct ahead ahead;
+    struct region next_b; /* what is still to be prefetched of the next block */
     float *c; /* the whole result, or NULL if the sums are kept in `scratch` */
 };
 
@@ -46,8 +39,8 @@ static struct scratch carve_scratch(const struct job *job, struct carver *carver
     int64_t panel = job->simd->lanes * job->simd->tile_vectors;
     struct scratch scratch;
     scratch.b = CARVE(carver, block->depth * (block->columns + panel), float);
-    scratch.a = CARVE(carver, block->depth * job->plan.packed_rows, float);
     scratch.sums = CARVE(carver, job->gemm->unstored ? waiting * block->columns : 0, float);
+    assert(carver->used <= DESK_BYTES);
     return scratch;
 }
 
@@ -58,11 +51,8 @@ static int count_tasks(const struct job *job)
 
 static struct job plan(const struct cpu *cpu, const struct gemm *gemm, void *workspace)
 {
-    struct job job = { .simd = cpu->simd, .gemm = gemm, .plan = gemm_plan(cpu, gemm) };
-    struct carver one_task = { 0 }, all = { workspace, 0 };
-    carve_scratch(&job, &one_task);
-    job.task_bytes = one_task.used;
-    job.scratch = CARVE(&all, count_tasks(&job) * job.task_bytes, char);
+    struct job job = { .cpu = cpu, .simd = cpu->simd, .gemm = gemm, .plan = gemm_plan(cpu, gemm) };
+    struct carver all = { workspace, 0 };
     job.layers.count = job.plan.grid.depth > 1 ? (int)job.plan.grid.depth : 0;
     job.layers.stride = odd_lines(gemm->rows * gemm->columns);
     job.layers.first = CARVE(&all, job.layers.count * job.layers.stride, float);
@@ -76,34 +66,26 @@ static struct matrix matrix_from(struct matrix matrix, int64_t row, int64_t colu
     return matrix;
 }
 
-/* Spreads the prefetching of `next` over the strips of `block`. */
-static struct ahead plan_ahead(const struct job *job, const struct block *block, const struct block *next)
+static struct region region_of(struct matrix matrix, struct range rows, struct range columns)
 {
-    struct matrix b = matrix_from(job->gemm->b, next->depth.first, next->columns.first);
-    int64_t depth = range_length(next->depth), columns = range_length(next->columns);
-    struct ahead ahead = b.column_stride == 1 ? (struct ahead){ b.data, depth, columns, b.row_stride, 0 }
-                                              : (struct ahead){ b.data, columns, depth, b.column_stride, 0 };
-    ahead.runs_per_strip = divide_up(ahead.runs, divide_up(range_length(block->rows), job->simd->tile_rows));
-    return ahead;
+    const float *data = matrix_from(matrix, rows.first, columns.first).data;
+    return matrix.column_stride == 1 ? (struct region){ data, range_length(rows), range_length(columns), matrix.row_stride }
+                                     : (struct region){ data, range_length(columns), range_length(rows), matrix.column_stride };
 }
 
-static void prefetch_more(struct ahead *ahead)
-{
-    for (int64_t i = 0; i < ahead->runs_per_strip && ahead->runs > 0; i++)
-        prefetch_floats(ahead->data + --ahead->runs * ahead->stride, ahead->length);
-}
-
-static struct matrix strip_of_a(const struct sweep *sweep, int64_t row)
+/* While a strip is multiplied, its share of the next block's B is fetched, and what its tail will touch. */
+static void look_ahead(struct sweep *sweep, struct ahead *ahead, struct range rows, bool finishes)
 {
     const struct job *job = sweep->job;
     const struct block *block = &sweep->block;
-    struct matrix a = matrix_from(job->gemm->a, row, block->depth.first);
-    if (job->plan.packed_rows == 0)
-        return a;
-    int64_t depth = range_length(block->depth), place = (row - block->rows.first) % job->plan.packed_rows;
-    if (place == 0)
-        job->simd->pack_strips(sweep->scratch.a, a, MIN(job->plan.packed_rows, block->rows.end - row), depth);
-    return (struct matrix){ sweep->scratch.a + place * depth, 1, job->simd->tile_rows };
+    struct region share = sweep->next_b;
+    share.rows = divide_up(share.rows * range_length(rows), block->rows.end - rows.first);
+    sweep->next_b.rows -= share.rows;
+    share.data += sweep->next_b.rows * share.stride;
+    ahead_add(ahead, share);
+    for (int i = 0; finishes && i < job->tail->n_touched; i++)
+        ahead_add(ahead, region_of((struct matrix){ job->tail->touched[i], job->gemm->columns, 1 }, rows, block->columns));
+    ahead_spread(ahead, range_length(rows) * range_length(block->depth) * range_length(block->columns) / job->simd->lanes * 3 / 4);
 }
 
 static void finish_strip(const struct job *job, const struct product *strip, int64_t at)
@@ -125,6 +107,8 @@ static void multiply_block(struct sweep *sweep)
     struct product strip = {
         .columns = columns,
         .depth = depth,
+        .a_rows = { gemm->a.row_stride },
+        .a_steps = { gemm->a.column_stride },
         .b = simd_panels(job->simd, sweep->scratch.b, depth, columns),
         .c_rows = { sweep->c ? gemm->columns : columns },
         .bias = gemm->bias && block->depth.first == 0 ? gemm->bias + block->columns.first : NULL,
@@ -134,15 +118,14 @@ static void multiply_block(struct sweep *sweep)
     job->simd->pack(strip.b, matrix_from(gemm->b, block->depth.first, block->columns.first), depth, columns);
     for (int64_t row = block->rows.first; row < block->rows.end; row += strip.rows) {
         int64_t at = row * gemm->columns + block->columns.first;
-        struct matrix a = strip_of_a(sweep, row);
         strip.rows = MIN(job->simd->tile_rows, block->rows.end - row);
-        strip.a = a.data;
-        strip.a_rows.stride = a.row_stride;
-        strip.a_steps.stride = a.column_stride;
+        strip.a = matrix_from(gemm->a, row, block->depth.first).data;
         strip.c = sweep->c ? sweep->c + at : sweep->scratch.sums + (depth < gemm->depth ? row - block->rows.first : 0) * columns;
-        prefetch_more(&sweep->ahead);
-        for (int64_t i = 0; finishes && i < strip.rows; i++)
-            tail_prefetch(job->tail, at + i * gemm->columns, columns);
+        struct ahead ahead;
+        if (job->plan.prefetches) {
+            ahead = (struct ahead){ 0 };
+            look_ahead(sweep, strip.ahead = &ahead, (struct range){ row, row + strip.rows }, finishes);
+        }
         job->simd->multiply(&strip);
         if (finishes)
             finish_strip(job, &strip, at);
@@ -173,7 +156,7 @@ static void multiply_cell(const void *context, int task, int tasks)
     int in_layer = tasks / (int)grid->depth, layer = task / in_layer;
     struct sweep sweep = {
         .job = job,
-        .scratch = carve_scratch(job, CARVER(job->scratch + task * job->task_bytes)),
+        .scratch = carve_scratch(job, CARVER(cpu_desk(job->cpu, task))),
         .cell.rows = range_share(gemm->rows, job->simd->tile_rows, task % in_layer / grid->columns, grid->rows),
         .cell.columns = range_share(gemm->columns, job->simd->lanes, task % grid->columns, grid->columns),
         .cell.depth = range_share(gemm->depth, 1, layer, grid->depth),
@@ -184,7 +167,8 @@ static void multiply_cell(const void *context, int task, int tasks)
     for (bool more = true; more;) {
         sweep.block = next;
         more = next_block(&job->plan.block, &sweep.cell, &next);
-        sweep.ahead = more ? plan_ahead(job, &sweep.block, &next) : (struct ahead){ 0 };
+        sweep.next_b = region_of(gemm->b, next.depth, next.columns);
+        sweep.next_b.rows *= more;
         multiply_block(&sweep);
     }
 }

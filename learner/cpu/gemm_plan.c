@@ -3,13 +3,10 @@
 #include <math.h>
 
 enum {
-    NEAR_FLOATS = 6 * 1024,   /* of packed B that stay in the first-level cache */
-    BLOCK_FLOATS = 64 * 1024, /* and in the second */
+    BLOCK_FLOATS = 64 * 1024, /* of packed B, which stay in the second-level cache */
     BLOCK_DEPTH_MIN = 256,
     BLOCK_DEPTH_MAX = 1024,
     BLOCK_STRIPS_MAX = 64,
-    FEW_STRIPS = 4,
-    PACKED_STRIPS = 8,
 };
 
 /* In the time of one multiply-add of vectors. */
@@ -66,18 +63,11 @@ struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm)
     struct gemm_plan plan = { .grid = choose_grid(cpu, gemm) };
     struct cut cell = cell_of(simd, gemm, plan.grid), *block = &plan.block;
     int64_t panel = simd->lanes * simd->tile_vectors;
-
-    /* With few strips to multiply it by, packing B is much of the work, and is quickest into the nearest cache. */
-    bool near = cell.rows <= FEW_STRIPS * simd->tile_rows;
-    int64_t floats = near ? NEAR_FLOATS : BLOCK_FLOATS;
-    int64_t depth_limit = MIN(MAX(floats / cell.columns, near ? 32 : BLOCK_DEPTH_MIN), BLOCK_DEPTH_MAX);
+    int64_t depth_limit = MIN(MAX(BLOCK_FLOATS / cell.columns, BLOCK_DEPTH_MIN), BLOCK_DEPTH_MAX);
     block->depth = cell.depth <= depth_limit ? cell.depth : even_part(cell.depth, depth_limit, simd->lanes);
-    block->columns = MIN(even_part(cell.columns, MAX(floats * 5 / 4 / block->depth, panel), panel), cell.columns);
+    block->columns = MIN(even_part(cell.columns, MAX(BLOCK_FLOATS * 5 / 4 / block->depth, panel), panel), cell.columns);
     block->rows = block->depth == cell.depth ? cell.rows : even_part(cell.rows, BLOCK_STRIPS_MAX * simd->tile_rows, simd->tile_rows);
 
-    /* A strip that runs down the columns of memory takes a cache line for each few floats, and the lines may all compete
-     * for the same sets. If several tiles will read it, a copy is cheaper. */
-    if (gemm->a.column_stride != 1 && block->columns > panel && block->depth > 32)
-        plan.packed_rows = PACKED_STRIPS * simd->tile_rows;
+    plan.prefetches = (cell.rows + cell.depth) * cell.columns > 2 * (int64_t)BLOCK_FLOATS;
     return plan;
 }

@@ -10,7 +10,7 @@ struct cut {
 struct gemm_plan {
     struct cut grid;     /* how many cells; those that share the depth are summed afterwards */
     struct cut block;    /* how large */
-    int64_t packed_rows; /* of A at a time, or 0 if A is read where it lies */
+    bool prefetches; /* the operands are too large to be in the cache already */
 };
 
 struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm);

@@ -13,12 +13,22 @@ struct cpu {
     const struct simd *simd;
     struct pool *pool;
     int threads;
+    char *desks;
     double task_work_min; /* less is not worth waking a thread for */
 };
 
 static inline const struct cpu *cpu_of(const struct device *device)
 {
     return (const struct cpu *)device;
+}
+
+enum { DESK_BYTES = 2 * MIB };
+
+/* Scratch memory that is the same for a task in every kernel. It stays in that thread's cache, whereas the bytes of a
+ * workspace have often just been another's, and must first be fetched from there. */
+static inline char *cpu_desk(const struct cpu *cpu, int task)
+{
+    return cpu->desks + (size_t)task * DESK_BYTES;
 }
 
 /* Work is counted in multiply-adds. Streaming one element through memory costs about this many. */
@@ -44,6 +54,13 @@ static inline bool range_next(struct range *part, int64_t end, int64_t size)
 {
     *part = (struct range){ part->end, MIN(part->end + size, end) };
     return part->first < end;
+}
+
+/* Where range_next() will move `part`, which is empty at the end. */
+static inline struct range range_after(struct range part, int64_t end)
+{
+    range_next(&part, end, range_length(part));
+    return part;
 }
 
 /* Share `part` of `count` things cut into `parts` at multiples of `unit`. */
@@ -75,19 +92,17 @@ static inline int64_t even_part(int64_t count, int64_t limit, int64_t unit)
     return round_up(divide_up(count, divide_up(count, limit)), unit);
 }
 
-enum { FLOATS_PER_LINE = TENSOR_ALIGNMENT / sizeof(float) };
-
 /* Rows this far apart do not compete for the same sets of a cache. */
 static inline int64_t odd_lines(int64_t floats)
 {
     return (divide_up(floats, FLOATS_PER_LINE) | 1) * FLOATS_PER_LINE;
 }
 
-static inline void prefetch_floats(const float *data, int64_t count)
+/* Some samples, of `each` floats, of a batch that may be NULL. */
+static inline void ahead_add_samples(struct ahead *ahead, const float *batch, int64_t each, struct range samples)
 {
-    for (int64_t i = 0; i < count; i += FLOATS_PER_LINE)
-        __builtin_prefetch(data + i, 0, 2);
-    __asm__ volatile(""); /* GCC drops the calls to a function that does nothing but prefetch */
+    if (batch)
+        ahead_add(ahead, (struct region){ batch + samples.first * each, 1, range_length(samples) * each, 0 });
 }
 
 static inline float *floats_at(const struct tensor *tensor, int64_t at)

@@ -18,30 +18,30 @@
 #include "base/clock.h"
 #include "simd/simd.h"
 
+#define YIELD_SECONDS 15e-6
 #define SPIN_SECONDS 100e-6
 enum { CACHE_LINE = 64, SPINS_PER_LOOK_AT_CLOCK = 64 };
 
 /* A word on which one thread can wait. */
 struct signal {
-    alignas(CACHE_LINE) atomic_int value;
+    atomic_int value;
     atomic_bool sleeping;
 };
 
 enum offer { OFFER_NONE, OFFER_TASK, OFFER_QUIT };
 
+/* All that passes between the caller and a worker is in one cache line, for each line may take 200 ns to cross. */
 struct worker {
-    struct signal offer;
-    struct pool *pool;
-    int number;
+    alignas(CACHE_LINE) struct signal offer;
+    struct signal busy; /* 1 until the offered task is done */
+    pool_task *task;
+    const void *context;
+    int number, tasks;
     pthread_t thread;
 };
 
 struct pool {
-    struct signal busy; /* 1 until the last offered task is done */
-    atomic_int unfinished;
-    pool_task *task;
-    const void *context;
-    int tasks, threads;
+    int threads;
     struct worker workers[]; /* the first is the caller, and is not used */
 };
 
@@ -54,15 +54,15 @@ static void relax(void)
 #endif
 }
 
-/* A thread that is `idle` offers its core between spins, since nobody needs it to keep it. */
+/* A thread that is `idle` soon offers its core between spins, since nobody needs it to keep it. */
 static void wait_while(struct signal *signal, int value, bool idle)
 {
-    for (double deadline = clock_seconds() + SPIN_SECONDS; clock_seconds() < deadline;) {
+    for (double start = clock_seconds(), waited = 0; waited < SPIN_SECONDS; waited = clock_seconds() - start) {
+        if (idle && waited > YIELD_SECONDS)
+            sched_yield();
         for (int i = 0; i < SPINS_PER_LOOK_AT_CLOCK; i++, relax())
             if (signal->value != value)
                 return;
-        if (idle)
-            sched_yield();
     }
     /* Both sides write their word before they read the other's, so at least one of them sees the other. */
     signal->sleeping = true;
@@ -80,13 +80,11 @@ static void announce(struct signal *signal, int value)
 
 static void run_if_offered(struct worker *worker)
 {
-    struct pool *pool = worker->pool;
     int expected = OFFER_TASK;
     if (!atomic_compare_exchange_strong(&worker->offer.value, &expected, OFFER_NONE))
         return;
-    pool->task(pool->context, worker->number, pool->tasks);
-    if (--pool->unfinished == 0)
-        announce(&pool->busy, 0);
+    worker->task(worker->context, worker->number, worker->tasks);
+    announce(&worker->busy, 0);
 }
 
 static void *work(void *argument)
@@ -102,22 +100,21 @@ static void *work(void *argument)
 
 void pool_run(struct pool *pool, int tasks, pool_task *task, const void *context)
 {
-    if (tasks == 1) {
-        task(context, 0, 1);
-        return;
+    struct worker *const first = pool->workers + 1, *const end = pool->workers + tasks;
+    for (struct worker *worker = first; worker < end; worker++) {
+        worker->task = task;
+        worker->context = context;
+        worker->tasks = tasks;
+        atomic_store_explicit(&worker->busy.value, 1, memory_order_relaxed);
+        announce(&worker->offer, OFFER_TASK);
     }
-    pool->task = task;
-    pool->context = context;
-    pool->tasks = tasks;
-    atomic_store_explicit(&pool->unfinished, tasks - 1, memory_order_relaxed);
-    atomic_store_explicit(&pool->busy.value, 1, memory_order_relaxed);
-    for (int i = 1; i < tasks; i++)
-        announce(&pool->workers[i].offer, OFFER_TASK);
     task(context, 0, tasks);
-    for (int i = 1; i < tasks && pool->busy.value; i++)
-        run_if_offered(&pool->workers[i]);
-    while (pool->busy.value)
-        wait_while(&pool->busy, 1, false);
+    for (struct worker *worker = first; worker < end; worker++)
+        if (worker->offer.value == OFFER_TASK)
+            run_if_offered(worker);
+    for (struct worker *worker = first; worker < end; worker++)
+        while (worker->busy.value)
+            wait_while(&worker->busy, 1, false);
 }
 
 static int start_workers(struct pool *pool, int threads)
@@ -128,7 +125,6 @@ static int start_workers(struct pool *pool, int threads)
     int failure = 0;
     for (pool->threads = 1; pool->threads < threads; pool->threads++) {
         struct worker *worker = &pool->workers[pool->threads];
-        worker->pool = pool;
         worker->number = pool->threads;
         failure = pthread_create(&worker->thread, NULL, work, worker);
         if (failure)

@@ -116,12 +116,6 @@ void tail_apply(const struct tail *tail, int64_t at, const float *from, int64_t 
                                MIN(PIECE, count - done));
 }
 
-void tail_prefetch(const struct tail *tail, int64_t at, int64_t count)
-{
-    for (int i = 0; i < tail->n_touched; i++)
-        prefetch_floats(tail->touched[i] + at, count);
-}
-
 struct sum_job {
     const struct tail *tail;
     const struct partials *partials;

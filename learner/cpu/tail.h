@@ -35,7 +35,6 @@ static inline struct tail tail_into(const struct cpu *cpu, const struct tensor *
 
 /* Takes `count` elements, of which from[0] is number `at` in its tensor. From any thread, but each element once. */
 void tail_apply(const struct tail *tail, int64_t at, const float *from, int64_t count);
-void tail_prefetch(const struct tail *tail, int64_t at, int64_t count);
 
 /* What each of `count` tasks has summed by itself. */
 struct partials {

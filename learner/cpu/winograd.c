@@ -118,9 +118,15 @@ void winograd_transform(const struct winograd *winograd, enum transform transfor
     }
 }
 
+int64_t winograd_work(const struct winograd *winograd, int64_t images)
+{
+    const struct conv_sizes *n = &winograd->n;
+    return images * winograd->squares * WINOGRAD_PLANES * n->channels * divide_up(n->filters, winograd->simd->lanes);
+}
+
 /* Each plane of outputs takes the place of the plane of inputs before it, which is still in the nearest cache. */
 void winograd_convolve(const struct winograd *winograd, float *scratch, float *y, const float *x, const float *bias,
-                       int64_t images)
+                       int64_t images, struct ahead *ahead)
 {
     const struct planes in = winograd_planes(winograd, scratch + winograd->plane_floats, winograd->n.channels);
     const struct planes out = winograd_planes(winograd, scratch, winograd->n.filters);
@@ -132,6 +138,7 @@ void winograd_convolve(const struct winograd *winograd, float *scratch, float *y
                 .a = in.data + plane * in.plane_stride, .a_rows = { in.row_stride }, .a_steps = { 1 },
                 .b = weights_at(winograd, plane),
                 .c = out.data + plane * out.plane_stride, .c_rows = { out.row_stride },
+.ahead = ahead,
             });
         winograd_transform(winograd, POINTS_TO_OUTPUTS, out, y, bias, chunk);
     }

@@ -32,7 +32,9 @@ struct winograd winograd_new(const struct simd *simd, struct carver *carver, con
 void winograd_set_weights(const struct cpu *cpu, const struct winograd *winograd, const float *w, bool reversed);
 /* `scratch` holds WINOGRAD_PLANES + 1 planes, and `bias` may be NULL. */
 void winograd_convolve(const struct winograd *winograd, float *scratch, float *y, const float *x, const float *bias,
-                       int64_t images);
+                       int64_t images, struct ahead *ahead);
+/* Its multiply-adds of vectors. */
+int64_t winograd_work(const struct winograd *winograd, int64_t images);
 
 /* Planes at `data` for a chunk with so many channels. */
 struct planes winograd_planes(const struct winograd *winograd, float *data, int64_t channels);

@@ -63,15 +63,3 @@ static void pack(struct panels to, struct matrix from, int64_t depth, int64_t co
         transpose(to.data, to.row_stride, from.data + column * from.column_stride, from.column_stride,
                   MIN(to.width, columns - column), depth);
 }
-
-static void pack_strips(float *to, struct matrix from, int64_t rows, int64_t depth)
-{
-    for (int64_t k = 0; k < depth; k++, to += TILE_ROWS) {
-        const float *column = from.data + k * from.column_stride;
-        int64_t row = 0;
-        for (; row + TILE_ROWS <= rows; row += TILE_ROWS)
-            memcpy(to + row * depth, column + row, TILE_ROWS * sizeof *to);
-        for (int64_t i = 0; row + i < rows; i++)
-            to[row * depth + i] = column[row + i];
-    }
-}

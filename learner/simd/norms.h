@@ -4,20 +4,37 @@
 #include "simd/maps.h"
 #include "simd/rows.h"
 
-static float softmax(float *to, const float *from, float scale, float *highest, int64_t count)
+INLINE float row_highest(const float *from, int64_t count)
 {
-    vec tops = from[0] - (vec){ 0 }, sums = { 0 };
+    vec tops = from[0] - (vec){ 0 };
     for (int64_t i = 0; i < count; i += LANES)
         tops = pick(lanes_within(count - i), larger(load_up_to(from + i, count - i), tops), tops);
-    const float top = *highest = highest_of_lanes(tops);
-    for (int64_t i = 0; i < count; i += LANES) {
-        vec power = keep(lanes_within(count - i), exponential((load_up_to(from + i, count - i) - top) * scale));
-        store_up_to(to + i, power, count - i);
+    return highest_of_lanes(tops);
+}
+
+/* Gives their sum. */
+INLINE float row_powers(float *to, int64_t width, const float *from, float highest, float scale, int64_t count)
+{
+    vec sums = { 0 };
+    int64_t i = 0;
+    for (; i < count; i += LANES) {
+        vec power = keep(lanes_within(count - i), exponential((load_up_to(from + i, count - i) - highest) * scale));
+        store_up_to(to + i, power, width - i);
         sums += power;
     }
-    float sum = sum_of_lanes(sums);
-    row_scale(to, to, 1 / sum, count);
-    return sum;
+    for (; i < width; i += LANES)
+        store_up_to(to + i, (vec){ 0 }, width - i);
+    return sum_of_lanes(sums);
+}
+
+static void softmax(struct softmax *s)
+{
+    for (int i = 0; i < s->rows; i++)
+        s->highest[i] = row_highest(s->from + i * s->from_stride, s->count + i * s->growth);
+    for (int i = 0; i < s->rows; i++)
+        s->sums[i] = row_powers(s->to + i * s->width, s->width, s->from + i * s->from_stride, s->highest[i], s->scale, s->count + i * s->growth);
+    for (int i = 0; i < s->rows; i++)
+        row_scale(s->to + i * s->width, s->to + i * s->width, 1 / s->sums[i], MIN(round_up(s->count + i * s->growth, LANES), s->width));
 }
 
 static void softmax_gradient(float *gradient, const float *weights, float scale, int64_t count)
@@ -69,11 +86,6 @@ static void layer_norm_input_gradient(float *dx, const float *dy, const struct n
         vec weighted = load_up_to(dy + i, left) * load_up_to(r.weight + i, left);
         store_up_to(dx + i, scale * (weighted - offset - slope * normalised(&r, mean, scale, i)), left);
     }
-}
-
-INLINE void accumulate(float *to, vec v, int64_t left)
-{
-    store_up_to(to, load_up_to(to, left) + v, left);
 }
 
 static void layer_norm_weight_gradient(float *dweight, float *dbias, const float *dy, const struct norm_row *row)

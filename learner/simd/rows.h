@@ -8,13 +8,17 @@
 static void row_add_rows(float *to, const float *from, int64_t stride, int64_t rows, int64_t count)
 {
     enum { ROWS_AT_ONCE = 8 };
-    for (int64_t first = 0; first < rows; first += ROWS_AT_ONCE)
+    for (; rows >= ROWS_AT_ONCE; rows -= ROWS_AT_ONCE, from += ROWS_AT_ONCE * stride)
         for (int64_t i = 0; i < count; i += LANES) {
-            vec sum = { 0 };
-            for (int64_t row = first; row < MIN(first + ROWS_AT_ONCE, rows); row++)
+            vec sum = load_up_to(from + i, count - i);
+            UNROLLED
+            for (int row = 1; row < ROWS_AT_ONCE; row++)
                 sum += load_up_to(from + row * stride + i, count - i);
-            store_up_to(to + i, sum + load_up_to(to + i, count - i), count - i);
+            accumulate(to + i, sum, count - i);
         }
+    for (; rows > 0; rows--, from += stride)
+        for (int64_t i = 0; i < count; i += LANES)
+            accumulate(to + i, load_up_to(from + i, count - i), count - i);
 }
 
 static void row_scale(float *to, const float *from, float scale, int64_t count)

@@ -2,7 +2,7 @@
  * the headers that table.h includes, and compiled for each instruction set. None of them allocates or uses threads. */
 #pragma once
 
-#include "graph/tensor.h"
+#include "simd/ahead.h"
 
 enum {
     SPARSE_VECTORS_MAX = 12,
@@ -39,6 +39,7 @@ struct product {
     struct axis c_rows; /* if `add` is set, the rows may overlap */
     const float *bias;  /* or NULL */
     bool add;
+    struct ahead *ahead; /* or NULL */
 };
 
 /* A square of cells, each a row of floats, of which only some need exist: the others read as zero, and are not
@@ -77,6 +78,19 @@ enum map {
 /* (x - mean) * slope + offset, and dy * gain, with other factors for each element. */
 struct affine {
     float *mean, *slope, *offset, *gain;
+};
+
+enum { SOFTMAX_ROWS_MAX = 8 };
+
+/* to = softmax(scale * from), for a few rows at once, since each is a long chain of results that wait for each other. */
+struct softmax {
+    const float *from;
+    float *to;
+    int64_t from_stride, width; /* the second is the length of the rows of `to` */
+    int rows;
+    int64_t count, growth; /* row i has count + i * growth elements, and the rest of its width becomes zero */
+    float scale;
+    float highest[SOFTMAX_ROWS_MAX], sums[SOFTMAX_ROWS_MAX]; /* results: what was taken from a row, and its divisor */
 };
 
 /* One row of a layer norm. */
@@ -134,8 +148,6 @@ struct simd {
      * `a_steps` must be a list. */
     void (*multiply_lanewise)(const struct product *product);
     void (*pack)(struct panels to, struct matrix from, int64_t depth, int64_t columns);
-    /* Copies a matrix whose row_stride is 1 as strips of tile_rows rows, each a column after the other. */
-    void (*pack_strips)(float *to, struct matrix from, int64_t rows, int64_t depth);
     /* `rows` and `columns` are those of `from`. */
     void (*transpose)(float *to, int64_t to_stride, const float *from, int64_t from_stride, int64_t rows,
                       int64_t columns);
@@ -159,9 +171,8 @@ struct simd {
     void (*adam)(float *parameter, float *mean, float *variance, const float *gradient, const struct adam_step *step,
                  int64_t count);
 
-    /* to = softmax(scale * from). Gives the divisor, and the highest of `from`, which was first taken from all. */
-    float (*softmax)(float *to, const float *from, float scale, float *highest, int64_t count);
-    /* Turns the gradient of that `to` into the gradient of `from`. */
+    void (*softmax)(struct softmax *softmax);
+    /* Turns the gradient of a row of `to` into that of `from`. */
     void (*softmax_gradient)(float *gradient, const float *weights, float scale, int64_t count);
 
     void (*layer_norm)(float *y, const struct norm_row *row, const float *bias, float epsilon);

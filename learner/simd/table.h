@@ -9,11 +9,13 @@
 #include "simd/tiles.h"
 #include "simd/transforms.h"
 
+_Static_assert(TILE_ROWS <= SOFTMAX_ROWS_MAX, "attention gives softmax a strip at a time");
+
 /* clang-format off */
 #define SIMD_TABLE(set_name) { \
     .name = (set_name), .lanes = LANES, .tile_rows = TILE_ROWS, .tile_vectors = TILE_VECTORS, \
     .multiply = multiply, .multiply_lanewise = multiply_lanewise, .sparse_add = sparse_add_any, \
-    .pack = pack, .pack_strips = pack_strips, .transpose = transpose, \
+    .pack = pack, .transpose = transpose, \
     .transform = { \
         [POINTS_FROM_INPUTS] = points_from_inputs, \
         [POINTS_FROM_WINDOW] = points_from_window,   [POINTS_TO_WINDOW] = points_to_window, \

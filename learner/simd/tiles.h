@@ -4,6 +4,7 @@
 
 #include "simd/vector.h"
 
+enum { STEPS_PER_FETCH = 64 };
 enum walk { WALK_BY_STRIDE, WALK_BY_LIST, WALK_LANEWISE };
 
 /* All but the first three are constants. */
@@ -14,28 +15,50 @@ struct tile {
     enum walk walk;
 };
 
-INLINE int64_t place_on(struct axis axis, int64_t i)
+/* Where the tile's rows are along `axis`. Those past the end of the product repeat its last. */
+INLINE void tile_places(int64_t places[TILE_ROWS], struct axis axis, const struct tile t, int64_t rows)
 {
-    return axis.list ? axis.list[i] : i * axis.stride;
+    if (axis.list) {
+        UNROLLED
+        for (int i = 0; i < t.height; i++)
+            places[i] = axis.list[t.row + MIN(i, rows - 1)];
+        return;
+    }
+    places[0] = t.row * axis.stride;
+    UNROLLED
+    for (int i = 1; i < t.height; i++)
+        places[i] = places[i - 1] + (i < rows ? axis.stride : 0);
 }
 
-INLINE void tile_store(const struct product *p, const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS])
+INLINE void tile_store_as(const struct product *p, const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS], int64_t rows,
+                          int64_t columns, bool add)
 {
-    const int64_t rows = p->rows - t.row, columns = p->columns - t.column;
-    const struct axis c_rows = p->c_rows;
-    const bool add = p->add;
+    int64_t places[TILE_ROWS];
     float *const c = p->c + t.column;
+    tile_places(places, p->c_rows, t, rows);
     UNROLLED
     for (int i = 0; i < t.height; i++) {
         if (i >= rows)
             break;
-        float *to = c + place_on(c_rows, t.row + i);
         UNROLLED
-        for (int j = 0; j < t.vectors; j++, to += LANES) {
+        for (int j = 0; j < t.vectors; j++) {
+            float *to = c + places[i] + j * LANES;
             int64_t left = j < t.vectors - 1 ? LANES : columns - j * LANES;
             store_up_to(to, add ? sums[i][j] + load_up_to(to, left) : sums[i][j], left);
         }
     }
+}
+
+/* A whole tile gets copies without a branch. */
+INLINE void tile_store(const struct product *p, const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS])
+{
+    const int64_t rows = p->rows - t.row, columns = p->columns - t.column;
+    if (t.height < TILE_ROWS || rows < t.height || columns < t.vectors * LANES)
+        tile_store_as(p, t, sums, rows, columns, p->add);
+    else if (p->add)
+        tile_store_as(p, t, sums, t.height, t.vectors * LANES, true);
+    else
+        tile_store_as(p, t, sums, t.height, t.vectors * LANES, false);
 }
 
 INLINE void tile_step(const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS], const float *a[TILE_ROWS], int64_t at,
@@ -53,11 +76,28 @@ INLINE void tile_step(const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS], co
     }
 }
 
+/* The loop needs nearly every integer register, and keeps them only if the compiler sees no way to share them. */
+INLINE void tile_steps(const struct product *p, const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS],
+                       const float *a[TILE_ROWS], int64_t first, int64_t end)
+{
+    const int64_t b_stride = p->b.row_stride, step = p->a_steps.stride, left = p->columns - t.column;
+    const float *b = t.b + first * b_stride;
+    UNROLLED
+    for (int i = 0; i < t.height; i++)
+        __asm__("" : "+r"(a[i]));
+    if (t.walk == WALK_BY_STRIDE)
+        for (int64_t at = first * step, stop = end * step; at < stop; at += step, b += b_stride)
+            tile_step(t, sums, a, at, b, left);
+    else
+        for (const int64_t *at = p->a_steps.list + first; at < p->a_steps.list + end; at++, b += b_stride)
+            tile_step(t, sums, a, *at, b, left);
+}
+
 INLINE void tile_run(const struct product *p, const struct tile t)
 {
     const int64_t left = p->columns - t.column;
     vec sums[TILE_ROWS][TILE_VECTORS];
-    const float *a[TILE_ROWS], *b = t.b;
+    const float *a[TILE_ROWS];
     UNROLLED
     for (int j = 0; j < t.vectors; j++) {
         vec start = p->bias ? load_up_to(p->bias + t.column + j * LANES, left - j * LANES) : (vec){ 0 };
@@ -65,11 +105,21 @@ INLINE void tile_run(const struct product *p, const struct tile t)
         for (int i = 0; i < t.height; i++)
             sums[i][j] = start;
     }
+    int64_t places[TILE_ROWS];
+    if (p->rows - t.row >= t.height)
+        tile_places(places, p->a_rows, t, t.height);
+    else
+        tile_places(places, p->a_rows, t, p->rows - t.row);
     UNROLLED
     for (int i = 0; i < t.height; i++)
-        a[i] = p->a + place_on(p->a_rows, MIN(t.row + i, p->rows - 1)) + (t.walk == WALK_LANEWISE ? t.column : 0);
-    for (int64_t k = 0; k < p->depth; k++, b += p->b.row_stride)
-        tile_step(t, sums, a, t.walk == WALK_BY_STRIDE ? k * p->a_steps.stride : p->a_steps.list[k], b, left);
+        a[i] = p->a + places[i] + (t.walk == WALK_LANEWISE ? t.column : 0);
+    for (int64_t k = 0; k < p->depth;) {
+        int64_t end = p->ahead && p->ahead->count > 0 ? MIN(k + STEPS_PER_FETCH, p->depth) : p->depth;
+        if (p->ahead)
+            ahead_fetch(p->ahead, (end - k) * t.height * t.vectors);
+        tile_steps(p, t, sums, a, k, end);
+        k = end;
+    }
     tile_store(p, t, sums);
 }
 
@@ -90,7 +140,7 @@ INLINE void multiply_by(const struct product *p, const enum walk walk)
     const float *b = p->b.data;
     for (int64_t column = 0; column < p->columns; column += p->b.width, b += p->b.panel_stride) {
         int64_t width = MIN(p->b.width, p->columns - column);
-        if (TILE_VECTORS > 2 && width > 2 * LANES)
+        if (width > (TILE_VECTORS - 1) * LANES)
             panel_run(p, column, b, TILE_VECTORS, walk);
         else if (width > LANES)
             panel_run(p, column, b, 2, walk);

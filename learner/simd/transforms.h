@@ -39,48 +39,62 @@ INLINE vec combine(const to_points m, const bool back, const int i, const vec *v
     return sum;
 }
 
-INLINE bool has_cell(const struct patch *patch, int i, int j)
+/* Keeps the compiler from working out the addresses of all the cells before a loop that may well run only once. */
+INLINE struct patch moved_by(const struct patch *patch, int64_t at)
 {
-    return (patch->rows >> i & 1) && (patch->columns >> j & 1);
+    struct patch moved = *patch;
+    __asm__ volatile("" : "+r"(moved.row_stride), "+r"(moved.column_stride), "+r"(moved.rows), "+r"(moved.columns));
+    moved.origin += at;
+    return moved;
 }
 
-INLINE float *cell_at(const struct patch *patch, int i, int j, int64_t at)
+INLINE bool has_cell(struct patch patch, int i, int j)
 {
-    return patch->data + (patch->origin + i * patch->row_stride + j * patch->column_stride + at);
+    return __builtin_expect(patch.rows & 1u << i, 1) && __builtin_expect(patch.columns & 1u << j, 1);
 }
 
-INLINE void transform_vector(const struct patch *to, const struct patch *from, vec bias, int64_t at, int64_t left,
+INLINE float *cell_at(struct patch patch, int i, int j)
+{
+    return patch.data + (patch.origin + i * patch.row_stride) + j * patch.column_stride;
+}
+
+INLINE void transform_vector(const struct patch *to, const struct patch *from, const float *bias, int64_t at, int64_t left,
                              const to_points m, const int size, const bool back)
 {
     const int in = back ? WINOGRAD_POINTS : size, out = back ? size : WINOGRAD_POINTS;
+    const struct patch source = moved_by(from, at);
     vec half[WINOGRAD_POINTS][WINOGRAD_POINTS];
     UNROLLED
     for (int i = 0; i < in; i++) {
         vec row[WINOGRAD_POINTS];
         UNROLLED
         for (int j = 0; j < in; j++)
-            row[j] = back || has_cell(from, i, j) ? load_up_to(cell_at(from, i, j, at), back ? LANES : left) : (vec){ 0 };
+            row[j] = back ? load(cell_at(source, i, j)) : has_cell(source, i, j) ? load_up_to(cell_at(source, i, j), left) : (vec){ 0 };
         UNROLLED
         for (int j = 0; j < out; j++)
             half[j][i] = combine(m, back, j, row, in);
     }
+    const struct patch target = moved_by(to, at);
+    const vec offset = back && bias ? load_up_to(bias + at, left) : (vec){ 0 };
     UNROLLED
     for (int j = 0; j < out; j++) {
         UNROLLED
         for (int i = 0; i < out; i++)
             if (!back)
-                store(cell_at(to, i, j, at), combine(m, back, i, half[j], in));
-            else if (has_cell(to, i, j))
-                store_up_to(cell_at(to, i, j, at), combine(m, back, i, half[j], in) + bias, left);
+                store(cell_at(target, i, j), combine(m, back, i, half[j], in));
+            else if (has_cell(target, i, j))
+                store_up_to(cell_at(target, i, j), combine(m, back, i, half[j], in) + offset, left);
     }
 }
 
 #define DEFINE_TRANSFORM(name, m, size, back) \
     static void name(const struct patch *to, const struct patch *from, const float *bias, int64_t count) \
     { \
-        const struct patch target = *to, source = *from; \
-        for (int64_t at = 0; at < count; at += LANES) \
-            transform_vector(&target, &source, bias ? load_up_to(bias + at, count - at) : (vec){ 0 }, at, count - at, m, size, back); \
+        int64_t at = 0; \
+        for (; at + LANES <= count; at += LANES) \
+            transform_vector(to, from, bias, at, LANES, m, size, back); \
+        if (at < count) \
+            transform_vector(to, from, bias, at, MIN(count - at, LANES - 1), m, size, back); \
     }
 
 DEFINE_TRANSFORM(points_from_inputs, of_inputs, WINOGRAD_POINTS, false)

@@ -56,6 +56,11 @@ INLINE void store_up_to(void *to, vec v, int64_t left)
         store_part(to, v, (int)left);
 }
 
+INLINE void accumulate(float *to, vec v, int64_t left)
+{
+    store_up_to(to, load_up_to(to, left) + v, left);
+}
+
 INLINE ivec lane_numbers(void)
 {
     static const int32_t numbers[SIMD_LANES_MAX] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
