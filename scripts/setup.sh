@@ -53,6 +53,11 @@ TEST_NEEDS=(
     "python3-requests python requests"
     "python3-yaml python yaml"
 )
+NEON_NEEDS=(
+    "gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc"
+    "libc6-dev-arm64-cross file /usr/aarch64-linux-gnu/include/stdio.h"
+    "qemu-user program qemu-aarch64"
+)
 
 # An ordinary user's PATH lacks the folder of Debian's runc.
 PATH=$PATH:/usr/sbin:/sbin

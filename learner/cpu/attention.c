@@ -17,7 +17,7 @@ struct head {
     float scale;
     struct panels packed[PART_COUNT]; /* a row for each position */
     struct panels across;             /* the keys or the values, a column for each position */
-    float *scores; /* a band of them, or of their gradients */
+    float *scores;                    /* a band of them, or of their gradients */
     int64_t in_qkv, in_y, in_weights; /* where the head starts */
     struct ahead *ahead;
 };
@@ -33,8 +33,9 @@ static struct head carve_head(const struct job *job, struct carver *carver)
 {
     const struct simd *simd = job->simd;
     const struct attention_attributes *n = job->call->stages[0].attributes;
-    struct head head = { simd, *n, n->heads * n->head_size, BAND_STRIPS * simd->tile_rows, odd_lines(n->length),
-                         .scale = 1 / sqrtf((float)n->head_size) };
+    struct head head = { simd, *n, .width = n->heads * n->head_size, .scale = 1 / sqrtf((float)n->head_size) };
+    head.band = BAND_STRIPS * simd->tile_rows;
+    head.stride = odd_lines(n->length);
     for (int i = 0; i < PART_COUNT; i++)
         head.packed[i] = carve_panels(carver, simd, n->length, n->head_size);
     head.across = carve_panels(carver, simd, n->head_size, n->length);
@@ -88,39 +89,55 @@ static void pack_across(const struct head *head, const float *from)
 static void compare(const struct head *head, struct range queries, float *to, const float *a, int64_t a_stride)
 {
     head->simd->multiply(&(struct product){
-        range_length(queries), keys_before(head, queries.end), head->n.head_size,
-        .a = a + queries.first * a_stride, .a_rows = { a_stride }, .a_steps = { 1 },
+        .rows = range_length(queries),
+        .columns = keys_before(head, queries.end),
+        .depth = head->n.head_size,
+        .a = a + queries.first * a_stride,
+        .a_rows = { a_stride },
+        .a_steps = { 1 },
         .b = head->across,
-        .c = to, .c_rows = { head->stride },
+        .c = to,
+        .c_rows = { head->stride },
         .ahead = head->ahead,
     });
 }
 
 /* For each query, the sum of the keys' rows of `part`, each times the query's factor for it. */
-static void mix(const struct head *head, struct range queries, float *to, int64_t to_stride, const float *factors, int64_t stride,
-                enum part part)
+static void mix(const struct head *head, struct range queries, float *to, int64_t to_stride, const float *factors,
+                int64_t stride, enum part part)
 {
     head->simd->multiply(&(struct product){
-        range_length(queries), head->n.head_size, keys_before(head, queries.end),
-        .a = factors, .a_rows = { stride }, .a_steps = { 1 },
+        .rows = range_length(queries),
+        .columns = head->n.head_size,
+        .depth = keys_before(head, queries.end),
+        .a = factors,
+        .a_rows = { stride },
+        .a_steps = { 1 },
         .b = head->packed[part],
-        .c = to + queries.first * to_stride, .c_rows = { to_stride },
+        .c = to + queries.first * to_stride,
+        .c_rows = { to_stride },
         .ahead = head->ahead,
     });
 }
 
 /* The transpose of mix() for a whole band: each key gains the queries' rows of `part`. */
-static void spread(const struct head *head, struct range band, float *to, const float *factors, int64_t stride, enum part part)
+static void spread(const struct head *head, struct range band, float *to, const float *factors, int64_t stride,
+                   enum part part)
 {
     for (int64_t key = 0, keys = keys_before(head, band.end); key < keys; key += head->simd->tile_rows) {
         int64_t query = head->n.causal ? MAX(key, band.first) : band.first;
         struct panels rows = head->packed[part];
         rows.data += query * rows.row_stride;
         head->simd->multiply(&(struct product){
-            MIN(head->simd->tile_rows, keys - key), head->n.head_size, band.end - query,
-            .a = factors + (query - band.first) * stride + key, .a_rows = { 1 }, .a_steps = { stride },
+            .rows = MIN(head->simd->tile_rows, keys - key),
+            .columns = head->n.head_size,
+            .depth = band.end - query,
+            .a = factors + (query - band.first) * stride + key,
+            .a_rows = { 1 },
+            .a_steps = { stride },
             .b = rows,
-            .c = to + key * 3 * head->width, .c_rows = { 3 * head->width },
+            .c = to + key * 3 * head->width,
+            .c_rows = { 3 * head->width },
             .add = band.first > 0 && key < keys_before(head, band.first),
             .ahead = head->ahead,
         });
@@ -128,16 +145,19 @@ static void spread(const struct head *head, struct range band, float *to, const 
 }
 
 /* Moves to a head, and has the operands of the next fetched during its `products`. */
-static void begin(struct head *head, struct range heads, const float *qkv, const float *y, const float *weights, int products)
+static void begin(struct head *head, struct range heads, const float *qkv, const float *y, const float *weights,
+                  int products)
 {
     const struct attention_attributes *n = &head->n;
     *head->ahead = (struct ahead){ 0 };
     if (range_length(heads) > 1) {
         move_to(head, heads.first + 1);
-        ahead_add(head->ahead, (struct region){ weights + head->in_weights, 1, MIN(n->length, 2 * head->band) * n->length, 0 });
+        ahead_add(head->ahead,
+                  (struct region){ weights + head->in_weights, 1, MIN(n->length, 2 * head->band) * n->length, 0 });
         ahead_add(head->ahead, (struct region){ y + head->in_y, n->length, n->head_size, head->width });
         ahead_add(head->ahead, (struct region){ qkv + head->in_qkv, 3 * n->length, n->head_size, head->width });
-        ahead_spread(head->ahead, products * n->length * keys_before(head, n->length / 2) * n->head_size / head->simd->lanes);
+        ahead_spread(head->ahead,
+                     products * n->length * keys_before(head, n->length / 2) * n->head_size / head->simd->lanes);
     }
     move_to(head, heads.first);
 }
@@ -146,8 +166,9 @@ static void attend(const struct head *head, const struct operands *o, struct ran
 {
     float *weights = floats_at(&o->out[1], head->in_weights + strip.first * head->n.length);
     compare(head, strip, head->scores, floats_at(&o->in[0], head->in_qkv), 3 * head->width);
-    head->simd->softmax(&(struct softmax){ head->scores, weights, head->stride, head->n.length, (int)range_length(strip),
-        keys_before(head, strip.first + 1), .growth = head->n.causal, .scale = head->scale });
+    head->simd->softmax(&(struct softmax){ head->scores, weights, head->stride, head->n.length,
+                                           (int)range_length(strip), keys_before(head, strip.first + 1),
+                                           .growth = head->n.causal, .scale = head->scale });
     mix(head, strip, floats_at(&o->out[0], head->in_y), head->width, weights, head->n.length, VALUES);
 }
 
@@ -183,7 +204,8 @@ static void derive_band(const struct head *head, const struct operands *o, struc
         float *dscores = head->scores + (strip.first - band.first) * head->stride;
         compare(head, strip, dscores, floats_at(&o->in[0], head->in_y), head->width);
         for (int64_t i = 0; i < range_length(strip); i++)
-            head->simd->softmax_gradient(dscores + i * head->stride, weights + (strip.first + i) * length, head->scale, keys_before(head, strip.end));
+            head->simd->softmax_gradient(dscores + i * head->stride, weights + (strip.first + i) * length, head->scale,
+                                         keys_before(head, strip.end));
         mix(head, strip, dqkv, 3 * head->width, dscores, head->stride, KEYS);
     }
     spread(head, band, dqkv + KEYS * head->width, head->scores, head->stride, QUERIES);

@@ -4,7 +4,8 @@
 
 int conv_tasks(const struct cpu *cpu, const struct conv_sizes *n)
 {
-    double outputs = (double)(n->images * n->out_height * n->out_width) * (double)round_up(n->filters, cpu->simd->lanes);
+    double outputs =
+        (double)(n->images * n->out_height * n->out_width) * (double)round_up(n->filters, cpu->simd->lanes);
     int64_t taps = n->size * n->size * n->channels / n->groups;
     return cpu_tasks(cpu, outputs * (double)(taps + WORK_PER_ELEMENT), n->images);
 }
@@ -16,7 +17,8 @@ static void fill_lists(const struct canvas *canvas)
     for (int64_t image = 0; image < canvas->stack; image++)
         for (int64_t row = 0; row < n->out_height; row++)
             for (int64_t column = 0; column < n->out_width; column++)
-                *window++ = image * canvas->image_floats + (row * canvas->row_stride + column * n->channels) * n->stride;
+                *window++ =
+                    image * canvas->image_floats + (row * canvas->row_stride + column * n->channels) * n->stride;
     for (int64_t row = 0; row < n->size; row++)
         for (int64_t column = 0; column < n->size; column++)
             for (int64_t channel = 0; channel < channels; channel++)

@@ -59,7 +59,8 @@ static void multiply_group(const struct job *job, struct product all, int64_t gr
     const struct panels weights = weights_of(job, group);
     all.a += group * (canvas->n.channels / canvas->n.groups);
     for (int64_t filter = 0; filter < canvas->filters; filter += weights.width)
-        for (struct range strip = { .end = band.first }; range_next(&strip, band.end, skips ? job->simd->tile_rows : CANVAS_BAND * 2);) {
+        for (struct range strip = { .end = band.first };
+             range_next(&strip, band.end, skips ? job->simd->tile_rows : CANVAS_BAND * 2);) {
             struct range taps = skips ? taps_that_matter(canvas, strip) : (struct range){ 0, canvas->taps };
             int64_t column = group * canvas->filters + filter;
             struct product part = all;
@@ -80,12 +81,17 @@ static void multiply_band(const struct job *job, float *to, const float *x, stru
 {
     const struct canvas *canvas = &job->canvas;
     struct product all = {
-        range_length(band), canvas->n.filters, canvas->taps,
-        .a = x, .a_rows.list = canvas->windows + band.first, .a_steps.list = canvas->places,
+        .rows = range_length(band),
+        .columns = canvas->n.filters,
+        .depth = canvas->taps,
+        .a = x,
+        .a_rows.list = canvas->windows + band.first,
+        .a_steps.list = canvas->places,
         .b = { job->conv->in[1].data, .row_stride = canvas->n.filters },
-        .c = to, .c_rows = { canvas->n.filters },
+        .c = to,
+        .c_rows = { canvas->n.filters },
         .bias = job->pool ? NULL : job->conv->in[2].data,
-.ahead = ahead,
+        .ahead = ahead,
     };
     if (canvas->depthwise)
         job->simd->multiply_lanewise(&all);
@@ -106,7 +112,8 @@ static void store_pooled(const struct job *job, const float *sums, int64_t image
     };
     int32_t *winners = job->pool->out[1].data;
     for (int64_t line = 0, at = first; line < dims[1]; line++, at += length)
-        job->simd->pool(job->tail.out + at, winners + at, sums + line * window.size * window.row_stride, &window, dims[2]);
+        job->simd->pool(job->tail.out + at, winners + at, sums + line * window.size * window.row_stride, &window,
+                        dims[2]);
     tail_apply(&job->tail, first, job->tail.out + first, dims[1] * length);
 }
 
@@ -133,7 +140,8 @@ static void convolve_share(const void *context, int task, struct range share)
     const float *x = job->conv->in[0].data;
     for (struct range images = { .end = share.first }; range_next(&images, share.end, canvas->stack);) {
         struct ahead ahead = { 0 };
-        ahead_add_samples(&ahead, x, tensor_count(&job->conv->in[0]) / canvas->n.images, range_after(images, share.end));
+        ahead_add_samples(&ahead, x, tensor_count(&job->conv->in[0]) / canvas->n.images,
+                          range_after(images, share.end));
         ahead_spread(&ahead, canvas_work(canvas, job->simd, images));
         convolve_stack(job, canvas_put(canvas, padded, x, images), job->sums + task * job->sums_stride, images, &ahead);
     }

@@ -23,7 +23,7 @@ struct conv_job {
     struct norm norm;
 
     struct partials dw, db;
-    float *made;       /* for each task, a stack of dy */
+    float *made; /* for each task, a stack of dy */
     int64_t made_stride;
     void *norm_memory, *own_memory;
 };

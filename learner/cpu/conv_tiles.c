@@ -25,10 +25,12 @@ static struct tiles plan(const struct conv_job *job, struct carver *carver)
 {
     struct tiles tiles = { job, .canvas = canvas_new(carver, &job->n, divide_up(job->n.images, job->tasks)) };
     const struct canvas *canvas = &tiles.canvas;
-    tiles.run_floats = job->wants_dx && !canvas->depthwise ? simd_panels_floats(job->simd, canvas->filters, canvas->run) : 0;
+    tiles.run_floats =
+        job->wants_dx && !canvas->depthwise ? simd_panels_floats(job->simd, canvas->filters, canvas->run) : 0;
     tiles.weights = CARVE(carver, job->n.groups * canvas->taps / canvas->run * tiles.run_floats, float);
     tiles.canvas_stride = odd_lines(canvas->floats);
-    tiles.task_floats = 2 * tiles.canvas_stride + odd_lines(simd_panels_floats(job->simd, CANVAS_BAND, canvas->filters));
+    tiles.task_floats =
+        2 * tiles.canvas_stride + odd_lines(simd_panels_floats(job->simd, CANVAS_BAND, canvas->filters));
     tiles.scratch = CARVE(carver, job->tasks * tiles.task_floats, float);
     return tiles;
 }
@@ -48,10 +50,15 @@ static struct panels weights_of(const struct tiles *tiles, int64_t group, int64_
 static struct product dw_product(const struct canvas *canvas, const struct band *band)
 {
     return (struct product){
-        canvas->taps, canvas->n.filters, band->pixels,
-        .a = band->x, .a_rows.list = canvas->places, .a_steps.list = band->windows,
+        .rows = canvas->taps,
+        .columns = canvas->n.filters,
+        .depth = band->pixels,
+        .a = band->x,
+        .a_rows.list = canvas->places,
+        .a_steps.list = band->windows,
         .b = { (float *)band->dy, .row_stride = canvas->n.filters },
-        .c = band->dw, .c_rows = { canvas->n.filters },
+        .c = band->dw,
+        .c_rows = { canvas->n.filters },
         .add = true,
         .ahead = band->ahead,
     };
@@ -60,9 +67,14 @@ static struct product dw_product(const struct canvas *canvas, const struct band 
 static struct product dx_product(const struct canvas *canvas, const struct band *band, int64_t tap)
 {
     return (struct product){
-        band->pixels, canvas->run, canvas->filters,
-        .a = band->dy, .a_rows = { canvas->n.filters }, .a_steps = { 1 },
-        .c = band->dx + canvas->places[tap], .c_rows.list = band->windows,
+        .rows = band->pixels,
+        .columns = canvas->run,
+        .depth = canvas->filters,
+        .a = band->dy,
+        .a_rows = { canvas->n.filters },
+        .a_steps = { 1 },
+        .c = band->dx + canvas->places[tap],
+        .c_rows.list = band->windows,
         .add = true,
         .ahead = band->ahead,
     };
@@ -129,8 +141,9 @@ static void derive_share(const void *context, int task, struct range share)
         band.x = canvas_put(canvas, x, job->x, images);
         band.dy = conv_take_dy(job, task, images);
         if (job->dx)
-            band.dx = memset(canvas->floats > 0 ? x + tiles->canvas_stride : job->dx + images.first * canvas->image_floats, 0,
-                             range_length(images) * canvas->image_floats * sizeof(float));
+            band.dx =
+                memset(canvas->floats > 0 ? x + tiles->canvas_stride : job->dx + images.first * canvas->image_floats, 0,
+                       range_length(images) * canvas->image_floats * sizeof(float));
         struct ahead ahead = conv_look_ahead(job, images, share, canvas_work(canvas, job->simd, images));
         band.ahead = &ahead;
         derive_stack(tiles, band, range_length(images) * canvas->pixels);
@@ -156,7 +169,8 @@ static void run(const struct conv_job *job)
     struct tiles tiles = plan(job, CARVER(job->own_memory));
     int64_t runs = job->n.groups * tiles.canvas.taps / tiles.canvas.run;
     if (tiles.run_floats > 0)
-        cpu_share(job->cpu, cpu_tasks(job->cpu, (double)(runs * tiles.run_floats) * WORK_PER_ELEMENT, runs), runs, 1, pack_share, &tiles);
+        cpu_share(job->cpu, cpu_tasks(job->cpu, (double)(runs * tiles.run_floats) * WORK_PER_ELEMENT, runs), runs, 1,
+                  pack_share, &tiles);
     cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &tiles);
 }
 

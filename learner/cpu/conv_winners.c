@@ -11,11 +11,11 @@ enum { SPARSE_VECTORS_MIN = 3 };
 struct winners {
     const struct conv_job *job;
     struct canvas canvas;
-    int64_t pooled;            /* pixels of dy */
+    int64_t pooled;             /* pixels of dy */
     int64_t run, filter_floats; /* of `weights` and a task's dw: a row of the window in whole vectors, and a filter */
-    float *weights;            /* with zeros after each run */
-    int32_t *corners;          /* for each pooled pixel, the first output pixel of its window */
-    int32_t *cells;            /* for each winner, its output pixel from there */
+    float *weights;             /* with zeros after each run */
+    int32_t *corners;           /* for each pooled pixel, the first output pixel of its window */
+    int32_t *cells;             /* for each winner, its output pixel from there */
     int64_t *filter_starts;
     char *scratch;
     size_t task_bytes;
@@ -56,9 +56,28 @@ static struct own carve_own(const struct winners *all, struct carver *carver)
     return own;
 }
 
+static void prepare(const struct winners *all)
+{
+    const struct conv_job *job = all->job;
+    int64_t width = job->n.out_width, dy_width = job->dy->shape.dims[2], filters = job->n.filters;
+    for (int64_t i = 0; i < all->pooled; i++)
+        all->corners[i] = (i / dy_width * width + i % dy_width) * job->pool;
+    for (int64_t i = 0; i < job->pool * job->pool; i++)
+        all->cells[i] = i / job->pool * width + i % job->pool;
+    for (int64_t filter = 0; filter < filters; filter++)
+        all->filter_starts[filter] = filter * all->filter_floats;
+    if (!all->weights || !job->dx)
+        return;
+    memset(all->weights, 0, filters * all->filter_floats * sizeof(float));
+    for (int64_t row = 0; row < job->n.size; row++)
+        job->simd->transpose(all->weights + row * all->run, all->filter_floats,
+                             job->w + row * all->canvas.run * filters, filters, all->canvas.run, filters);
+}
+
 static struct winners plan(const struct conv_job *job, struct carver *carver)
 {
-    struct winners all = { job, canvas_new(carver, &job->n, 1), .pooled = job->dy->shape.dims[1] * job->dy->shape.dims[2] };
+    struct winners all = { job, canvas_new(carver, &job->n, 1),
+                           .pooled = job->dy->shape.dims[1] * job->dy->shape.dims[2] };
     all.canvas.floats = all.canvas.image_floats + job->simd->lanes; /* a run is read and written in whole vectors */
     all.run = round_up(all.canvas.run, job->simd->lanes);
     all.filter_floats = job->n.size * all.run;
@@ -70,29 +89,14 @@ static struct winners plan(const struct conv_job *job, struct carver *carver)
     carve_own(&all, &one_task);
     all.task_bytes = one_task.used;
     all.scratch = CARVE(carver, job->tasks * all.task_bytes, char);
+    if (carver->base)
+        prepare(&all);
     return all;
 }
 
 static int64_t measure(const struct conv_job *job, struct carver *carver)
 {
     return plan(job, carver).canvas.stack;
-}
-
-static void prepare(const struct winners *all)
-{
-    const struct conv_job *job = all->job;
-    int64_t width = job->n.out_width, dy_width = job->dy->shape.dims[2], filters = job->n.filters;
-    for (int64_t i = 0; i < all->pooled; i++)
-        all->corners[i] = (i / dy_width * width + i % dy_width) * job->pool;
-    for (int64_t i = 0; i < job->pool * job->pool; i++)
-        all->cells[i] = i / job->pool * width + i % job->pool;
-    for (int64_t filter = 0; filter < filters; filter++)
-        all->filter_starts[filter] = filter * all->filter_floats;
-    if (!job->dx)
-        return;
-    memset(all->weights, 0, filters * all->filter_floats * sizeof(float));
-    for (int64_t row = 0; row < job->n.size; row++)
-        job->simd->transpose(all->weights + row * all->run, all->filter_floats, job->w + row * all->canvas.run * filters, filters, all->canvas.run, filters);
 }
 
 /* Lists are built without a branch, which could not be predicted: a zero is written too, but is not counted. */
@@ -133,8 +137,8 @@ static void add_lists(const struct winners *all, const struct sparse *lists, flo
     for (int64_t row = 0; row < all->canvas.n.size; row++)
         for (int i = 0; i < pieces; i++) {
             struct range piece = range_share(all->run, lanes, i, pieces);
-            all->job->simd->sparse_add(to + row * to_stride + piece.first, from + row * from_stride + piece.first, lists,
-                                  (int)((piece.end - piece.first) / lanes));
+            all->job->simd->sparse_add(to + row * to_stride + piece.first, from + row * from_stride + piece.first,
+                                       lists, (int)((piece.end - piece.first) / lanes));
         }
 }
 
@@ -164,13 +168,13 @@ static void derive_share(const void *context, int task, struct range images)
     for (int64_t image = images.first; image < images.end; image++)
         derive_image(all, &own, task, (struct range){ image, image + 1 });
     for (int64_t row = 0; row < job->n.size; row++)
-        job->simd->transpose(partial_of(job->dw, task) + row * run * filters, filters, own.dw + row * all->run, all->filter_floats, filters, run);
+        job->simd->transpose(partial_of(job->dw, task) + row * run * filters, filters, own.dw + row * all->run,
+                             all->filter_floats, filters, run);
 }
 
 static void run(const struct conv_job *job)
 {
     struct winners all = plan(job, CARVER(job->own_memory));
-    prepare(&all);
     cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &all);
 }
 

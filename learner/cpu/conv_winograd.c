@@ -49,7 +49,8 @@ static void convolve_share(const void *context, int task, struct range share)
         ahead_add_samples(&ahead, job->tail.out, each, images);
         ahead_spread(&ahead, winograd_work(&job->winograd, range_length(images)));
         winograd_convolve(&job->winograd, job->scratch + task * job->task_floats, y,
-                          floats_at(&job->conv->in[0], images.first * input_floats(n)), job->conv->in[2].data, range_length(images), &ahead);
+                          floats_at(&job->conv->in[0], images.first * input_floats(n)), job->conv->in[2].data,
+                          range_length(images), &ahead);
         tail_apply(&job->tail, images.first * each, y, range_length(images) * each);
     }
 }
@@ -78,14 +79,22 @@ struct backward {
     int64_t dw_floats, task_floats;
 };
 
+static struct conv_sizes reverse(const struct conv_sizes n)
+{
+    struct conv_sizes back = n;
+    back.height = n.out_height, back.out_height = n.height;
+    back.width = n.out_width, back.out_width = n.width;
+    back.channels = n.filters, back.filters = n.channels;
+    back.padding = n.size - 1 - n.padding;
+    return back;
+}
+
 static struct backward plan_backward(const struct conv_job *job, struct carver *carver)
 {
     const struct conv_sizes *n = &job->n;
-    const struct conv_sizes reversed = {
-        n->images, n->out_height, n->out_width, n->filters, n->height, n->width, n->channels,
-        .size = n->size, .stride = 1, .padding = n->size - 1 - n->padding, .groups = 1,
-    };
-    struct backward it = { job, winograd_new(job->simd, NULL, n), .back = winograd_new(job->simd, job->wants_dx ? carver : NULL, &reversed) };
+    const struct conv_sizes reversed = reverse(*n);
+    struct backward it = { job, winograd_new(job->simd, NULL, n),
+                           .back = winograd_new(job->simd, job->wants_dx ? carver : NULL, &reversed) };
     it.dw_floats = odd_lines(n->channels * n->filters);
     it.task_floats = WINOGRAD_PLANES * (it.dw_floats + 2 * it.forth.plane_floats);
     it.scratch = CARVE(carver, job->tasks * it.task_floats, float);
@@ -97,7 +106,8 @@ static int64_t measure(const struct conv_job *job, struct carver *carver)
     return plan_backward(job, carver).forth.stack;
 }
 
-static void add_dw(const struct backward *it, float *dw, const float *x, const float *dy, int64_t images, bool first, struct ahead *ahead)
+static void add_dw(const struct backward *it, float *dw, const float *x, const float *dy, int64_t images, bool first,
+                   struct ahead *ahead)
 {
     const struct winograd *forth = &it->forth;
     const struct planes in = winograd_planes(forth, dw + WINOGRAD_PLANES * it->dw_floats, forth->n.channels);
@@ -108,12 +118,17 @@ static void add_dw(const struct backward *it, float *dw, const float *x, const f
         winograd_transform(forth, POINTS_FROM_OUTPUTS, out, dy, NULL, chunk);
         for (int64_t plane = 0; plane < WINOGRAD_PLANES; plane++)
             forth->simd->multiply(&(struct product){
-                forth->n.channels, forth->n.filters, range_length(chunk),
-                .a = in.data + plane * in.plane_stride, .a_rows = { 1 }, .a_steps = { in.row_stride },
+                .rows = forth->n.channels,
+                .columns = forth->n.filters,
+                .depth = range_length(chunk),
+                .a = in.data + plane * in.plane_stride,
+                .a_rows = { 1 },
+                .a_steps = { in.row_stride },
                 .b = { out.data + plane * out.plane_stride, width, out.row_stride, width },
-                .c = dw + plane * it->dw_floats, .c_rows = { forth->n.filters },
+                .c = dw + plane * it->dw_floats,
+                .c_rows = { forth->n.filters },
                 .add = !first,
-.ahead = ahead,
+                .ahead = ahead,
             });
     }
 }
@@ -129,7 +144,8 @@ static void derive_share(const void *context, int task, struct range share)
         struct ahead ahead = conv_look_ahead(job, images, share, winograd_work(&it->forth, range_length(images)));
         add_dw(it, dw, job->x + at, dy, range_length(images), images.first == share.first, &ahead);
         if (job->dx)
-            winograd_convolve(&it->back, dw + WINOGRAD_PLANES * it->dw_floats, job->dx + at, dy, NULL, range_length(images), &ahead);
+            winograd_convolve(&it->back, dw + WINOGRAD_PLANES * it->dw_floats, job->dx + at, dy, NULL,
+                              range_length(images), &ahead);
     }
     int64_t count = job->n.channels * job->n.filters;
     struct patch window = planes_patch(partial_of(job->dw, task), count, WINOGRAD_WINDOW);

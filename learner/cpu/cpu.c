@@ -7,7 +7,8 @@
 #include "device/host.h"
 
 #define KERNEL(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace, NULL })
-#define WINOGRAD(...) (&(const struct kernel){ { __VA_ARGS__ }, cpu_winograd, cpu_winograd_workspace, cpu_winograd_accepts })
+#define WINOGRAD(...) \
+    (&(const struct kernel){ { __VA_ARGS__ }, cpu_winograd, cpu_winograd_workspace, cpu_winograd_accepts })
 
 /* Of two that match the same chain, the first is used. The ops not named here touch a few numbers a sample, and run as
  * their reference loops. */

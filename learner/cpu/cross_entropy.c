@@ -16,7 +16,8 @@ struct job {
 
 static struct job plan(const struct cpu *cpu, const struct tensor *from, const struct tensor *labels, float *to)
 {
-    struct job job = { cpu->simd, labels->data, tensor_count(labels), shape_last(&from->shape), .from = from->data, .to = to };
+    struct job job = { cpu->simd,          labels->data, tensor_count(labels), shape_last(&from->shape),
+                       .from = from->data, .to = to };
     for (int64_t row = 0; row < job.rows; row++)
         job.labelled += job.labels[row] >= 0;
     job.labelled = MAX(job.labelled, 1);
@@ -29,7 +30,8 @@ static void loss_share(const void *context, int task, struct range rows)
     double total = 0;
     for (struct range some = { .end = rows.first }; range_next(&some, rows.end, SOFTMAX_ROWS_MAX);) {
         int64_t at = some.first * job->classes;
-        struct softmax softmax = { job->from + at, job->to + at, job->classes, job->classes, (int)range_length(some), job->classes, .scale = 1 };
+        struct softmax softmax = { job->from + at,          job->to + at, job->classes, job->classes,
+                                   (int)range_length(some), job->classes, .scale = 1 };
         job->simd->softmax(&softmax);
         for (int i = 0; i < softmax.rows; i++, at += job->classes) {
             int32_t label = job->labels[some.first + i];

@@ -29,7 +29,7 @@ struct sweep {
     struct scratch scratch;
     struct block cell, block;
     struct region next_b; /* what is still to be prefetched of the next block */
-    float *c; /* the whole result, or NULL if the sums are kept in `scratch` */
+    float *c;             /* the whole result, or NULL if the sums are kept in `scratch` */
 };
 
 static struct scratch carve_scratch(const struct job *job, struct carver *carver)
@@ -39,8 +39,8 @@ static struct scratch carve_scratch(const struct job *job, struct carver *carver
     int64_t panel = job->simd->lanes * job->simd->tile_vectors;
     struct scratch scratch;
     scratch.b = CARVE(carver, block->depth * (block->columns + panel), float);
-    scratch.sums = CARVE(carver, job->gemm->unstored ? waiting * block->columns : 0, float);
-    assert(carver->used <= DESK_BYTES);
+    scratch.sums =
+        CARVE(carver, job->gemm->unstored && job->plan.grid.depth == 1 ? waiting * block->columns : 0, float);
     return scratch;
 }
 
@@ -69,8 +69,9 @@ static struct matrix matrix_from(struct matrix matrix, int64_t row, int64_t colu
 static struct region region_of(struct matrix matrix, struct range rows, struct range columns)
 {
     const float *data = matrix_from(matrix, rows.first, columns.first).data;
-    return matrix.column_stride == 1 ? (struct region){ data, range_length(rows), range_length(columns), matrix.row_stride }
-                                     : (struct region){ data, range_length(columns), range_length(rows), matrix.column_stride };
+    return matrix.column_stride == 1
+               ? (struct region){ data, range_length(rows), range_length(columns), matrix.row_stride }
+               : (struct region){ data, range_length(columns), range_length(rows), matrix.column_stride };
 }
 
 /* While a strip is multiplied, its share of the next block's B is fetched, and what its tail will touch. */
@@ -84,8 +85,10 @@ static void look_ahead(struct sweep *sweep, struct ahead *ahead, struct range ro
     share.data += sweep->next_b.rows * share.stride;
     ahead_add(ahead, share);
     for (int i = 0; finishes && i < job->tail->n_touched; i++)
-        ahead_add(ahead, region_of((struct matrix){ job->tail->touched[i], job->gemm->columns, 1 }, rows, block->columns));
-    ahead_spread(ahead, range_length(rows) * range_length(block->depth) * range_length(block->columns) / job->simd->lanes * 3 / 4);
+        ahead_add(ahead,
+                  region_of((struct matrix){ job->tail->touched[i], job->gemm->columns, 1 }, rows, block->columns));
+    ahead_spread(ahead, range_length(rows) * range_length(block->depth) * range_length(block->columns) /
+                            job->simd->lanes * 3 / 4);
 }
 
 static void finish_strip(const struct job *job, const struct product *strip, int64_t at)
@@ -120,7 +123,8 @@ static void multiply_block(struct sweep *sweep)
         int64_t at = row * gemm->columns + block->columns.first;
         strip.rows = MIN(job->simd->tile_rows, block->rows.end - row);
         strip.a = matrix_from(gemm->a, row, block->depth.first).data;
-        strip.c = sweep->c ? sweep->c + at : sweep->scratch.sums + (depth < gemm->depth ? row - block->rows.first : 0) * columns;
+        strip.c = sweep->c ? sweep->c + at
+                           : sweep->scratch.sums + (depth < gemm->depth ? row - block->rows.first : 0) * columns;
         struct ahead ahead;
         if (job->plan.prefetches) {
             ahead = (struct ahead){ 0 };
@@ -175,7 +179,11 @@ static void multiply_cell(const void *context, int task, int tasks)
 
 size_t gemm_workspace(const struct cpu *cpu, const struct gemm *gemm)
 {
-    return plan(cpu, gemm, NULL).bytes;
+    struct job job = plan(cpu, gemm, NULL);
+    struct carver desk = { 0 };
+    carve_scratch(&job, &desk);
+    assert(desk.used <= DESK_BYTES);
+    return job.bytes;
 }
 
 void gemm_run(const struct cpu *cpu, const struct gemm *gemm, const struct tail *tail, void *workspace)

@@ -6,6 +6,7 @@ enum {
     BLOCK_FLOATS = 64 * 1024, /* of packed B, which stay in the second-level cache */
     BLOCK_DEPTH_MIN = 256,
     BLOCK_DEPTH_MAX = 1024,
+    BLOCK_COLUMNS_MAX = 4096,
     BLOCK_STRIPS_MAX = 64,
 };
 
@@ -42,7 +43,8 @@ static struct cut choose_grid(const struct cpu *cpu, const struct gemm *gemm)
 {
     const struct simd *simd = cpu->simd;
     int64_t strips = divide_up(gemm->rows, simd->tile_rows), vectors = divide_up(gemm->columns, simd->lanes);
-    int tasks = cpu_tasks(cpu, (double)gemm->rows * (double)(vectors * simd->lanes) * (double)gemm->depth, cpu->threads);
+    int tasks =
+        cpu_tasks(cpu, (double)gemm->rows * (double)(vectors * simd->lanes) * (double)gemm->depth, cpu->threads);
     struct cut best = { 1, 1, 1 };
     double least = INFINITY;
     for (int64_t deep = 1; tasks > 1 && deep <= MIN(tasks, gemm->depth); deep *= 2)
@@ -65,8 +67,11 @@ struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm)
     int64_t panel = simd->lanes * simd->tile_vectors;
     int64_t depth_limit = MIN(MAX(BLOCK_FLOATS / cell.columns, BLOCK_DEPTH_MIN), BLOCK_DEPTH_MAX);
     block->depth = cell.depth <= depth_limit ? cell.depth : even_part(cell.depth, depth_limit, simd->lanes);
-    block->columns = MIN(even_part(cell.columns, MAX(BLOCK_FLOATS * 5 / 4 / block->depth, panel), panel), cell.columns);
-    block->rows = block->depth == cell.depth ? cell.rows : even_part(cell.rows, BLOCK_STRIPS_MAX * simd->tile_rows, simd->tile_rows);
+    int64_t columns_limit = MIN(BLOCK_FLOATS * 5 / 4 / block->depth, BLOCK_COLUMNS_MAX);
+    block->columns = MIN(even_part(cell.columns, columns_limit, panel), cell.columns);
+    block->rows = block->depth == cell.depth
+                      ? cell.rows
+                      : even_part(cell.rows, BLOCK_STRIPS_MAX * simd->tile_rows, simd->tile_rows);
 
     plan.prefetches = (cell.rows + cell.depth) * cell.columns > 2 * (int64_t)BLOCK_FLOATS;
     return plan;

@@ -8,9 +8,9 @@ struct cut {
 };
 
 struct gemm_plan {
-    struct cut grid;     /* how many cells; those that share the depth are summed afterwards */
-    struct cut block;    /* how large */
-    bool prefetches; /* the operands are too large to be in the cache already */
+    struct cut grid;  /* how many cells; those that share the depth are summed afterwards */
+    struct cut block; /* how large */
+    bool prefetches;  /* the operands are too large to be in the cache already */
 };
 
 struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm);

@@ -81,7 +81,8 @@ static void weight_gradient_share(const void *context, int task, struct range ro
     float *sums = memset(job->sums + 2 * task * stride, 0, 2 * stride * sizeof *sums);
     for (int64_t i = rows.first; i < rows.end; i++) {
         struct norm_row row = row_at(job, i);
-        job->simd->layer_norm_weight_gradient(sums, sums + stride, floats_at(&job->operands->in[0], i * row.width), &row);
+        job->simd->layer_norm_weight_gradient(sums, sums + stride, floats_at(&job->operands->in[0], i * row.width),
+                                              &row);
     }
 }
 
@@ -100,6 +101,7 @@ void cpu_layer_norm_weight_gradient(struct device *device, const struct call *ca
     cpu_share(cpu, job.tasks, job.rows, 1, weight_gradient_share, &job);
     for (int i = 0; i < 2; i++) {
         struct tail tail = tail_into(cpu, &job.operands->out[i]);
-        tail_apply_to_sum(cpu, &tail, (struct partials){ job.sums + i * stride, 2 * stride, job.tasks }, job.first.width);
+        tail_apply_to_sum(cpu, &tail, (struct partials){ job.sums + i * stride, 2 * stride, job.tasks },
+                          job.first.width);
     }
 }

@@ -57,7 +57,8 @@ static void relax(void)
 /* A thread that is `idle` soon offers its core between spins, since nobody needs it to keep it. */
 static void wait_while(struct signal *signal, int value, bool idle)
 {
-    for (double start = clock_seconds(), waited = 0; waited < SPIN_SECONDS; waited = clock_seconds() - start) {
+    const double start = clock_seconds();
+    for (double waited; (waited = clock_seconds() - start) < SPIN_SECONDS;) {
         if (idle && waited > YIELD_SECONDS)
             sched_yield();
         for (int i = 0; i < SPINS_PER_LOOK_AT_CLOCK; i++, relax())

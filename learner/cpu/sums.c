@@ -87,7 +87,8 @@ void cpu_squares(struct device *device, const struct call *call)
     int64_t count = tensor_count(&o->in[0]);
     int tasks = cpu_tasks_to_stream(cpu, &o->in[0], count);
     double sums[CPU_THREADS_MAX], total = 0;
-    cpu_share(cpu, tasks, count, FLOATS_PER_LINE, squares_share, &(struct squares_job){ cpu->simd, o->in[0].data, sums });
+    cpu_share(cpu, tasks, count, FLOATS_PER_LINE, squares_share,
+              &(struct squares_job){ cpu->simd, o->in[0].data, sums });
     for (int task = 0; task < tasks; task++)
         total += sums[task];
     *floats_at(&o->out[0], ((const struct squares_attributes *)o->attributes)->place) = (float)total;

@@ -1,6 +1,5 @@
 #include "cpu/winograd.h"
 
-
 enum {
     CHANNELS_MIN = 8,
     WEIGHTS_MAX = 512 * 512, /* at each point; a task of the gradient has all 36 planes of them to itself */
@@ -79,8 +78,8 @@ static void weights_share(const void *context, int task, struct range share)
 void winograd_set_weights(const struct cpu *cpu, const struct winograd *winograd, const float *w, bool reversed)
 {
     double work = (double)winograd->weights.plane_stride * WINOGRAD_PLANES * WORK_PER_ELEMENT;
-    cpu_share(cpu, cpu_tasks(cpu, work, divide_up(winograd->n.channels, SIMD_LANES_MAX)), winograd->n.channels, SIMD_LANES_MAX, weights_share,
-              &(struct weights_job){ winograd, w, reversed });
+    cpu_share(cpu, cpu_tasks(cpu, work, divide_up(winograd->n.channels, SIMD_LANES_MAX)), winograd->n.channels,
+              SIMD_LANES_MAX, weights_share, &(struct weights_job){ winograd, w, reversed });
 }
 
 bool winograd_next_chunk(const struct winograd *winograd, struct range *chunk, int64_t images)
@@ -134,11 +133,16 @@ void winograd_convolve(const struct winograd *winograd, float *scratch, float *y
         winograd_transform(winograd, POINTS_FROM_INPUTS, in, x, NULL, chunk);
         for (int64_t plane = 0; plane < WINOGRAD_PLANES; plane++)
             winograd->simd->multiply(&(struct product){
-                range_length(chunk), winograd->n.filters, winograd->n.channels,
-                .a = in.data + plane * in.plane_stride, .a_rows = { in.row_stride }, .a_steps = { 1 },
+                .rows = range_length(chunk),
+                .columns = winograd->n.filters,
+                .depth = winograd->n.channels,
+                .a = in.data + plane * in.plane_stride,
+                .a_rows = { in.row_stride },
+                .a_steps = { 1 },
                 .b = weights_at(winograd, plane),
-                .c = out.data + plane * out.plane_stride, .c_rows = { out.row_stride },
-.ahead = ahead,
+                .c = out.data + plane * out.plane_stride,
+                .c_rows = { out.row_stride },
+                .ahead = ahead,
             });
         winograd_transform(winograd, POINTS_TO_OUTPUTS, out, y, bias, chunk);
     }

@@ -1,5 +1,5 @@
-/* Memory that a task will soon need. A product asks for it a few lines at a time between its multiplications, and so the
- * waiting hides behind the arithmetic. Asked for all at once, it would stall the processor as a plain read does. */
+/* Memory that a task will soon need. A product asks for it a few lines at a time between its multiplications, and so
+ * the waiting hides behind the arithmetic. Asked for all at once, it would stall the processor as a plain read does. */
 #pragma once
 
 #include "graph/tensor.h"

@@ -32,9 +32,11 @@ static void softmax(struct softmax *s)
     for (int i = 0; i < s->rows; i++)
         s->highest[i] = row_highest(s->from + i * s->from_stride, s->count + i * s->growth);
     for (int i = 0; i < s->rows; i++)
-        s->sums[i] = row_powers(s->to + i * s->width, s->width, s->from + i * s->from_stride, s->highest[i], s->scale, s->count + i * s->growth);
+        s->sums[i] = row_powers(s->to + i * s->width, s->width, s->from + i * s->from_stride, s->highest[i], s->scale,
+                                s->count + i * s->growth);
     for (int i = 0; i < s->rows; i++)
-        row_scale(s->to + i * s->width, s->to + i * s->width, 1 / s->sums[i], MIN(round_up(s->count + i * s->growth, LANES), s->width));
+        row_scale(s->to + i * s->width, s->to + i * s->width, 1 / s->sums[i],
+                  MIN(round_up(s->count + i * s->growth, LANES), s->width));
 }
 
 static void softmax_gradient(float *gradient, const float *weights, float scale, int64_t count)

@@ -126,7 +126,6 @@ static void row_unpool(float *image, const float *dy, const float *gate, const i
             ivec winner = (ivec)load_up_to(winners + at, left), cell = { 0 };
             for (int64_t row = 0; row < w.size; row++)
                 for (int64_t column = 0; column < w.size; column++, cell += 1)
-                    store_up_to(image + row * w.row_stride + column * w.channels + c, keep(winner == cell, v),
-                                left);
+                    store_up_to(image + row * w.row_stride + column * w.channels + c, keep(winner == cell, v), left);
         }
 }

@@ -43,7 +43,8 @@ struct product {
 };
 
 /* A square of cells, each a row of floats, of which only some need exist: the others read as zero, and are not
- * written. A patch of points has all its cells, in whole vectors. Cell (i, j) is at data[origin + i * row_stride + j * column_stride]. */
+ * written. A patch of points has all its cells, in whole vectors. Cell (i, j) is at data[origin + i * row_stride + j *
+ * column_stride]. */
 struct patch {
     float *data;
     int64_t origin, row_stride, column_stride;
@@ -82,7 +83,8 @@ struct affine {
 
 enum { SOFTMAX_ROWS_MAX = 8 };
 
-/* to = softmax(scale * from), for a few rows at once, since each is a long chain of results that wait for each other. */
+/* to = softmax(scale * from), for a few rows at once, since each is a long chain of results that wait for each other.
+ */
 struct softmax {
     const float *from;
     float *to;
@@ -144,8 +146,8 @@ struct simd {
     int tile_rows, tile_vectors; /* the most sums that fit in the registers */
 
     void (*multiply)(const struct product *product);
-    /* The same, but each column of C has an A of its own, one float after the last. B is read exactly, as one panel, and
-     * `a_steps` must be a list. */
+    /* The same, but each column of C has an A of its own, one float after the last. B is read exactly, as one panel,
+     * and `a_steps` must be a list. */
     void (*multiply_lanewise)(const struct product *product);
     void (*pack)(struct panels to, struct matrix from, int64_t depth, int64_t columns);
     /* `rows` and `columns` are those of `from`. */

@@ -142,8 +142,10 @@ INLINE void multiply_by(const struct product *p, const enum walk walk)
         int64_t width = MIN(p->b.width, p->columns - column);
         if (width > (TILE_VECTORS - 1) * LANES)
             panel_run(p, column, b, TILE_VECTORS, walk);
+#if TILE_VECTORS == 3
         else if (width > LANES)
             panel_run(p, column, b, 2, walk);
+#endif
         else
             panel_run(p, column, b, 1, walk);
     }

@@ -4,24 +4,33 @@
 
 #include "simd/vector.h"
 
+/* clang-format off */
 #define P 0.625f
 #define Q 1.5f
-/* For the point p, where the other pair is +-q: the polynomial that is 0 at all other points, and p's powers over it. */
-#define VANISHING(p, q) { 0, -(p) * (q) * (q), -(q) * (q), (p), 1, 0 }
-#define AT(p, q) (2 * (p) * (p) * ((p) * (p) - (q) * (q)))
+/* For a point p, where the other pair is +-q: the polynomial that is 0 at all other points, and its value at p. */
+#define VANISHING(p, q)     { 0, -(p) * (q) * (q), -(q) * (q), (p), 1, 0 }
+#define AT(p, q)            (2 * (p) * (p) * ((p) * (p) - (q) * (q)))
 #define SCALED_POWERS(p, q) { 1 / AT(p, q), (p) / AT(p, q), (p) * (p) / AT(p, q) }
-#define POWERS(p) { 1, (p), (p) * (p), (p) * (p) * (p) }
+#define POWERS(p)           { 1, (p), (p) * (p), (p) * (p) * (p) }
 
 typedef float to_points[WINOGRAD_POINTS][WINOGRAD_POINTS];
 
 static const to_points of_inputs = {
-    { (P * P * Q * Q), 0, -(P * P + Q * Q), 0, 1, 0 }, VANISHING(P, Q), VANISHING(-P, Q), VANISHING(Q, P), VANISHING(-Q, P),
-    { 0, (P * P * Q * Q), 0, -(P * P + Q * Q), 0, 1 },
+    { P * P * Q * Q, 0, -(P * P + Q * Q), 0, 1, 0 },
+    VANISHING(P, Q), VANISHING(-P, Q), VANISHING(Q, P), VANISHING(-Q, P),
+    { 0, P * P * Q * Q, 0, -(P * P + Q * Q), 0, 1 },
 };
 static const to_points of_window = {
-    { 1 / (P * P * Q * Q) }, SCALED_POWERS(P, Q), SCALED_POWERS(-P, Q), SCALED_POWERS(Q, P), SCALED_POWERS(-Q, P), { 0, 0, 1 },
+    { 1 / (P * P * Q * Q), 0, 0 },
+    SCALED_POWERS(P, Q), SCALED_POWERS(-P, Q), SCALED_POWERS(Q, P), SCALED_POWERS(-Q, P),
+    { 0, 0, 1 },
 };
-static const to_points of_outputs = { { 1 }, POWERS(P), POWERS(-P), POWERS(Q), POWERS(-Q), { 0, 0, 0, 1 } };
+static const to_points of_outputs = {
+    { 1, 0, 0, 0 },
+    POWERS(P), POWERS(-P), POWERS(Q), POWERS(-Q),
+    { 0, 0, 0, 1 },
+};
+/* clang-format on */
 
 /* Element i of M v, or of M' v if it goes `back` from the points. */
 INLINE vec combine(const to_points m, const bool back, const int i, const vec *v, const int count)
@@ -58,8 +67,8 @@ INLINE float *cell_at(struct patch patch, int i, int j)
     return patch.data + (patch.origin + i * patch.row_stride) + j * patch.column_stride;
 }
 
-INLINE void transform_vector(const struct patch *to, const struct patch *from, const float *bias, int64_t at, int64_t left,
-                             const to_points m, const int size, const bool back)
+INLINE void transform_vector(const struct patch *to, const struct patch *from, const float *bias, int64_t at,
+                             int64_t left, const to_points m, const int size, const bool back)
 {
     const int in = back ? WINOGRAD_POINTS : size, out = back ? size : WINOGRAD_POINTS;
     const struct patch source = moved_by(from, at);
@@ -69,7 +78,9 @@ INLINE void transform_vector(const struct patch *to, const struct patch *from, c
         vec row[WINOGRAD_POINTS];
         UNROLLED
         for (int j = 0; j < in; j++)
-            row[j] = back ? load(cell_at(source, i, j)) : has_cell(source, i, j) ? load_up_to(cell_at(source, i, j), left) : (vec){ 0 };
+            row[j] = back                     ? load(cell_at(source, i, j))
+                     : has_cell(source, i, j) ? load_up_to(cell_at(source, i, j), left)
+                                              : (vec){ 0 };
         UNROLLED
         for (int j = 0; j < out; j++)
             half[j][i] = combine(m, back, j, row, in);

@@ -1,6 +1,6 @@
 /* The compiler's vector types, at the width of the file that includes this. That file first defines LANES,
- * TILE_ROWS, TILE_VECTORS, and ZIP_LOW and ZIP_HIGH (the lanes that interleave the low and the high halves of two vectors), and
- * afterwards the four functions declared here, for which C has no operator. */
+ * TILE_ROWS, TILE_VECTORS, and ZIP_LOW and ZIP_HIGH (the lanes that interleave the low and the high halves of two
+ * vectors), and afterwards the four functions declared here, for which C has no operator. */
 #pragma once
 
 #include "simd/simd.h"

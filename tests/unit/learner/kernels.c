@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "compile/fuse.h"
-#include "cpu/kernels.h"
+#include "cpu/gemm.h"
 #include "lowered.h"
 #include "nets.h"
 #include "ops/attention.h"
@@ -63,7 +63,8 @@ static void bind_stage(struct judge *judge, const struct plain *plain, struct ca
 /* Winograd's method loses a digit. Behind a batch norm, the terms of a bias's gradient all but cancel. */
 static double tolerance_of(const struct call *call, int stage, int output)
 {
-    if (call_stage(call, "batch_norm_gradient") && call_stage(call, "conv_gradient") == &call->stages[stage] && output == 1)
+    if (call_stage(call, "batch_norm_gradient") && call_stage(call, "conv_gradient") == &call->stages[stage] &&
+        output == 1)
         return 1e-2;
     return call_stage(call, "conv") || call_stage(call, "conv_gradient") ? 2e-5 : 4e-6;
 }
@@ -81,8 +82,8 @@ static void judge_call(struct judge *judge, const struct plain *plain, struct ca
         plain_run_node(plain, node);
         for (int i = 0; i < node->n_out; i++)
             if (!fuse_hides_output(call, stage, i))
-                check_close(node->out[i], call->stages[stage].out[i].data, plain->data[node->out[i]->index], tolerance_of(call, stage, i),
-                            where);
+                check_close(node->out[i], call->stages[stage].out[i].data, plain->data[node->out[i]->index],
+                            tolerance_of(call, stage, i), where);
     }
     for (int i = 0; judge->device->kernels[i]; i++)
         judge->seen[i] |= judge->device->kernels[i] == call->kernel;
@@ -95,7 +96,8 @@ static void judge_net(struct judge *judge, const struct net *net)
     CHECK_OK(fuse_graph(arena, net->graph, judge->device, &calls));
     struct plain plain = plain_new(arena, net->graph, &judge->seed);
     plain_feed(&plain, net, 3, &judge->seed);
-    const char *where = arena_printf(arena, "%s, %d threads, %s", cpu_of(judge->device)->simd->name, cpu_of(judge->device)->threads, net->text);
+    const char *where = arena_printf(arena, "%s, %d threads, %s", cpu_of(judge->device)->simd->name,
+                                     cpu_of(judge->device)->threads, net->text);
     for (size_t i = 0; i < calls.count; i++)
         judge_call(judge, &plain, &calls.items[i], where);
 }
@@ -155,10 +157,28 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
         for (size_t width = 0; use_width(device, width); width++)
             for (size_t i = 0; i < COUNT(cases); i++) {
                 AUTO(arena) arena = arena_new();
-                struct net net = net_sketch(arena, cases[i].sketch, cases[i].sample, cases[i].batch, (int)(i + width), true);
+                struct net net =
+                    net_sketch(arena, cases[i].sketch, cases[i].sample, cases[i].batch, (int)(i + width), true);
                 judge_net(&judge, &net);
             }
     }
+}
+
+/* Asking for the workspace asserts that the blocks fit a desk. */
+Test(kernels, a_product_of_any_size_fits_its_desks_and_needs_at_most_a_result_for_each_thread)
+{
+    AUTO(device) device = eager_cpu(1, NULL);
+    uint64_t seed = 1;
+    for (size_t width = 0; use_width(device, width); width++)
+        for (int round = 0; round < 20000; round++) {
+            struct cpu cpu = *cpu_of(device);
+            int64_t n[4];
+            for (size_t i = 0; i < COUNT(n); i++)
+                n[i] = 1 + (int64_t)(test_random(&seed) % (1u << test_random(&seed) % (i < 3 ? 21 : 7)));
+            cpu.threads = (int)n[3];
+            struct gemm gemm = { n[0], n[1], n[2], .a = { NULL, 1, 1 + round % 2 }, .unstored = true };
+            cr_assert(gemm_workspace(&cpu, &gemm) <= n[3] * odd_lines(n[0] * n[1]) * sizeof(float));
+        }
 }
 
 static double gelu(double x)

@@ -14,7 +14,8 @@ struct net net_begin(struct arena *arena, const char *text, struct shape sample,
     net.text = arena_printf(arena, "%s on %d of %s", text, (int)batch, shape_text(arena, &sample));
     net.images = graph_value(graph, VALUE_INPUT, "images", DTYPE_U8, shape_stack(NET_TABLE_ROWS, &sample));
     net.images->ids = ids;
-    net.labels = graph_value(graph, VALUE_INPUT, "labels", DTYPE_U8, ids > 0 ? net.images->tensor.shape : SHAPE(NET_TABLE_ROWS));
+    net.labels =
+        graph_value(graph, VALUE_INPUT, "labels", DTYPE_U8, ids > 0 ? net.images->tensor.shape : SHAPE(NET_TABLE_ROWS));
     net.rows = graph_value(graph, VALUE_INPUT, "rows", DTYPE_I32, SHAPE(batch));
     net.samples = graph_value(graph, VALUE_INPUT, "samples", DTYPE_I32, SHAPE(1));
     net.step = graph_value(graph, VALUE_INPUT, "step", DTYPE_I64, SHAPE(1));
@@ -24,7 +25,8 @@ struct net net_begin(struct arena *arena, const char *text, struct shape sample,
     return net;
 }
 
-void net_finish(const struct net *net, const struct form *optimizer, const double *settings, double clip_norm, bool simplify)
+void net_finish(const struct net *net, const struct form *optimizer, const double *settings, double clip_norm,
+                bool simplify)
 {
     net->loss->role = VALUE_OUTPUT;
     if (simplify)

@@ -21,14 +21,17 @@ struct net {
 /* `text` is a model file without its `data`. */
 struct net net_new(struct arena *arena, const char *text, struct shape sample, bool simplify);
 /* `sketch` has a letter for each layer: see sketch.c. What it leaves open is chosen by `number`. */
-struct net net_sketch(struct arena *arena, const char *sketch, struct shape sample, int64_t batch, int number, bool simplify);
-/* Net `number` of an endless series with awkward sizes, which in every NET_KINDS covers each way to chain the layers. */
+struct net net_sketch(struct arena *arena, const char *sketch, struct shape sample, int64_t batch, int number,
+                      bool simplify);
+/* Net `number` of an endless series with awkward sizes, which in every NET_KINDS covers each way to chain the layers.
+ */
 struct net net_awkward(struct arena *arena, int number, bool simplify);
 enum { NET_KINDS = 19 };
 
 /* The inputs of a net, and all that follows its loss. If there are `ids`, each is a sample's element, with a label. */
 struct net net_begin(struct arena *arena, const char *text, struct shape sample, int64_t batch, int64_t ids);
-void net_finish(const struct net *net, const struct form *optimizer, const double *settings, double clip_norm, bool simplify);
+void net_finish(const struct net *net, const struct form *optimizer, const double *settings, double clip_norm,
+                bool simplify);
 
 /* Every value of a graph in an allocation of its own, where AddressSanitizer sees any overrun. */
 struct plain {

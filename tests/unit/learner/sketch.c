@@ -24,7 +24,8 @@ struct pen {
     bool frozen;
 };
 
-static const struct form *find_form(const struct form *const *forms, const char *name, const struct given *given, double *settings)
+static const struct form *find_form(const struct form *const *forms, const char *name, const struct given *given,
+                                    double *settings)
 {
     while (strcmp((*forms)->name, name) != 0)
         forms++;
@@ -41,8 +42,12 @@ static void draw(struct pen *pen, const char *name, const struct given *given)
     struct graph *graph = pen->net.graph;
     double settings[SETTINGS_MAX];
     const struct layer_type *type = (const struct layer_type *)find_form(catalog_layers, name, given, settings);
-    struct layer layer = { arena_printf(graph->arena, "%s%zu", name, graph->n_nodes), settings,
-                           pen->frozen ? NULL : pen->net.step, pen->seed, pen->net.samples, VALUES(pen->opened) };
+    struct layer layer = { arena_printf(graph->arena, "%s%zu", name, graph->n_nodes),
+                           settings,
+                           pen->frozen ? NULL : pen->net.step,
+                           pen->seed,
+                           pen->net.samples,
+                           VALUES(pen->opened) };
     CHECK_OK(type->build(graph, &layer, pen->last, &pen->last));
 }
 
@@ -68,21 +73,27 @@ static void draw_conv(struct pen *pen, char letter, int width, bool bias)
         groups = letter == 'h' ? channels : some_divisor(pen, channels);
     if (letter == 'g' || letter == 'h' || letter == 'C')
         filters = letter == 'g' ? groups * PICK(pen, 1, 2, 5, 17) : channels;
-    draw(pen, "conv", WITH({ "filters", filters }, { "size", size }, { "stride", stride }, { "padding", valid }, { "groups", groups }, { "bias", bias }));
+    draw(pen, "conv",
+         WITH({ "filters", filters }, { "size", size }, { "stride", stride }, { "padding", valid },
+              { "groups", groups }, { "bias", bias }));
 }
 
 static void draw_letter(struct pen *pen, char letter, int width, char next)
 {
     static const char *const plain[] = {
-        ['n'] = "positions", ['f'] = "flatten", ['k'] = "random_flip", ['r'] = "relu", ['u'] = "gelu", ['i'] = "sigmoid",
-        ['t'] = "tanh", ['l'] = "layer_norm", ['b'] = "batch_norm", ['z'] = "batch_norm", [')'] = "add", [']'] = "concatenate",
+        ['n'] = "positions",  ['f'] = "flatten",    ['k'] = "random_flip", ['r'] = "relu",
+        ['u'] = "gelu",       ['i'] = "sigmoid",    ['t'] = "tanh",        ['l'] = "layer_norm",
+        ['b'] = "batch_norm", ['z'] = "batch_norm", [')'] = "add",         [']'] = "concatenate",
     };
     int channels = (int)shape_last(&(letter == 'D' ? pen->opened : pen->last)->tensor.shape);
     pen->frozen = letter == 'z';
     if (strchr("cCvswgh", letter))
         draw_conv(pen, letter, width, next != 'b');
     else if (letter == 'd' || letter == 'D')
-        draw(pen, "dense", WITH({ "units", letter == 'D' ? channels : width > 0 ? width : PICK(pen, 3, 5, 16, 33, 50, 67, 131) }));
+        draw(pen, "dense",
+             WITH({ "units", letter == 'D' ? channels
+                             : width > 0   ? width
+                                           : PICK(pen, 3, 5, 16, 33, 50, 67, 131) }));
     else if (letter == 'e')
         draw(pen, "embedding", WITH({ "size", width > 0 ? width : PICK(pen, 6, 16, 21, 36) }, { "deviation", 1 }));
     else if (letter == 'A')
@@ -109,17 +120,19 @@ static void draw_loss_and_update(struct pen *pen, int number, bool simplify)
     CHECK_OK(((const struct loss_type *)loss)->build(pen->net.graph, pen->last, pen->net.y, &pen->net.loss));
 
     double settings[SETTINGS_MAX], momentum = 0.9 * PICK(pen, 0, 1), decay = 0.1 * PICK(pen, 0, 1);
-    const struct form *optimizer = find_form(catalog_optimizers, optimizers[number % COUNT(optimizers)],
+    const struct form *optimizer =
+        find_form(catalog_optimizers, optimizers[number % COUNT(optimizers)],
                   WITH({ "epsilon", 0.01 }, { "momentum", momentum }, { "weight_decay", decay }), settings);
     net_finish(&pen->net, optimizer, settings, number % 5 == 0 ? 0.5 : 0, simplify);
 }
 
-struct net net_sketch(struct arena *arena, const char *sketch, struct shape sample, int64_t batch, int number, bool simplify)
+struct net net_sketch(struct arena *arena, const char *sketch, struct shape sample, int64_t batch, int number,
+                      bool simplify)
 {
     struct pen pen = { .seed = number };
     const char *text = arena_printf(arena, "net %d, %s", number, sketch);
     pen.net = net_begin(arena, text, sample, batch, sketch[0] == 'e' ? PICK(&pen, 2, 7, 40) : 0);
-    pen.last = pen.net.x;
+    pen.last = pen.opened = pen.net.x;
     while (*sketch) {
         char letter = *sketch, *rest;
         int width = (int)strtol(sketch + 1, &rest, 10);
@@ -133,8 +146,25 @@ struct net net_sketch(struct arena *arena, const char *sketch, struct shape samp
 struct net net_awkward(struct arena *arena, int number, bool simplify)
 {
     static const char *const kinds[NET_KINDS] = {
-        "drdr", "drodi", "crpcrp", "cpcp", "crvr", "cs", "corop", "csrp", "wrwrw", "c21 gr hr g", "c hp g", "cbr(Cb)r sb",
-        "wbr wb (Cb)", "dt brt dt b", "zr(z)rz c", "cjk [C] af", "c (Ct) r (u) r m", "en (lA) (lduD) l", "e (AA) [D] du",
+        "drdr",
+        "drodi",
+        "crpcrp",
+        "cpcp",
+        "crvr",
+        "cs",
+        "corop",
+        "csrp",
+        "wrwrw",
+        "c21 gr hr g",
+        "c hp g",
+        "cbr(Cb)r sb",
+        "wbr wb (Cb)",
+        "dt brt dt b",
+        "zr(z)rz c",
+        "cjk [C] af",
+        "c (Ct) r (u) r m",
+        "en (lA) (lduD) l",
+        "e (AA) [D] du",
     };
     struct pen pen = { .seed = ~(uint64_t)number };
     const char *sketch = kinds[number % NET_KINDS];
@@ -142,5 +172,6 @@ struct net net_awkward(struct arena *arena, int number, bool simplify)
     sample.dims[0] = sample.rank == 1 ? PICK(&pen, 2, 7, 16, 19) : PICK(&pen, 9, 10);
     sample.dims[1] = PICK(&pen, 9, 11, 12);
     sample.dims[2] = PICK(&pen, 1, 2, 3);
-    return net_sketch(arena, sketch, sample, strpbrk(sketch, "bw") ? PICK(&pen, 5, 7) : PICK(&pen, 1, 2, 5, 7), number, simplify);
+    return net_sketch(arena, sketch, sample, strpbrk(sketch, "bw") ? PICK(&pen, 5, 7) : PICK(&pen, 1, 2, 5, 7), number,
+                      simplify);
 }
