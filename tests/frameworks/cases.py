@@ -12,8 +12,10 @@ import yaml
 from safetensors.torch import save_file
 from torch import nn
 
+import kinks
 import made_data
 from peers.data import Data
+from peers.randomness import batches
 from peers.twins import TWINS
 from small_models import SMALL_MODELS
 
@@ -82,6 +84,8 @@ def make_case(name, folder):
         if isinstance(module, (nn.BatchNorm1d, nn.BatchNorm2d, nn.LayerNorm)):  # or a mistake could hide behind 1 and 0
             nn.init.uniform_(module.weight, 0.5, 1.5)
             nn.init.uniform_(module.bias, -0.2, 0.2)
+    rows = next(batches(len(case.data.labels), case.file["batch_size"]))
+    kinks.step_aside(case.twin, [torch.from_numpy(table[rows]) for table in case.data.inputs.values()])
     save_file(saved_values(case.twin), folder / "start.safetensors")
     return case
 
