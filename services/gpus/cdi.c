@@ -12,6 +12,7 @@
 #include "yml/yml.h"
 
 #define KIND "nvidia.com/gpu"
+#define MPS_PIPES "/tmp/nvidia-mps" /* through which CUDA would use a server on the host, and so every card */
 
 static bool fits(const char *pattern, const char *text)
 {
@@ -38,14 +39,16 @@ static struct err *read_path(const struct yml *map, const char *key, const char 
     return fits("/*", *path) ? NULL : yml_refuse(map, "'%s' must be an absolute path", key);
 }
 
+/* A display's nodes are no use to CUDA. They reach the host's screen, and after a reboot may be another card's. */
 static struct err *read_node(struct arena *arena, const struct yml *node, struct grant *grant)
 {
     const char *place, *source;
     TRY(read_path(node, "path", &place));
     TRY(read_path(node, text_empty(text_at(node, "hostPath")) ? "path" : "hostPath", &source));
+    if (fits("/dev/@(dri/*|nvidia-modeset)", place))
+        return NULL;
     AUTO(err) err = grant_add_device(arena, grant, source, place);
-    bool for_display = fits("/dev/@(dri/*|nvidia-modeset)", place); /* often closed to us, and no use to CUDA */
-    return err && !for_display ? yml_refuse(node, "%s", err->message) : NULL;
+    return err ? yml_refuse(node, "%s", err->message) : NULL;
 }
 
 static void add_library(struct arena *arena, struct grant *grant, const char *source, const char *real)
@@ -64,9 +67,11 @@ static struct err *read_mount(struct arena *arena, const struct yml *mount, stru
     const char *place, *source;
     TRY(read_path(mount, "containerPath", &place));
     TRY(read_path(mount, "hostPath", &source));
+    if (text_equal(place, MPS_PIPES))
+        return NULL;
     AUTO_FREE char *real = realpath(source, NULL);
-    if (!real)
-        return yml_refuse(mount, "cannot find %s", source);
+    if (!real) /* a daemon's socket is there only while it runs */
+        return text_ends_with(source, "/socket") ? NULL : yml_refuse(mount, "cannot find %s", source);
     if (fits("lib*.so?(.*)", basename(source)))
         add_library(arena, grant, source, real);
     else if (text_ends_with(grant_folder_of(arena, place), "/bin"))
@@ -118,6 +123,16 @@ static struct err *read_device(struct arena *arena, const struct yml *spec, cons
     return yml_refuse(spec, "no device stands for card %d alone, which is %s", gpu->card.index, node);
 }
 
+/* nvidia-ctk only warns of what it does not find, such as nvidia-uvm before anything has used CUDA since the boot. */
+static struct err *check_enough_for_cuda(const struct yml *spec, const struct grant *grant)
+{
+    static const char *const needed[] = { "/dev/nvidiactl", "/dev/nvidia-uvm", GRANT_LIBRARIES "/libcuda.so.1" };
+    for (size_t i = 0; i < COUNT(needed); i++)
+        if (!grant_has(grant, needed[i]))
+            return yml_refuse(spec, "it gives no %s, which CUDA needs", basename(needed[i]));
+    return NULL;
+}
+
 static struct err *read_spec(struct survey *survey, const struct yml *spec)
 {
     struct arena *arena = survey->arena;
@@ -125,6 +140,7 @@ static struct err *read_spec(struct survey *survey, const struct yml *spec)
     if (*card_nodes(arena, spec))
         return yml_refuse(yml_get(spec, "containerEdits"), "these would give the same card to every job");
     TRY(read_edits(arena, spec, &common));
+    TRY(check_enough_for_cuda(spec, &common));
     for (size_t i = 0; i < survey->n_gpus; i++)
         if (!survey->gpus[i].fault)
             TRY(read_device(arena, spec, &survey->gpus[i], &own[i]));

@@ -9,20 +9,27 @@
 
 #include "base/text.h"
 
-void grant_add_file(struct arena *arena, struct grant *grant, const char *source, const char *place)
+bool grant_has(const struct grant *grant, const char *place)
 {
+    for (size_t i = 0; i < grant->n_devices; i++)
+        if (text_equal(grant->devices[i].place, place))
+            return true;
     for (size_t i = 0; i < grant->n_files; i++)
         if (text_equal(grant->files[i].place, place))
-            return;
-    *ARENA_PUSH(arena, grant->files, grant->n_files) = (struct grant_file){ source, place };
+            return true;
+    return false;
+}
+
+void grant_add_file(struct arena *arena, struct grant *grant, const char *source, const char *place)
+{
+    if (!grant_has(grant, place))
+        *ARENA_PUSH(arena, grant->files, grant->n_files) = (struct grant_file){ source, place };
 }
 
 static void add_device(struct arena *arena, struct grant *grant, struct grant_device device)
 {
-    for (size_t i = 0; i < grant->n_devices; i++)
-        if (text_equal(grant->devices[i].place, device.place))
-            return;
-    *ARENA_PUSH(arena, grant->devices, grant->n_devices) = device;
+    if (!grant_has(grant, device.place))
+        *ARENA_PUSH(arena, grant->devices, grant->n_devices) = device;
 }
 
 void grant_add_all(struct arena *arena, struct grant *grant, const struct grant *more)

@@ -26,6 +26,7 @@ struct grant {
     size_t n_devices, n_files, n_env;
 };
 
+bool grant_has(const struct grant *grant, const char *place);
 /* These borrow their texts, and add nothing at a place that is taken. */
 void grant_add_file(struct arena *arena, struct grant *grant, const char *source, const char *place);
 void grant_add_all(struct arena *arena, struct grant *grant, const struct grant *more);

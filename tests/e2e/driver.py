@@ -1,4 +1,5 @@
 """A stand-in for NVIDIA's driver, all in one folder: NVML, its other libraries, and device nodes."""
+import contextlib
 import json
 import os
 import shutil
@@ -27,20 +28,24 @@ class Card(NamedTuple):
 
 class Driver:
     COMMON_NODES = ["nvidia-uvm", "nvidia-uvm-tools", "nvidiactl"]
+    DISPLAY_NODES = ["nvidia-modeset", "dri/card0"]
 
     def __init__(self, folder, cards):
         self.folder, self.cards = folder / "driver", cards
         self.lib, self.dev, self.cdi = (self.folder / name for name in ("lib64", "dev", "cdi"))
-        for path in (self.lib, self.dev, self.cdi, self.folder / "bin"):
+        for path in (self.lib, self.dev / "dri", self.cdi, self.folder / "bin"):
             path.mkdir(parents=True)
         for name in ("libnvidia-ml", "libcuda", "libnvidia-ptxjitcompiler", "libunrelated"):
-            shutil.copy(Path(os.environ["FFDL_TEST_BIN"]) / "stand-in-nvml.so", self.lib / f"{name}.so.580.1")
+            stand_in = "stand-in-cuda.so" if name == "libcuda" else "stand-in-nvml.so"
+            shutil.copy(Path(os.environ["FFDL_TEST_BIN"]) / stand_in, self.lib / f"{name}.so.580.1")
             (self.lib / f"{name}.so.1").symlink_to(f"{name}.so.580.1")
         (self.folder / "bin/nvidia-smi").write_text("#!/bin/sh\necho the stand-in\n")
         (self.folder / "bin/nvidia-smi").chmod(0o755)
         for card in cards:
             self.make_node(card.node, card.minor, HARMLESS[card.minor % len(HARMLESS)])
         for minor, name in enumerate(self.COMMON_NODES, 253):
+            self.make_node(name, minor, "/dev/null")
+        for minor, name in enumerate(self.DISPLAY_NODES, 200):
             self.make_node(name, minor, "/dev/null")
         self.report(cards)
         self.env = {"LD_LIBRARY_PATH": str(self.lib), "STAND_IN_NVML": str(self.folder / "cards")}
@@ -75,11 +80,17 @@ class Driver:
             return [{"path": f"/dev/{name}", "hostPath": str(self.dev / name)} for name in names]
 
         def device(name, *cards):
-            return {"name": name, "containerEdits": {"deviceNodes": nodes(*(card.node for card in cards))}}
+            return {"name": name, "containerEdits": {"deviceNodes": nodes(*(card.node for card in cards), "dri/card0")}}
 
         places = {"lib64/libcuda.so.580.1": "/usr/lib64/libcuda.so.580.1", "bin/nvidia-smi": "/usr/bin/nvidia-smi",
                   "lib64/libnvidia-ml.so.580.1": "/usr/lib64/libnvidia-ml.so.580.1",
-                  "icd.json": "/etc/vulkan/icd.d/nvidia_icd.json", "gsp.bin": "/lib/firmware/nvidia/580.1/gsp.bin"}
+                  "icd.json": "/etc/vulkan/icd.d/nvidia_icd.json", "gsp.bin": "/lib/firmware/nvidia/580.1/gsp.bin",
+                  "running/socket": "/run/nvidia-persistenced/socket", "mps": "/tmp/nvidia-mps",
+                  "stopped/socket": "/run/nvidia-fabricmanager/socket"}
+        for name in ("running", "mps"):
+            (self.folder / name).mkdir(exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            os.mknod(self.folder / "running/socket", stat.S_IFSOCK | 0o666)
         for name in ("icd.json", "gsp.bin"):
             (self.folder / name).write_text(name)
         return {

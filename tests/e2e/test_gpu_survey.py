@@ -96,14 +96,17 @@ def test_a_cdi_spec_is_followed_by_node_and_not_by_a_stale_index(driver, name, w
     (driver.cdi / "other-vendor.json").write_text("{ broken")
     result = driver.survey()
     assert result.stderr == "" and f"comes from {driver.cdi / name}" in result.stdout
-    assert given(result.stdout, "device")[:2] == [["/dev/nvidia2"], ["/dev/nvidia0"]]
+    assert given(result.stdout, "device") == [["/dev/nvidia2"], ["/dev/nvidia0"],
+                                              [f"/dev/{node}" for node in driver.COMMON_NODES]]
     assert driver_files(result.stdout) == ["/etc/vulkan/icd.d/nvidia_icd.json", "/opt/ffdl/driver/bin/nvidia-smi",
-                                           *libraries("libcuda", "libnvidia-ml")]
+                                           *libraries("libcuda", "libnvidia-ml"), "/run/nvidia-persistenced/socket"]
 
 
 @pytest.mark.parametrize("harm, cause", [
     (lambda spec: spec["containerEdits"]["mounts"][0].update(hostPath="/gone/libcuda.so.1"), "cannot find /gone/"),
     (lambda spec: spec["containerEdits"]["mounts"].append("text"), "'containerPath' must be an absolute path"),
+    (lambda spec: spec["containerEdits"]["mounts"].pop(0), "it gives no libcuda.so.1"),
+    (lambda spec: spec["containerEdits"]["deviceNodes"].pop(0), "it gives no nvidia-uvm,"),
     (lambda spec: spec["containerEdits"]["env"].append({}), "expected NAME=value"),
     (lambda spec: spec.update(devices=spec["devices"][:2]), "no device stands for card 1 alone"),
     (lambda spec: spec.update(devices=[{**spec["devices"][0], "name": "0"}]), "no device stands for card 0 alone"),
