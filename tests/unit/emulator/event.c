@@ -41,16 +41,22 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     return cudaSuccess;
 }
 
-/* Waiting for a captured event draws a stream into the capture. */
+static void do_nothing(const void *data)
+{
+    (void)data;
+}
+
+/* Waiting for a captured event draws a stream into the capture. It starts with work, so that even an idle one has
+ * something that must be joined. */
 static cudaError_t fork_capture(cudaStream_t stream, cudaEvent_t event)
 {
     EMU_REQUIRE(emu_capture.origin && event->capture == emu_capture.number, cudaErrorInvalidValue);
     EMU_REQUIRE(stream, cudaErrorStreamCaptureImplicit);
-    if (!emu_capturing(stream)) {
-        stream->capture = event->capture;
-        stream->last_captured = 0;
-    }
-    return cudaSuccess;
+    if (emu_capturing(stream))
+        return cudaSuccess;
+    stream->capture = event->capture;
+    stream->last_captured = 0;
+    return emu_submit(stream, emu_work_new(do_nothing, "", 1, NULL, 0));
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)

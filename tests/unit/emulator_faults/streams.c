@@ -135,3 +135,11 @@ Test(streams, a_capture_must_join_what_it_forked)
     CHECK_STATUS(cudaEventSynchronize(event), cudaErrorCapturedEvent);
     cr_assert_eq(*rig_read(value, 1), 0);
 }
+
+Test(streams, even_a_stream_that_was_given_no_work)
+{
+    cudaGraph_t graph;
+    CHECK_CUDA(cudaStreamBeginCapture(main_stream, cudaStreamCaptureModeGlobal));
+    order(main_stream, side_stream);
+    CHECK_STATUS(cudaStreamEndCapture(main_stream, &graph), cudaErrorStreamCaptureUnjoined);
+}
