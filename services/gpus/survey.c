@@ -130,6 +130,7 @@ struct survey *survey_take(const struct gpu_settings *settings)
     AUTO(err) broken = survey->switched_off ? NULL : look(survey, settings);
     if (!broken)
         return survey;
+    survey->driver_broken = true;
     warn(survey, "jobs get no GPUs, since NVIDIA's driver does not work: %s", broken->message);
     for (size_t i = 0; i < survey->n_gpus; i++)
         survey->gpus[i].fault = "the driver does not work";

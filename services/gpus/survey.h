@@ -15,6 +15,7 @@ struct gpu {
 struct survey {
     struct arena *arena;
     bool switched_off;          /* the operator wants no card used, so the driver was not asked */
+    bool driver_broken;         /* there is one, but it gives no card */
     const char *driver_version; /* NULL if there is no driver, or a broken one */
     const char *cdi_spec;       /* the file that the grants come from; NULL if they come from looking */
     struct gpu *gpus;           /* by index */

@@ -7,6 +7,7 @@ struct node {
     const char *name;
     struct resources size;
     struct cards cards; /* size.gpus of them */
+    bool lacks_cards;   /* which may come back, so it is worth looking again */
 };
 
 struct waiting_job {

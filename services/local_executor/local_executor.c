@@ -32,6 +32,7 @@ struct local_executor {
     struct node node;
     const struct gpu_settings *gpu_settings;
     struct survey *survey;
+    size_t most_cards; /* that a survey has offered */
     const char *work, *api_url, *runner_program, *runner_log;
     LIST_HEAD(, watch) watches;
 };
@@ -81,6 +82,8 @@ static void local_recheck(struct executor *executor)
     survey_warn(local->survey, earlier);
     local->node.cards = local->survey->offered;
     local->node.size.gpus = (int64_t)local->node.cards.count;
+    local->most_cards = MAX(local->most_cards, local->node.cards.count);
+    local->node.lacks_cards = local->survey->driver_broken || local->node.cards.count < local->most_cards;
 }
 
 /* Takes up a runner that an earlier scheduler started, if it still lives. */

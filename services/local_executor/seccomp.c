@@ -30,10 +30,9 @@ static const char allowed[] =
     /* processes */
     "fork vfork execve execveat exit exit_group wait4 waitid pidfd_open pidfd_send_signal getpid getppid gettid "
     "getpgid getpgrp setpgid getsid setsid prctl arch_prctl rseq set_tid_address set_robust_list get_robust_list "
-    "seccomp "
     "getrlimit setrlimit prlimit64 getrusage times getpriority setpriority ioprio_get ioprio_set getcpu sched_yield "
     "sched_getaffinity sched_setaffinity sched_getattr sched_setattr sched_getparam sched_setparam sched_getscheduler "
-    "sched_setscheduler sched_get_priority_max sched_get_priority_min sched_rr_get_interval "
+    "sched_setscheduler sched_get_priority_max sched_get_priority_min sched_rr_get_interval seccomp "
     /* who it is; with no capability, it can become nobody else */
     "getuid geteuid getresuid getgid getegid getresgid getgroups setuid setreuid setresuid setgid setregid setresgid "
     "setgroups setfsuid setfsgid capget capset "

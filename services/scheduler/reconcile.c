@@ -123,14 +123,12 @@ struct err *reconcile_nodes(struct scheduler *scheduler)
 
 /* Cards are looked at again before any is given, since one that has failed would be free for job after job to fail
  * on; and now and then while some are missing. */
-static bool should_recheck(struct scheduler *scheduler, const struct snapshot *snapshot,
+static bool should_recheck(const struct scheduler *scheduler, const struct snapshot *snapshot,
                            const struct decision *decisions)
 {
-    size_t n_cards = 0;
+    bool missing = false;
     for (size_t n = 0; n < snapshot->n_nodes; n++)
-        n_cards += snapshot->nodes[n].cards.count;
-    scheduler->most_cards = MAX(scheduler->most_cards, n_cards);
-    bool missing = n_cards < scheduler->most_cards;
+        missing = missing || snapshot->nodes[n].lacks_cards;
     for (size_t i = 0; i < snapshot->n_waiting; i++) {
         if (decisions[i].cards.count > 0)
             return true;

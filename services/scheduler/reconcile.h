@@ -13,7 +13,6 @@ struct scheduler {
     struct executor *executor;
     struct vault vault;
     struct db *db;      /* holds the leader's lock, so a scheduler that has lost it can change nothing */
-    size_t most_cards;  /* that the nodes have had at one time */
     double next_search; /* for cards that are missing, by clock_seconds() */
 };
 

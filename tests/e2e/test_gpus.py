@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import signal
+import struct
 import subprocess
 from contextlib import contextmanager
 
@@ -18,6 +19,10 @@ CARDS = [Card(2, "NVIDIA A100-SXM4-40GB"), Card(0, "NVIDIA A10"), Card(3, "NVIDI
          Card(1, "Tesla V100-SXM2-16GB", "old"), Card(4, "NVIDIA H100 80GB HBM3", "mig")]
 OFFERED = CARDS[:4]
 SMALL = {"cpus": 0.25, "memory": "64MB"}
+TINY_MODEL = {
+    "model.yml": "data: {format: idx, train: &files {images: images, labels: labels}, test: *files}\n"
+                 "layers: [dense: 2]\nbatch_size: 2\ntrain_steps: 1\n",
+    "images": struct.pack(">4I", 0x803, 2, 1, 1) + b"\0\xff", "labels": struct.pack(">2I", 0x801, 2) + b"\0\1"}
 
 # What a program that wants a GPU would find.
 PROBE = """
@@ -147,6 +152,17 @@ def test_a_cdi_spec_says_what_a_container_is_given(either_user):
         spec.unlink()
 
 
+def test_the_training_core_finds_the_driver_and_fails_rather_than_train_on_the_cpu(either_user):
+    user, train = either_user, "ffdl-learner train model.yml --data ."
+    assert any(line.startswith("device: cpu") for line in user.run(train, TINY_MODEL, gpus=0))
+    for status, cause in [(803, "the NVIDIA driver does not start: the kernel module is of another version"),
+                          (0, "the CUDA plug-in does not load (/opt/ffdl/bin/../lib/ffdl/libffdl-cuda.so: file too")]:
+        job = user.submit(f"STAND_IN_CUDA_STATUS={status} {train}", TINY_MODEL, gpus=1)
+        assert user.finish(job, "FAILED")["error_code"] == "C201"
+        [line] = user.output(job)
+        assert f"this job was given a GPU, but cannot use it: {cause}" in line
+
+
 def test_in_a_rush_of_jobs_no_two_containers_have_one_card_at_one_time(user):
     counts = [1, 2, 1, 3, 1, 1, 2, 4, 1, 2]
     command = "date +%s%N; ls /dev | grep -x 'nvidia[0-9]'; sleep 0.2; date +%s%N"
@@ -244,3 +260,17 @@ def test_a_driver_that_breaks_for_a_while_costs_no_job(user):
         user.stack.driver.report(CARDS)
     wait_until(lambda: user.run("echo a pass") and user.status(job)["status"] != "QUEUED", 60, "the job to start")
     user.finish(job)
+
+
+def test_a_driver_that_is_not_ready_when_the_scheduler_starts_is_found_later(user):
+    def offered():
+        user.run("true", **SMALL)  # which brings on a pass
+        return "this platform has 0 GPUs" not in user.post(manifest_of("true", gpus=5), zip_of({"a": ""})).text
+
+    user.stack.driver.report(CARDS, "mismatch")
+    try:
+        os.kill(user.stack.pid("scheduler"), signal.SIGKILL)
+        assert not offered()
+    finally:
+        user.stack.driver.report(CARDS)
+    wait_until(offered, 60, "the cards to be found")

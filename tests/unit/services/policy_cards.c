@@ -22,7 +22,7 @@ static void populate(struct world *world, uint64_t *seed)
         world->cards[c] = (struct card){ uuids[c], types[1 + test_random(seed) % 2], c, GIB };
         world->holder[c] = -1;
     }
-    world->node = (struct node){ "n", { 1000 * CPUS, GIB, CARDS }, { world->cards, CARDS } };
+    world->node = (struct node){ "n", { 1000 * CPUS, GIB, CARDS }, .cards = { world->cards, CARDS } };
     for (int j = 0; j < JOBS; j++) {
         int64_t millicpus = 1000 * (1 + test_random(seed) % 3), gpus = test_random(seed) % 4;
         world->jobs[j] = (struct waiting_job){ .needs = { millicpus, MIB, gpus } };
