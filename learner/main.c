@@ -9,8 +9,8 @@ static const struct verb verbs[] = {
       check_command },
     { "evaluate", "RESULTS", "Test a trained model: a results folder, or a file of weights in one", evaluate_flags,
       evaluate_command },
-    { "predict", "RESULTS", "Apply a trained model to new samples, or have it write text", predict_flags,
-      predict_command },
+    { "predict", "RESULTS [PATH...]", "Apply a trained model to files of new samples, or have it write text",
+      predict_flags, predict_command },
     { 0 },
 };
 

@@ -32,10 +32,10 @@ static void print_answer(const struct predictor *predictor, const struct model *
     putchar('\n');
 }
 
-static struct err *predict_samples(struct arena *arena, const struct trained *trained, struct device *device)
+static struct err *predict_samples(const struct trained *trained, const char *const *paths, struct device *device)
 {
     AUTO(dataset) dataset = NULL;
-    TRY(dataset_open_unlabelled(trained->schema, split_paths(arena, options.input), &dataset));
+    TRY(dataset_open_unlabelled(trained->schema, paths, &dataset));
     const struct samples *samples = &dataset->parts[PART_TEST];
     AUTO(predictor) predictor = NULL;
     TRY(predictor_new(trained, device, MIN(trained->model.batch_size, MAX(samples->count, 1)), &predictor));
@@ -66,12 +66,16 @@ struct err *predict_command(struct arena *arena, const char *const *arguments)
     struct trained trained;
     TRY(trained_open(arena, arguments[0], NULL, &trained));
     TRY(options_apply(&trained.model));
-    if (options.input && options.writing.prompt)
-        return err_new(ERR_INVALID, "give --input or --prompt, and not both");
-    if (text_empty(options.input) && trained.model.data.format != &format_text)
-        return err_new(ERR_INVALID, "this model did not learn from text; name the samples to predict with --input");
+    const char *const *paths = text_empty(options.input) ? arguments + 1 : split_paths(arena, options.input);
+    if (!text_empty(options.input) && arguments[1])
+        return err_new(ERR_INVALID, "name the samples after the results or with --input, and not both");
+    if (paths[0] && options.writing.prompt)
+        return err_new(ERR_INVALID, "give files of samples or --prompt, and not both");
+    if (!paths[0] && trained.model.data.format != &format_text)
+        return err_new(ERR_INVALID, "this model did not learn from text; name the samples to predict after %s",
+                       arguments[0]);
     AUTO(device) device = NULL;
     TRY(devices_open(&device));
-    TRY(text_empty(options.input) ? predict_text(&trained, device) : predict_samples(arena, &trained, device));
+    TRY(paths[0] ? predict_samples(&trained, paths, device) : predict_text(&trained, device));
     return ferror(stdout) ? err_new(ERR_INTERNAL, "cannot write the output") : NULL;
 }

@@ -38,6 +38,16 @@ static size_t count_words(const char *text)
     return count;
 }
 
+static struct err *check_count(const struct program *program, const struct verb *verb, size_t count)
+{
+    bool open_ended = text_ends_with(verb->arguments, "...]");
+    size_t needed = count_words(verb->arguments) - open_ended;
+    if (count == needed || (open_ended && count > needed))
+        return NULL;
+    return err_new(ERR_INVALID, "too %s arguments; the usage is `%s %s%s%s`", count < needed ? "few" : "many",
+                   program->name, verb->name, *verb->arguments ? " " : "", verb->arguments);
+}
+
 static int run_verb(struct arena *arena, const struct program *program, const struct verb *verb, int argc,
                     char *const *argv)
 {
@@ -47,12 +57,10 @@ static int run_verb(struct arena *arena, const struct program *program, const st
         print_verb(program, verb);
         return EXIT_SUCCESS;
     }
-    if (!err && words.count != count_words(verb->arguments))
-        err = err_new(ERR_INVALID, "too %s arguments; the usage is `%s %s%s%s`",
-                      words.count < count_words(verb->arguments) ? "few" : "many", program->name, verb->name,
-                      *verb->arguments ? " " : "", verb->arguments);
+    err = err ? err : check_count(program, verb, words.count);
     if (err)
         return fail(program, err, EXIT_USAGE);
+    *ARENA_PUSH(arena, words.items, words.count) = NULL;
     err = verb->run(arena, words.items);
     if (!err && fflush(stdout) != 0)
         err = err_errno("cannot write the output");

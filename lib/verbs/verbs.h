@@ -6,11 +6,12 @@
 enum { EXIT_USAGE = 2, EXIT_UNKNOWN_VERB = 3 };
 
 struct verb {
-    const char *name;      /* NULL ends the table */
-    const char *arguments; /* one word for each, such as "MANIFEST MODEL"; or "" */
+    const char *name; /* NULL ends the table */
+    /* One word for each, such as "MANIFEST MODEL"; or "". A last one such as "[FILE...]" stands for any number. */
+    const char *arguments;
     const char *summary;
-    const struct flag *flags; /* or NULL */
-    struct err *(*run)(struct arena *arena, const char *const *arguments);
+    const struct flag *flags;                                              /* or NULL */
+    struct err *(*run)(struct arena *arena, const char *const *arguments); /* they end with NULL */
 };
 
 struct program {

@@ -137,7 +137,7 @@ def test_predict_gives_the_saved_weights_scores_for_every_sample(job):
 def test_predict_names_the_classes_of_a_table(job):
     given_table(job, lambda x, kind: "yes" if x > 0 else "no", "loss: binary_cross_entropy")
     assert job.train()["test_accuracy"] >= 0.9
-    answers = predictions(job, "--input", job.folder / "new.csv")
+    answers = predictions(job, job.folder / "new.csv")
     assert [answer["class"] for answer in answers] == ["yes", "no"]
     assert all(0.9 < answer["probability"] <= 1 for answer in answers)
 
@@ -147,7 +147,7 @@ def test_labels_that_are_amounts_have_no_accuracy(job):
     log = job.run()
     assert "accuracy" not in log and job.summary()["test_accuracy"] is None
     assert json.loads(job.use("evaluate", job.out))["test_accuracy"] is None
-    outputs = [answer["outputs"][0] for answer in predictions(job, "--input", job.folder / "new.csv")]
+    outputs = [answer["outputs"][0] for answer in predictions(job, job.folder / "new.csv")]
     assert outputs == pytest.approx([2.6, -1.6], abs=0.05)
     job.model.write_text(job.model.read_text() + "best_by: accuracy\n")
     assert "best_by: labels that are numbers have no accuracy" in job.run(status=1)
@@ -171,9 +171,9 @@ def test_a_model_of_text_counts_sequences_and_writes_on_from_a_prompt(job):
 def test_what_is_no_trained_model_or_no_fit_input_is_refused(job):
     assert "name the results folder of `ffdl-learner train`" in job.use("evaluate", job.folder, status=1)
     job.run("--epochs", 1)
-    assert "name the samples to predict with --input" in job.use("predict", job.out, "--prompt", "a", status=1)
+    assert "name the samples to predict after" in job.use("predict", job.out, "--prompt", "a", status=1)
     write_idx(job.folder / "small", (1, 2, 2), [0] * 4)
-    assert "2x2x1" in job.use("predict", job.out, "--input", job.folder / "small", status=1)
+    assert "2x2x1" in job.use("predict", job.out, job.folder / "small", status=1)
     job.model.write_text(MODEL.replace("dense: 16", "dense: 15"))
     assert "dense1.weight is 16x12, but the model's is 15x12" in job.use("evaluate", job.out, "--model", job.model,
                                                                          status=1)
