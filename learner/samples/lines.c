@@ -112,13 +112,27 @@ static struct err *refill(struct lines *lines)
     return NULL;
 }
 
-/* Takes up to the end of the line, or else about a block. More than that is in `text`, unless the file ends first. */
-static void take_line(struct lines *lines)
+/* Whether eight bytes are all ASCII, and above the carriage return. One that is below borrows, and so sets a top bit.
+ */
+static bool is_plain_word(const char *text)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return ((word | (word - ones * ('\r' + 1))) & ones * 0x80) == 0;
+}
+
+/* Takes up to the end of the line, or else about a block. More than that is in `text`, unless the file ends first.
+ * Gives true only if the line is ASCII with no NUL, and so needs no more checks. */
+static bool take_line(struct lines *lines)
 {
     const char *start = lines->text + lines->at;
     size_t left = lines->length - lines->at, limit = MIN(left, BLOCK_BYTES), length = 0;
-    while (length < limit && start[length] != '\n' && start[length] != '\r')
-        length++;
+    while (length + sizeof(uint64_t) <= limit && is_plain_word(start + length))
+        length += sizeof(uint64_t);
+    bool plain = true;
+    for (; length < limit && start[length] != '\n' && start[length] != '\r'; length++)
+        plain &= (int8_t)start[length] > 0;
     bool whole = length < limit;
     while (!whole && length < MIN(left, BLOCK_BYTES + UTF8_BYTES_MAX) && (start[length] & 0xc0) == 0x80)
         length++;
@@ -130,6 +144,7 @@ static void take_line(struct lines *lines)
         lines->at += start[length] == '\r' && length + 1 < left && start[length + 1] == '\n' ? 2 : 1;
         lines->number++;
     }
+    return plain && whole;
 }
 
 static struct err *recode(struct lines *lines, struct line *line)
@@ -156,8 +171,10 @@ struct err *lines_next(struct lines *lines, struct line *line)
     while (!lines->ended && lines->length - lines->at < BLOCK_BYTES + UTF8_BYTES_MAX)
         TRY(refill(lines));
     int64_t number = lines->number;
-    take_line(lines);
+    bool plain = take_line(lines);
     *line = (struct line){ lines->line.data, lines->line.length, number };
+    if (plain)
+        return NULL;
     if (strlen(line->text) != line->length)
         return err_new(ERR_INVALID,
                        "%s:%" PRId64 ": this is not text, since it holds a zero byte; save it as UTF-8 text",

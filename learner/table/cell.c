@@ -14,15 +14,17 @@ enum { NUMBER_BYTES_MAX = 80, EXACT_DIGITS = 15 };
 bool cell_is_missing(const char *text)
 {
     static const char *const words[] = { "", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "\\N" };
+    int first = toupper((unsigned char)*text);
     for (size_t i = 0; i < COUNT(words); i++)
-        if (toupper((unsigned char)*text) == *words[i] && strcasecmp(text, words[i]) == 0)
+        if (first == *words[i] && strcasecmp(text, words[i]) == 0)
             return true;
     return false;
 }
 
 bool cell_lacks_number(const char *text)
 {
-    return cell_is_missing(text) || text_equal(text, "-") || strcasecmp(text, "None") == 0;
+    return !isdigit((unsigned char)*text) &&
+           (cell_is_missing(text) || text_equal(text, "-") || strcasecmp(text, "None") == 0);
 }
 
 /* Copies `text` with one byte for each sign that has several spellings, and with none for a currency. */
@@ -103,12 +105,37 @@ static bool read_digits(const char *text, double *value)
     return length > 0 && !text[length];
 }
 
+/* The common case, such as -12.5, in which the point cannot be parting thousands. Both terms of the division are exact,
+ * so it rounds as strtod() does. */
+static bool read_plain_decimal(const char *text, double *value)
+{
+    bool negative = *text == '-';
+    int whole = -1, digits = 0;
+    double number = 0, divisor = 1;
+    for (text += negative; *text; text++) {
+        if (*text == '.' && whole < 0) {
+            whole = digits;
+            continue;
+        }
+        if (!isdigit((unsigned char)*text) || digits++ == EXACT_DIGITS)
+            return false;
+        number = number * 10 + (*text - '0');
+        divisor *= whole < 0 ? 1 : 10;
+    }
+    *value = (negative ? -number : number) / divisor;
+    return whole >= 0 && digits > 0 && digits - whole != 3;
+}
+
 enum cell_reading cell_number(const char *text, char mark, double *value, char *shown)
 {
-    char simple[NUMBER_BYTES_MAX] = "";
     if (read_digits(text, value))
         return CELL_NUMBER;
-    if (!strpbrk(text, DIGITS) || !simplify(text, simple))
+    if (read_plain_decimal(text, value)) {
+        *shown = '.';
+        return CELL_NUMBER;
+    }
+    char simple[NUMBER_BYTES_MAX] = "";
+    if (isalpha((unsigned char)*text) || !strpbrk(text, DIGITS) || !simplify(text, simple))
         return CELL_TEXT;
     double factor, with_point = 0, with_comma = 0;
     const char *bare = strip_signs(simple, &factor);
@@ -129,9 +156,9 @@ static const char *fold(const char *text, size_t length, struct buf *key)
     bool ascii = true;
     buf_truncate(key, 0);
     buf_append(key, text, length);
-    for (size_t i = 0; i < length; i++) {
-        ascii &= isascii(text[i]);
-        key->data[i] = (char)tolower((unsigned char)text[i]);
+    for (char *at = key->data; *at; at++) {
+        ascii &= isascii(*at);
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
     }
     if (!ascii) {
         AUTO_FREE char *folded = memory_check(utf8proc_NFKC_Casefold((const uint8_t *)key->data));

@@ -9,8 +9,10 @@ struct feature {
     enum feature_kind kind;
     size_t column;
     int64_t offset, size; /* among the numbers or the ids of its input */
-    float mean, scale;
-    const json_t *boundaries, *ids;
+    double mean;
+    float scale, *boundaries;
+    size_t n_boundaries;
+    const json_t *ids;
     struct feature *members;
     size_t n_members;
 };
@@ -19,6 +21,13 @@ struct input {
     struct feature *features;
     size_t count;
     struct field field;
+};
+
+/* Several features may read one column, whose key is then made only once for each row. */
+struct column {
+    bool keyed;
+    const char *key; /* NULL if the cell is missing */
+    struct buf text;
 };
 
 struct encoder {
@@ -30,7 +39,8 @@ struct encoder {
     const json_t *classes; /* from key to id, counted from 1; NULL for targets */
     json_t *indexes;       /* owns that, and each feature's `ids` */
     bool fractions;        /* targets must be from 0 to 1 */
-    struct buf key;
+    struct column *columns;
+    size_t n_columns;
 };
 
 static const json_t *index_values(struct encoder *encoder, const json_t *values)
@@ -45,20 +55,24 @@ static const json_t *index_values(struct encoder *encoder, const json_t *values)
 static struct err *bind_feature(struct encoder *encoder, const json_t *json, bool member, struct feature *feature)
 {
     const json_t *values = json_object_get(json, "values"), *of = json_object_get(json, "of");
+    const json_t *boundaries = json_object_get(json, "boundaries");
     enum feature_kind kind = recipe_feature_kind(json);
     int64_t buckets = json_member_int(json, "buckets");
     *feature = (struct feature){
         .kind = kind,
-        .mean = (float)json_member_number(json, "mean"),
+        .mean = json_member_number(json, "mean"),
         .scale = (float)json_member_number(json, "scale"),
-        .boundaries = json_object_get(json, "boundaries"),
+        .boundaries = ARENA_NEW(encoder->arena, float, json_array_size(boundaries)),
+        .n_boundaries = json_array_size(boundaries),
         .ids = values ? index_values(encoder, values) : NULL,
         .n_members = kind == CROSSED ? json_array_size(of) : 0,
     };
     if (kind > (member ? HASHED : CROSSED) || (kind == NUMERIC && !(feature->scale > 0)) ||
         (kind >= HASHED && (buckets < 1 || buckets > RECIPE_BUCKETS_MAX)))
         return schema_damaged("learnt");
-    int64_t listed = (int64_t)(kind == BUCKETED ? json_array_size(feature->boundaries) + 1 : json_array_size(values));
+    for (size_t i = 0; i < feature->n_boundaries; i++)
+        feature->boundaries[i] = (float)json_number_value(json_array_get(boundaries, i));
+    int64_t listed = (int64_t)(kind == BUCKETED ? feature->n_boundaries + 1 : json_array_size(values));
     feature->size = 1 + (kind >= HASHED ? buckets : kind == NUMERIC ? 0 : listed);
     feature->members = kind == CROSSED ? ARENA_NEW(encoder->arena, struct feature, feature->n_members) : NULL;
     for (size_t i = 0; i < feature->n_members; i++)
@@ -116,6 +130,7 @@ struct err *encoder_new(const struct opening *opening, const struct sheet *sheet
     struct arena *arena = arena_new();
     AUTO(encoder) encoder = ARENA_NEW(arena, struct encoder, 1);
     *encoder = (struct encoder){ .arena = arena, .sheet = sheet, .indexes = json_array() };
+    encoder->columns = ARENA_NEW(arena, struct column, encoder->n_columns = sheet->width);
     const char *name;
     json_t *features;
     json_object_foreach (json_object_get(schema->learnt, "inputs"), name, features) {
@@ -139,17 +154,27 @@ struct err *encoder_new(const struct opening *opening, const struct sheet *sheet
 void encoder_free(struct encoder *encoder)
 {
     json_decref(encoder->indexes);
-    buf_release(&encoder->key);
+    for (size_t i = 0; i < encoder->n_columns; i++)
+        buf_release(&encoder->columns[i].text);
     arena_free(encoder->arena);
 }
 
 /* A value on a boundary belongs to the bucket above it. */
-static int64_t find_bucket(const json_t *boundaries, float value)
+static int64_t find_bucket(const struct feature *feature, float value)
 {
-    size_t below = 0;
-    while (below < json_array_size(boundaries) && (float)json_number_value(json_array_get(boundaries, below)) <= value)
-        below++;
-    return 1 + (int64_t)below;
+    int64_t below = 0;
+    for (size_t i = 0; i < feature->n_boundaries; i++)
+        below += feature->boundaries[i] <= value;
+    return 1 + below;
+}
+
+static const char *key_of(const struct encoder *encoder, size_t index)
+{
+    struct column *column = &encoder->columns[index];
+    if (!column->keyed)
+        column->key = cell_key(encoder->sheet->row.cells[index], encoder->sheet->decimal, &column->text);
+    column->keyed = true;
+    return column->key;
 }
 
 /* The hashes are part of every saved model, and so must never change. */
@@ -166,9 +191,9 @@ static struct err *find_id(struct encoder *encoder, const struct feature *featur
     } else if (feature->kind == BUCKETED) {
         double value;
         TRY(sheet_number(sheet, feature->column, &value));
-        *id = isnan(value) ? 0 : find_bucket(feature->boundaries, (float)value);
+        *id = isnan(value) ? 0 : find_bucket(feature, (float)value);
     } else {
-        const char *key = cell_key(sheet->row.cells[feature->column], sheet->decimal, &encoder->key);
+        const char *key = key_of(encoder, feature->column);
         if (key && feature->kind == HASHED)
             *id = 1 + (int64_t)(random_key(0, key) % (feature->size - 1));
         else
@@ -200,8 +225,9 @@ static struct err *write_class(struct encoder *encoder, int32_t *to)
 {
     const struct sheet *sheet = encoder->sheet;
     size_t column = encoder->labels[0];
-    TRY(sheet_check_label(sheet, column, cell_key(sheet->row.cells[column], sheet->decimal, &encoder->key)));
-    *to = (int32_t)json_member_int(encoder->classes, encoder->key.data) - 1;
+    const char *key = key_of(encoder, column);
+    TRY(sheet_check_label(sheet, column, key));
+    *to = (int32_t)json_member_int(encoder->classes, key) - 1;
     if (*to < 0)
         return sheet_refuse(sheet, column, "is not a class of the training data; mend it, or remove the row");
     return NULL;
@@ -223,6 +249,8 @@ static struct err *write_targets(const struct encoder *encoder, float *to)
 
 struct err *encoder_write(struct encoder *encoder, void *const *buffers, int64_t index)
 {
+    for (size_t i = 0; i < encoder->n_columns; i++)
+        encoder->columns[i].keyed = false;
     for (size_t i = 0; i < encoder->n_inputs; i++) {
         const struct input *input = &encoder->inputs[i];
         TRY(write_input(encoder, input, (char *)buffers[i] + index * field_bytes(&input->field)));

@@ -13,6 +13,7 @@ struct trial {
     char separator;
     size_t names;        /* the most of the known names in one row */
     int64_t header_line; /* that row's */
+    size_t header_width; /* and its cells, of which a title that happens to hold a name has fewer */
     size_t fitting;      /* rows of the width that the file would have with no header */
     size_t width;        /* of the last of those */
 };
@@ -60,7 +61,8 @@ static struct err *try_separator(struct records *records, const struct sheet_hin
         if (record.count == 0)
             break;
         size_t names = score_header(&record, hints);
-        if (names > trial->names) {
+        if (names > trial->names || (names > 0 && names == trial->names && record.used > trial->header_width)) {
+            trial->header_width = record.used;
             trial->names = names;
             trial->header_line = record.line;
         }
@@ -175,6 +177,7 @@ static struct err *find_decimal(struct sheet *sheet)
     }
     if (point != comma || (!comma && !open_comma && sheet->separator != ';'))
         sheet->decimal = comma ? ',' : '.';
+    sheet->decimal_assumed = !point && !comma;
     return NULL;
 }
 

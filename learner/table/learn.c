@@ -115,6 +115,9 @@ struct err *recipe_learn(const struct opening *opening, struct sheet *sheet)
     for (size_t i = 0; i < n_features; i++)
         survey_finish(&surveys.items[i]);
     if (surveys.count > n_features) {
+        if (json_object_size(surveys.items[n_features].values) == 1)
+            return err_new(ERR_INVALID, "%s: every row has the same label; give rows of two or more classes",
+                           sheet->path);
         opening->schema->class_names = survey_values(&surveys.items[n_features], true);
         json_object_set_new(recipe, "classes", survey_values(&surveys.items[n_features], false));
     }

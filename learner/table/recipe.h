@@ -11,7 +11,8 @@
  *   hashed        "buckets"           an id
  *   crossed       "buckets", "of"     an id; it has no column, but is of hashed and bucketed features
  *
- * If the label is a class, learning also adds "classes", which holds the key of each.
+ * If the label is a class, learning also adds "classes", which holds the key of each. If the training file shows
+ * its decimal mark, "marks" holds its separator and that.
  *
  * Id 0 of each feature is for what is missing or unknown. If the model file has no inputs, the recipe has "ignore" and
  * "categorical" until they have been chosen. */

@@ -48,30 +48,31 @@ void records_rewind(struct records *records, char separator)
     lines_rewind(records->lines);
 }
 
-/* The bytes of space at `text`. A byte-order mark is found within files that were joined. */
-static size_t space_at(const char *text, size_t left)
+/* A byte-order mark is found within files that were joined. */
+static const char *const spaces[] = { " ", "\t", "\n", "\u00a0", "\ufeff", "\u200b" };
+
+/* The bytes of one space at the start of `text`, or at its end. */
+static size_t space_at(const char *text, size_t length, bool end)
 {
-    if (left >= 1 && (*text == ' ' || *text == '\t' || *text == '\n'))
-        return 1;
-    if (left >= 2 && memcmp(text, "\u00a0", 2) == 0)
-        return 2;
-    return left >= 3 && (memcmp(text, "\ufeff", 3) == 0 || memcmp(text, "\u200b", 3) == 0) ? 3 : 0;
+    if (length == 0 || (int8_t)text[end ? length - 1 : 0] > ' ')
+        return 0;
+    for (size_t i = 0; i < COUNT(spaces); i++) {
+        size_t bytes = strlen(spaces[i]);
+        if (bytes <= length && memcmp(end ? text + length - bytes : text, spaces[i], bytes) == 0)
+            return bytes;
+    }
+    return 0;
 }
 
 static void add_cell(void *cell, size_t length, void *context)
 {
     struct records *records = context;
     const char *text = cell;
-    size_t start = 0, end = 0;
-    for (size_t at = 0, space; at < length; at += MAX(space, 1)) {
-        space = space_at(text + at, length - at);
-        if (space == 0)
-            end = at + 1;
-        else if (end == 0)
-            start = at + space;
-    }
-    if (end > start)
-        buf_append(&records->text, text + start, end - start);
+    for (size_t space; (space = space_at(text, length, false)) > 0; length -= space)
+        text += space;
+    for (size_t space; (space = space_at(text, length, true)) > 0;)
+        length -= space;
+    buf_append(&records->text, text, length);
     buf_append(&records->text, "", 1);
     records->count++;
 }

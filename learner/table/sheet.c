@@ -39,13 +39,15 @@ void sheet_rewind(struct sheet *sheet)
 {
     records_rewind(sheet->records, sheet->separator);
     sheet->rows_read = 0;
+    sheet->hash_starts_rows = false;
 }
 
 /* A comment, or the header again where files were joined. */
 static bool is_aside(const struct sheet *sheet)
 {
     const struct record *row = &sheet->row;
-    if (row->line < sheet->first_line || (row->cells[0][0] == '#' && row->count < sheet->width))
+    bool comment = row->cells[0][0] == '#' && row->count < sheet->width && !sheet->hash_starts_rows;
+    if (row->line < sheet->first_line || comment)
         return true;
     bool repeats = sheet->has_header && row->used == sheet->width;
     for (size_t i = 0; repeats && i < sheet->width; i++)
@@ -67,6 +69,7 @@ struct err *sheet_next(struct sheet *sheet)
                        row->count < sheet->width ? "complete it or remove it, or if the file is cut off, copy it again"
                                                  : "put quotes around a cell that holds the separator");
     sheet->rows_read++;
+    sheet->hash_starts_rows |= row->cells[0][0] == '#';
     return NULL;
 }
 
@@ -76,10 +79,12 @@ struct err *sheet_number(const struct sheet *sheet, size_t column, double *value
     *value = NAN;
     if (cell_lacks_number(text))
         return NULL;
-    enum cell_reading reading = cell_number(text, sheet->decimal, value, &(char){ 0 });
+    bool unsettled = sheet->decimal_assumed && strchr(text, ',');
+    enum cell_reading reading = cell_number(text, unsettled ? 0 : sheet->decimal, value, &(char){ 0 });
     if (reading == CELL_AMBIGUOUS)
         return sheet_refuse(sheet, column,
-                            "may be a decimal or in the thousands; add `decimal: point` or `decimal: comma`");
+                            "may be a decimal or in the thousands; add `decimal: point` or `decimal: comma`, "
+                            "or write it as 1234 or 1.2340");
     if (reading == CELL_TEXT)
         return sheet_refuse(sheet, column,
                             "is not a number; mend it, leave it empty, or list the column as `categorical`");

@@ -22,10 +22,12 @@ struct sheet {
     size_t width;
     json_t *places; /* from the key of a name to its column, or to -1 if several have it */
     char separator, decimal;
+    bool decimal_assumed; /* the top of the file shows no mark, so a comma further down settles nothing */
     bool has_header;
     int64_t first_line; /* rows start here or later */
     struct record row;  /* the last that was read; its count is 0 past the end */
     int64_t rows_read;
+    bool hash_starts_rows; /* one of those began with '#', which is then no sign of a comment */
 };
 
 MUST_USE struct err *sheet_open(const char *path, const struct sheet_hints *hints, struct sheet **sheet);

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,7 +139,15 @@ static json_t *new_boundaries(const struct survey *survey, int64_t buckets)
     return boundaries;
 }
 
-/* Numbers are kept as floats, which survive being written out and read again. */
+/* A float would be too coarse for the mean of such numbers as timestamps, which lie close together and far from 0. */
+static double to_printed_digits(double number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", DBL_DIG, number);
+    return strtod(text, NULL);
+}
+
+/* Numbers are rounded so that they survive being written out and read again. */
 void survey_finish(struct survey *survey)
 {
     json_t *feature = survey->feature;
@@ -148,7 +157,7 @@ void survey_finish(struct survey *survey)
         json_object_set_new(feature, "boundaries", new_boundaries(survey, json_member_int(feature, "buckets")));
     } else {
         float scale = survey->count > 0 ? (float)sqrt(survey->squares / (double)survey->count) : 0;
-        json_object_set_new(feature, "mean", json_real((float)survey->mean));
+        json_object_set_new(feature, "mean", json_real(to_printed_digits(survey->mean)));
         json_object_set_new(feature, "scale", json_real(scale >= FLT_MIN ? scale : 1));
     }
 }

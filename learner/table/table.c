@@ -64,6 +64,19 @@ static struct err *open_sheet(const struct opening *opening, struct sheet **shee
     return sheet_open(opening->sources[0].path, &hints, sheet);
 }
 
+/* A few rows to test or predict may show no decimal mark. With the training file's separator, they have its mark too.
+ */
+static void share_decimal(json_t *recipe, struct sheet *sheet, bool learning)
+{
+    const char *marks = json_member_text(recipe, "marks");
+    if (learning && sheet->decimal && !sheet->decimal_assumed)
+        json_object_set_new(recipe, "marks", json_sprintf("%c%c", sheet->separator, sheet->decimal));
+    if (marks && sheet->decimal_assumed && marks[0] == sheet->separator) {
+        sheet->decimal = marks[1];
+        sheet->decimal_assumed = false;
+    }
+}
+
 static struct err *count_rows(struct sheet *sheet)
 {
     do
@@ -81,6 +94,7 @@ static struct err *open_table(const struct opening *opening, struct reader **out
     bool learning = schema->n_inputs == 0;
     TRY(learning ? json_parse(opening->settings, strlen(opening->settings), &schema->learnt) : NULL);
     TRY(open_sheet(opening, &table->sheet));
+    share_decimal(schema->learnt, table->sheet, learning);
     TRY(learning ? recipe_learn(opening, table->sheet) : count_rows(table->sheet));
     reader->rows = table->sheet->rows_read;
     if (reader->rows == 0)

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/buf.h"
 #include "data.h"
@@ -46,6 +47,7 @@ Test(table, a_file_as_people_save_it_gives_the_clean_files_samples)
         { NAMED, "|1x3 Cross validator\n1.5, K\u00f6ln, no.\n?, New York, yes.\n1002.5, ?, no.\n\n" },
         { NAMED, "Title;;\n1,5;K\u00f6ln;no\n;New York;yes\n1002,5;;no\n" },
         { NAMED, CLEAN },
+        { PLAIN, "Survey of,Y\n" CLEAN },
     };
     AUTO(arena) arena = arena_new();
     struct loaded clean[PART_COUNT], parts[PART_COUNT];
@@ -97,6 +99,62 @@ Test(table, numbers_are_read_as_spreadsheets_write_them)
     }
 }
 
+Test(table, decimals_are_rounded_as_the_c_library_rounds_them)
+{
+    AUTO(arena) arena = arena_new();
+    uint64_t seed = 1;
+    for (int i = 0; i < 5000; i++) {
+        double value, drawn = (double)(int32_t)test_random(&seed) / (double)(1 + test_random(&seed) % 100000);
+        const char *text = arena_printf(arena, "%.*f", i % 14, drawn);
+        cr_assert(cell_number(text, '.', &value, &(char){ 0 }) == CELL_NUMBER && value == strtod(text, NULL), "%s",
+                  text);
+    }
+}
+
+Test(table, numbers_that_lie_close_together_far_from_zero_are_still_centred)
+{
+    AUTO(arena) arena = arena_new();
+    struct loaded parts[PART_COUNT], again;
+    const char *text = "time,y\n1700000000100,a\n1700000000300,b\n";
+    CHECK_OK(load(arena, text, text, PLAIN, LABELS_CLASSES, parts));
+    cr_assert_str_eq(loaded_text(arena, parts, 0), "-1|1");
+    CHECK_OK(load_unlabelled(arena, parts->schema, NAMES("a"), &again));
+    cr_assert(loaded_alike(parts, &again, 1));
+}
+
+Test(table, a_file_that_shows_no_decimal_mark_takes_that_of_training_data_with_its_separator)
+{
+    AUTO(arena) arena = arena_new();
+    struct loaded parts[PART_COUNT];
+    const char *train = "x\ty\n-1,0\ta\n1,0\tb\n";
+    CHECK_OK(load(arena, train, "x\ty\n1.250\ta\n1,250\tb\n", PLAIN, LABELS_CLASSES, parts));
+    cr_assert_str_eq(loaded_text(arena, &parts[PART_TEST], 0), "1250|1.25");
+    CHECK_OK(load(arena, train, "x,y\n1.250,a\n", PLAIN, LABELS_CLASSES, parts));
+    cr_assert_str_eq(loaded_text(arena, &parts[PART_TEST], 0), "1.25");
+    CHECK_OK(load(arena, train, "x\ty\n1.250\ta\n0.5\tb\n", PLAIN, LABELS_CLASSES, parts));
+    cr_assert_str_eq(loaded_text(arena, &parts[PART_TEST], 0), "1.25|0.5");
+}
+
+Test(table, what_could_be_misread_is_refused_however_far_down_it_is)
+{
+    static const struct {
+        const char *row, *last, *words;
+    } cases[] = {
+        { "1,a", "\"1,250\",b", "a:1202: column 'x': '1,250' may be a decimal or in the thousands" },
+        { "#1,a", "#2", "a:1202: this row has 1 cell" },
+        { "1,a", "2,a", "every row has the same label" },
+    };
+    AUTO(arena) arena = arena_new();
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        AUTO_BUF text = { 0 };
+        buf_puts(&text, "x,y\n");
+        for (int row = 0; row <= 1200; row++)
+            buf_printf(&text, "%s\n", row < 1200 ? cases[i].row : cases[i].last);
+        struct loaded parts[PART_COUNT];
+        CHECK_ERR(load(arena, text.data, text.data, PLAIN, LABELS_CLASSES, parts), ERR_INVALID, cases[i].words);
+    }
+}
+
 #define PEOPLE "age,job,y\n10,b,10\n20,a,9\n30,b,9.0\n40,?,10\n"
 #define GROUPS \
     PLAIN ", inputs: {ids: {categorical: job, bucketed: {age: [20, 35], Age: 2}}, wide: {hashed: {job: 100}, " \
@@ -113,8 +171,8 @@ Test(table, the_ids_of_an_input_share_one_range)
     cr_assert_str_eq(loaded_text(arena, &parts[PART_TRAIN], 3), "1|0|0|1");
     const int32_t(*wide)[3] = parts[PART_TRAIN].data[1], (*tested)[3] = parts[PART_TEST].data[1];
     cr_assert(wide[0][1] == wide[2][1] && wide[0][2] != wide[2][2] && wide[0][2] == tested[2][2]);
-    cr_assert_str_eq(loaded_text(arena, parts, 1), "1 19 693|1 86 120|2 19 231|2 3 205", "saved models rely on these hashes: %s",
-                     loaded_text(arena, parts, 1));
+    cr_assert_str_eq(loaded_text(arena, parts, 1), "1 19 693|1 86 120|2 19 231|2 3 205",
+                     "saved models rely on these hashes: %s", loaded_text(arena, parts, 1));
 }
 
 Test(table, a_saved_schema_encodes_new_files_as_it_did_the_training_data)
@@ -200,7 +258,7 @@ Test(table, a_fault_is_refused_with_its_file_line_and_cure)
         { PLAIN, CLEAN "1e39,Rome,no\n", "/a:5: column 'size': '1e39' is too large" },
         { PLAIN, CLEAN "3,Rome,?\n", "/a:5: column 'y': '?' means that the label is missing" },
         { PLAIN, "size;y\n1.234;no\n", "/a:2: column 'size': '1.234' may be a decimal or in the thousands" },
-        { PLAIN, "size,y\n1,no\n", "/b:3: column 'y': 'yes' is not a class of the training data" },
+        { PLAIN, "size,y\n1,no\n2,maybe\n", "/b:3: column 'y': 'yes' is not a class of the training data" },
         { NAMED, "1,2,3,4\n", "/a has rows of 4 cells, but `columns` names 3" },
         { NAMED, "1,Rome\n2,Rome,no\n", "/a:1: this row has 2 cells" },
         { PLAIN ", inputs: {x: {numeric: [size, y]}}", CLEAN, "'y' is both the label and an input" },
