@@ -1,6 +1,7 @@
 /* From a model to a graph. An op says what is wrong with a shape, and this file adds where it was written. */
 #include "model/model.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -32,10 +33,23 @@ static struct err *check_sizes(const struct graph *graph, size_t first_value, si
     return NULL;
 }
 
+/* Among all that `layer` could read. */
+static const char *nearest_name(const struct builder *builder, const struct choice *layer, const char *name)
+{
+    const struct model_batch *batch = builder->batch;
+    const struct choice *layers = builder->model->layers;
+    size_t count = batch->n_inputs + (layer - layers);
+    const char **names = ARENA_NEW(builder->graph->arena, const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        names[i] = i < batch->n_inputs ? batch->inputs[i].name : layers[i - batch->n_inputs].name;
+    return text_nearest(name, names);
+}
+
 static struct err *find_input(const struct builder *builder, const struct choice *layer, const struct origin *origin,
                               struct value **value)
 {
     const struct model_batch *batch = builder->batch;
+    assert(batch->n_inputs > 0);
     const char **names = ARENA_NEW(builder->graph->arena, const char *, batch->n_inputs + 1);
     for (size_t i = 0; i < batch->n_inputs; i++) {
         names[i] = batch->inputs[i].name;
@@ -46,6 +60,10 @@ static struct err *find_input(const struct builder *builder, const struct choice
     const char *known = text_join(builder->graph->arena, names);
     if (!origin->name)
         return yml_refuse(layer->source, "the data has the inputs %s; choose one with the setting `input`", known);
+    const char *nearest = nearest_name(builder, layer, origin->name);
+    if (nearest)
+        return yml_refuse(origin->source, "no input or earlier layer is called '%.64s'; did you mean '%s'?",
+                          origin->name, nearest);
     return yml_refuse(origin->source,
                       "no earlier layer is called '%.64s', and the data's inputs are %s; give a layer "
                       "that `name`",

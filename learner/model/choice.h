@@ -3,6 +3,8 @@
 
 #include "model/model.h"
 
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 /* Reads `node` as one of `forms`. A `layer` may have a `name` and an `input` among its settings. */
 MUST_USE struct err *choice_read(const struct yml *node, const struct form *const *forms, bool layer,
                                  struct choice *choice);

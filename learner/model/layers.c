@@ -6,8 +6,6 @@
 #include "model/choice.h"
 #include "ops/add.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 struct reader {
     struct arena *arena;
     struct model *model;
@@ -84,29 +82,29 @@ static struct err *read_layer(struct reader *reader, const struct yml *given, st
     return append(reader, layer);
 }
 
-/* Checks a block's keys, follows its `input`, and finds its layers. */
+/* Checks a block's keys, among which must be `layers`, and follows its `input`. */
 static struct err *open_block(struct reader *reader, const struct yml *given, const struct choice *block,
-                              const char *const *keys, const struct yml **layers)
+                              const char *const *keys)
 {
     if (!given || given->kind != YML_MAP)
         return yml_refuse(block->source, "needs its settings; write, for example, `%s`", block->form->example);
     TRY(yml_check_keys(given, keys));
     TRY(choice_refuse_blanks(given));
     TRY(read_origin(reader, yml_get(given, "input"), &reader->last));
-    return yml_require(given, "layers", "[dense: 8, relu]", layers);
+    return yml_require(given, "layers", "[dense: 8, relu]", &(const struct yml *){ NULL });
 }
 
 static struct err *read_repeat(struct reader *reader, const struct yml *given, const struct choice *block)
 {
-    const struct yml *layers, *count;
+    const struct yml *count;
     int64_t times = 0;
-    TRY(open_block(reader, given, block, WORDS("times", "layers", "input"), &layers));
+    TRY(open_block(reader, given, block, WORDS("times", "layers", "input")));
     TRY(yml_require(given, "times", "2", &count));
     TRY(yml_int(count, 1, MODEL_LAYERS_MAX, &times));
     const char *outer = reader->suffix;
     for (int round = 1; round <= times; round++) {
         reader->suffix = arena_printf(reader->arena, "%s.%d", outer, round);
-        TRY(read_list(reader, layers));
+        TRY(read_list(reader, yml_get(given, "layers")));
     }
     reader->suffix = outer;
     return NULL;
@@ -115,9 +113,10 @@ static struct err *read_repeat(struct reader *reader, const struct yml *given, c
 /* The skip comes first, so that it is ready when the last of the layers ends, and the sum can fuse with that. */
 static struct err *read_residual(struct reader *reader, const struct yml *given, const struct choice *block)
 {
-    const struct yml *layers = given, *skip = yml_get(given, "skip");
-    if (!given || given->kind != YML_LIST)
-        TRY(open_block(reader, given, block, WORDS("layers", "skip", "name", "input"), &layers));
+    const struct yml *skip = yml_get(given, "skip");
+    bool bare = given && given->kind == YML_LIST;
+    if (!bare)
+        TRY(open_block(reader, given, block, WORDS("layers", "skip", "name", "input")));
     struct origin start = reader->last;
     if (skip)
         TRY(read_list(reader, skip));
@@ -125,7 +124,7 @@ static struct err *read_residual(struct reader *reader, const struct yml *given,
     struct choice sum = choice_default(&layer_add.form, block->source);
     *ARENA_PUSH(reader->arena, sum.others, sum.n_others) = reader->last;
     reader->last = start;
-    TRY(read_list(reader, layers));
+    TRY(read_list(reader, bare ? given : yml_get(given, "layers")));
     sum.input = reader->last;
     TRY(choice_read_name(yml_get(given, "name"), &sum.written_name));
     return append(reader, &sum);

@@ -7,8 +7,6 @@
 #include "ops/optimizers.h"
 #include "ops/pointwise_losses.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static struct err *read_optional(const struct yml *node, const struct form *const *forms, struct choice *choice)
 {
     return node ? choice_read(node, forms, false, choice) : NULL;
