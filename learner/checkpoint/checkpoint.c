@@ -1,7 +1,6 @@
 #include "checkpoint/checkpoint.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "base/text.h"
 #include "formats/blocks.h"
@@ -32,18 +31,11 @@ struct err *checkpoint_write(const char *path, const struct checkpoint_parts *pa
     return draft_commit(draft);
 }
 
-static struct err *add_block(void *context, const void *bytes, size_t count)
-{
-    uint32_t *checksum = context;
-    *checksum = crc32_z(*checksum, bytes, count);
-    return NULL;
-}
-
 static struct err *verify(const struct safetensors *file)
 {
-    uint32_t found = 0, expected;
+    uint32_t found, expected;
     int64_t covered = file->bytes - (int64_t)sizeof expected;
-    TRY(blocks_read(file->fd, 0, covered, add_block, &found));
+    TRY(blocks_checksum(file->fd, covered, &found));
     TRY(blocks_read_into(file->fd, covered, sizeof expected, &expected));
     return found == expected ? NULL : err_new(ERR_INVALID, "its checksum is wrong");
 }

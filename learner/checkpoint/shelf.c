@@ -51,6 +51,14 @@ static struct err *list_steps(struct arena *arena, const struct shelf *shelf, co
     return NULL;
 }
 
+int64_t shelf_last_step(const struct shelf *shelf)
+{
+    AUTO(arena) scratch = arena_new();
+    struct steps steps;
+    AUTO(err) no_folder = list_steps(scratch, shelf, SUFFIX, &steps);
+    return no_folder || steps.count == 0 ? 0 : steps.items[0];
+}
+
 /* A run that was killed as it saved left one. */
 static struct err *remove_drafts(struct arena *arena, const struct shelf *shelf)
 {

@@ -17,4 +17,6 @@ MUST_USE struct err *shelf_find(struct shelf *shelf, FILE *log, struct checkpoin
 /* Once the new one is safely saved, removes all others but the one before. Fails as checkpoint_write() does. */
 MUST_USE struct err *shelf_save(struct shelf *shelf, int64_t step, const struct checkpoint_parts *parts,
                                 const json_t *notes);
+/* The highest step that the files' names give, whether or not they are whole. 0 if there is none, or no folder. */
+int64_t shelf_last_step(const struct shelf *shelf);
 char *shelf_path(struct arena *arena, const struct shelf *shelf, int64_t step);

@@ -76,7 +76,7 @@ struct err *check_command(struct arena *arena, const char *const *arguments)
     TRY(devices_open(&device));
     AUTO(trainer) trainer = NULL;
     TRY(trainer_plan(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));
-    printf("data: %s\n", dataset_describe(arena, trainer->dataset));
+    dataset_print(trainer->dataset, stdout);
     print_layers(arena, trainer);
     print_totals(arena, trainer);
     return trainer_check_memory(trainer_host_bytes(trainer), capacity_memory_bytes());

@@ -34,7 +34,7 @@ struct options options = {
 const struct flag train_flags[] = {
     DATA_FLAG,
     { "out", "DIR", "Where the results go (default: $RESULT_DIR, or else here)", .text = &options.out },
-    { "checkpoint_dir", "DIR", "Where to save checkpoints and resume from (default: $CHECKPOINT_DIR)",
+    { "checkpoint_dir", "DIR", "Where to save checkpoints and resume from (default: within $CHECKPOINT_DIR)",
       .text = &options.keeping.folder },
     { "save_checkpoint_secs", "X", "Seconds between checkpoints (default: 60; 0 for none by time)",
       .number = &options.keeping.every_seconds, .max = CHECKPOINT_SECONDS_MAX },
@@ -68,8 +68,7 @@ const struct flag evaluate_flags[] = {
 };
 
 const struct flag predict_flags[] = {
-    { "input", "PATH,...", "The samples: a CSV file, a .npy or idx file for each input, or images and their folders",
-      .text = &options.input },
+    { "input", "PATH,...", "Another way to name the samples", .text = &options.input },
     { "outputs", NULL, "Also print the model's raw outputs", .on = &options.outputs },
     BATCH_FLAG,
     { "prompt", "TEXT", "For a model of text: what to continue", .text = &options.writing.prompt },
@@ -99,20 +98,17 @@ const char *options_out_folder(void)
     return folder_or(options.out, "RESULT_DIR");
 }
 
-/* Whoever says how often to save wants checkpoints, and gets them even without a folder. */
-static const char *default_checkpoint_folder(struct arena *arena)
-{
-    if (!text_empty(getenv("CHECKPOINT_DIR")))
-        return getenv("CHECKPOINT_DIR");
-    bool wanted = options.keeping.every_seconds > 0 || options.keeping.every_steps > 0;
-    return wanted ? arena_printf(arena, "%s/checkpoints", options_out_folder()) : NULL;
-}
-
 struct keeping options_keeping(struct arena *arena)
 {
     struct keeping keeping = options.keeping;
-    const char *folder = keeping.folder ? keeping.folder : default_checkpoint_folder(arena);
-    keeping.folder = text_empty(folder) ? NULL : folder;
+    keeping.shared = !keeping.folder && !text_empty(getenv("CHECKPOINT_DIR"));
+    if (keeping.shared)
+        keeping.folder = getenv("CHECKPOINT_DIR");
+    /* Whoever says how often to save wants checkpoints, and gets them even without a folder. */
+    if (!keeping.folder && (keeping.every_seconds > 0 || keeping.every_steps > 0))
+        keeping.folder = arena_printf(arena, "%s/checkpoints", options_out_folder());
+    if (text_empty(keeping.folder))
+        keeping.folder = NULL;
     if (keeping.every_seconds < 0)
         keeping.every_seconds = CHECKPOINT_SECONDS;
     return keeping;

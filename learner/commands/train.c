@@ -1,15 +1,10 @@
 #include "commands/commands.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "capacity/capacity.h"
+#include "commands/folders.h"
 #include "commands/options.h"
 #include "formats/borrow.h"
 #include "results/results.h"
@@ -34,32 +29,10 @@ static void handle_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static bool same_folder(int a, int b)
-{
-    struct stat first, second;
-    return fstat(a, &first) == 0 && fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* The folder is ours until *fd is closed, where its file system has locks. `held` is one that is ours already, or -1.
- */
-static struct err *claim_folder(const char *folder, const char *contents, const char *flag, int held, int *fd)
-{
-    TRY(file_make_folders(folder, 0755));
-    if (access(folder, W_OK | X_OK) != 0)
-        return err_new(ERR_INVALID, "cannot write the %s to %s (%m); choose another folder with %s", contents, folder,
-                       flag);
-    *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!same_folder(*fd, held) && flock(*fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return err_new(ERR_CONFLICT, "another run is using %s; wait for it to end, or choose another folder with %s",
-                       folder, flag);
-    return NULL;
-}
-
 static void log_plan(struct arena *arena, const struct trainer *trainer, const struct keeping *keeping)
 {
     const struct model *model = trainer->model;
-    printf("data: %s\n", dataset_describe(arena, trainer->dataset));
+    dataset_print(trainer->dataset, stdout);
     if (trainer->train.feed->streams)
         printf("the training data streams from disk\n");
     for (size_t i = 0; i < model->n_layers; i++)
@@ -67,7 +40,7 @@ static void log_plan(struct arena *arena, const struct trainer *trainer, const s
     printf("model: %" PRId64 " parameters; %s, learning rate %g, batch size %" PRId64 ", seed %" PRId64 "\n",
            trainer_parameters(trainer), model->optimizer.form->name, model->learning_rate, model->batch_size,
            model->seed);
-    if (rate_lacks_end(&trainer->rates, &trainer->span))
+    if (rate_follows_end(&trainer->rates) && trainer->span.last_step == 0)
         printf("the run has no end, so its learning rate will not fall; to have it fall, give the schedule `steps`\n");
     printf("device: %s, with %s of tensors and data\n", trainer->device->description,
            text_from_bytes(arena, (int64_t)session_bytes(trainer->session)));
@@ -130,12 +103,16 @@ struct err *train_command(struct arena *arena, const char *const *arguments)
     TRY(devices_open(&device));
     AUTO_FD out_claim = -1;
     AUTO_FD shelf_claim = -1;
-    TRY(claim_folder(out, "results", "--out", -1, &out_claim));
-    if (keeping.folder)
-        TRY(claim_folder(keeping.folder, "checkpoints", "--checkpoint_dir", out_claim, &shelf_claim));
+    TRY(folders_claim(out, "results", "--out", -1, &out_claim));
+    if (keeping.folder && !keeping.shared)
+        TRY(folders_claim(keeping.folder, "checkpoints", "--checkpoint_dir", out_claim, &shelf_claim));
     AUTO(trainer) trainer = NULL;
     TRY(trainer_new(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));
     TRY(self_check(&model, &trainer->dataset->parts[PART_TRAIN], device));
+    if (keeping.shared) {
+        TRY(folders_choose_shelf(arena, trainer, options.init_from, &keeping.folder));
+        TRY(folders_claim(keeping.folder, "checkpoints", "--checkpoint_dir", out_claim, &shelf_claim));
+    }
 
     handle_signals(); /* until now there was nothing to save, and a signal simply ended the process */
     log_plan(arena, trainer, &keeping);

@@ -1,11 +1,15 @@
 #include "dataset/dataset.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "arrays/arrays.h"
 #include "base/text.h"
+#include "corpus/corpus.h"
 #include "images/images.h"
+
+enum { CLASSES_NAMED_MAX = 10 };
 
 static const char *resolve(struct arena *arena, const char *folder, const char *name)
 {
@@ -85,9 +89,17 @@ static struct err *start_schema(struct dataset *dataset, const struct data_spec 
     return NULL;
 }
 
+/* Asking the allocator counts what libraries hold too, and no format can forget a part. */
+static int64_t allocated_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
 struct err *dataset_open(const struct data_spec *spec, const struct dataset_options *options, struct dataset **out)
 {
     AUTO(dataset) dataset = memory_new(sizeof *dataset);
+    int64_t before = allocated_bytes();
     TRY(start_schema(dataset, spec, options->schema));
     if (spec->split.share > 0) {
         TRY(open_part(dataset, spec, options, PART_TRAIN));
@@ -98,6 +110,7 @@ struct err *dataset_open(const struct data_spec *spec, const struct dataset_opti
             dataset->parts[part] = view(dataset->schema, dataset->readers[part], spec->split, PART_TRAIN);
         }
     }
+    dataset->held_bytes = MAX(allocated_bytes() - before, 0);
     *out = TAKE(dataset);
     return NULL;
 }
@@ -153,6 +166,23 @@ char *dataset_describe(struct arena *arena, const struct dataset *dataset)
                         dataset->parts[PART_TRAIN].count, dataset->parts[PART_TEST].count,
                         schema_inputs_text(arena, dataset->schema),
                         classes > 0 ? arena_printf(arena, ", in %" PRId64 " classes", classes) : "");
+}
+
+void dataset_print(const struct dataset *dataset, FILE *log)
+{
+    AUTO(arena) scratch = arena_new();
+    const struct schema *schema = dataset->schema;
+    fprintf(log, "data: %s\n", dataset_describe(scratch, dataset));
+    if (schema->class_names && !text_equal(schema->format, format_text.name)) {
+        const char *names[CLASSES_NAMED_MAX + 1] = { 0 };
+        int64_t classes = schema_label(schema)->ids;
+        for (int64_t id = 0; id < MIN(classes, CLASSES_NAMED_MAX); id++)
+            names[id] = text_printable(scratch, schema_class_name(scratch, schema, id));
+        fprintf(log, "classes: %s%s\n", text_join(scratch, names), classes > CLASSES_NAMED_MAX ? ", ..." : "");
+    }
+    for (enum part part = 0; part < PART_COUNT; part++)
+        if (dataset->readers[part] && dataset->readers[part]->warning)
+            fprintf(log, "warning: %s\n", dataset->readers[part]->warning);
 }
 
 struct err *dataset_check_classes(const struct samples *samples, int64_t classes)

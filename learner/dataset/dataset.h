@@ -3,6 +3,8 @@
  * way. Every refusal is an ERR_NOT_FOUND or ERR_INVALID with the file, the row where there is one, and the cure. */
 #pragma once
 
+#include <stdio.h>
+
 #include "dataset/spec.h"
 #include "samples/samples.h"
 
@@ -10,6 +12,7 @@ struct dataset {
     struct schema *schema;
     struct samples parts[PART_COUNT]; /* one that was not opened has a count of 0 */
     struct reader *readers[PART_COUNT];
+    int64_t held_bytes; /* of memory, for vocabularies, the names of files and the like */
 };
 
 struct dataset_options {
@@ -30,5 +33,7 @@ DEFINE_AUTO(dataset)
 
 /* "60000 training and 10000 test samples of 28x28x1, in 10 classes". */
 char *dataset_describe(struct arena *arena, const struct dataset *dataset);
+/* For the log: that, the first names of classes, and any warnings. */
+void dataset_print(const struct dataset *dataset, FILE *log);
 /* ERR_INVALID if a label of `samples` is a class that a model which tells `classes` apart cannot score. */
 MUST_USE struct err *dataset_check_classes(const struct samples *samples, int64_t classes);

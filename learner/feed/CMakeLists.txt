@@ -1,1 +1,1 @@
-ffdl_module(feed LINKS compile ops samples)
+ffdl_module(feed LINKS compile ops samples PkgConfig::isal)

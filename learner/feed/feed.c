@@ -64,9 +64,8 @@ int64_t feed_host_bytes(const struct feed *feed)
     return order + MAX(spool_pour_bytes(feed->samples), feed->streams ? loader_bytes(feed->samples, &feed->order) : 0);
 }
 
-static struct err *upload(void *context, int64_t first_row, int64_t count, void *const *fields)
+static struct err *upload(const struct feed *feed, int64_t first_row, int64_t count, void *const *fields)
 {
-    const struct feed *feed = context;
     for (size_t i = 0; i < feed->samples->n_fields; i++) {
         int64_t bytes = field_bytes(&feed->samples->schema->fields[i]);
         TRY(program_write_part(feed->program, feed->tables[i], first_row * bytes, fields[i], count * bytes));
@@ -74,14 +73,22 @@ static struct err *upload(void *context, int64_t first_row, int64_t count, void 
     return NULL;
 }
 
+static struct err *digest_and_upload(void *context, int64_t first_row, int64_t count, void *const *fields)
+{
+    struct feed *feed = context;
+    digest_add(&feed->digest, feed->samples, count, fields);
+    return upload(feed, first_row, count, fields);
+}
+
 struct err *feed_start(struct feed *feed, const struct program *program, int64_t *spare_memory)
 {
     const struct samples *samples = feed->samples;
     feed->program = program;
+    samples->reader->spare_memory = *spare_memory;
     feed->slots = ARENA_NEW(feed->arena, int32_t, feed->order.window);
     feed->batch_rows = ARENA_NEW(feed->arena, int32_t, feed->batch_size);
     if (!feed->streams)
-        return spool_pour(samples, upload, feed);
+        return spool_pour(samples, digest_and_upload, feed);
     if (!samples->reader->in_place) {
         TRY(spool_open(samples, spare_memory, &feed->spool));
         feed->spooled = (struct samples){ samples->schema, samples->n_fields, samples->count, .reader = feed->spool };
@@ -89,6 +96,11 @@ struct err *feed_start(struct feed *feed, const struct program *program, int64_t
     }
     feed->loader = loader_new(samples, &feed->order);
     return NULL;
+}
+
+struct err *feed_checksum(struct feed *feed, uint32_t *checksum)
+{
+    return digest_finish(&feed->digest, feed->spool ? &feed->spooled : feed->samples, checksum);
 }
 
 /* Windows take turns in the two halves of the tables. */

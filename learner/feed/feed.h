@@ -6,8 +6,8 @@
 #pragma once
 
 #include "compile/session.h"
+#include "feed/digest.h"
 #include "feed/order.h"
-#include "samples/samples.h"
 
 enum feed_place {
     FEED_RESIDENT,
@@ -41,6 +41,7 @@ struct feed {
     int32_t *slots, *batch_rows; /* the order of one window, and a batch of it */
     int64_t ordered;             /* that window, or -1 */
     int32_t real_rows_written;
+    struct digest digest;
     struct reader *spool;
     struct samples spooled;
     struct loader *loader;
@@ -55,8 +56,11 @@ DEFINE_AUTO(feed)
 /* The host's memory that it needs, beside its tables in the session. */
 int64_t feed_host_bytes(const struct feed *feed);
 /* Once the session's memory is reserved: uploads the samples or prepares to stream them, and refuses those that are
- * damaged. Only if they stream from their own files is that found later. `spare_memory` is as for spool_open(). */
+ * damaged. Only if they stream from their own files is that found later. Decoding may take *spare_memory bytes,
+ * which is as for spool_open(). */
 MUST_USE struct err *feed_start(struct feed *feed, const struct program *program, int64_t *spare_memory);
+/* Once it has started: see digest.h. Samples that it holds whole are not read again. */
+MUST_USE struct err *feed_checksum(struct feed *feed, uint32_t *checksum);
 /* Makes the program's next run see `batch`, which counts from 0 and on through the epochs. Any may be asked for, and
  * the next is cheapest. Allocates nothing, and waits only if streaming has fallen behind. */
 MUST_USE struct err *feed_select(struct feed *feed, int64_t batch);

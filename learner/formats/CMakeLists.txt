@@ -1,1 +1,1 @@
-ffdl_module(formats LINKS compile json PkgConfig::zlib)
+ffdl_module(formats LINKS compile json PkgConfig::isal)

@@ -1,6 +1,7 @@
 #include "formats/blocks.h"
 
 #include <errno.h>
+#include <isa-l/crc.h>
 #include <unistd.h>
 
 struct err *blocks_read_into(int fd, int64_t offset, size_t count, void *to)
@@ -25,4 +26,17 @@ struct err *blocks_read(int fd, int64_t offset, int64_t count, block_sink *sink,
         TRY(sink(context, block, bytes));
     }
     return NULL;
+}
+
+static struct err *add_to_checksum(void *context, const void *bytes, size_t count)
+{
+    uint32_t *checksum = context;
+    *checksum = crc32_gzip_refl(*checksum, bytes, count);
+    return NULL;
+}
+
+struct err *blocks_checksum(int fd, int64_t count, uint32_t *checksum)
+{
+    *checksum = 0;
+    return blocks_read(fd, 0, count, add_to_checksum, checksum);
 }

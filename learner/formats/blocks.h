@@ -12,3 +12,5 @@ typedef struct err *block_sink(void *context, const void *bytes, size_t count);
 MUST_USE struct err *blocks_read(int fd, int64_t offset, int64_t count, block_sink *sink, void *context);
 /* The same, all at once. */
 MUST_USE struct err *blocks_read_into(int fd, int64_t offset, size_t count, void *to);
+/* The CRC-32 of the first `count` bytes. */
+MUST_USE struct err *blocks_checksum(int fd, int64_t count, uint32_t *checksum);

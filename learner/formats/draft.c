@@ -1,13 +1,13 @@
 #include "formats/draft.h"
 
 #include <fcntl.h>
+#include <isa-l/crc.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/file.h"
 #include "formats/blocks.h"
@@ -40,7 +40,7 @@ void draft_free(struct draft *draft)
 struct err *draft_write(struct draft *draft, const void *bytes, size_t count)
 {
     TRY(err_wrap(file_write_all(draft->fd, bytes, count), "%s", draft->path));
-    draft->checksum = crc32_z(draft->checksum, bytes, count);
+    draft->checksum = crc32_gzip_refl(draft->checksum, bytes, count);
     draft->bytes += (int64_t)count;
     return NULL;
 }

@@ -10,6 +10,7 @@
 #include "images/picture.h"
 
 enum { SIDE_MAX = 4096, UNSTATED_SIDE_MAX = 256, THREADS_MAX = 64 };
+#define DECODING_BYTES_MIN (4 * MIB) /* which the estimate for the program itself leaves room for */
 
 struct settings {
     int64_t height, width; /* 0 takes the first image's */
@@ -22,6 +23,7 @@ struct images {
     struct shape shape;
     bool labelled;
     int threads;
+    int64_t memory; /* that the process may use */
 };
 
 /* Threads take the images of one read in order, so the first that fails is always among those that were tried. */
@@ -30,30 +32,38 @@ struct batch {
     const int32_t *rows;
     int64_t count;
     uint8_t *pixels;
+    int64_t room; /* for decoding one */
     struct err **errs;
     atomic_int_fast64_t next;
 };
 
+static struct err *decode_one(const struct batch *batch, int64_t i)
+{
+    const struct images *images = batch->images;
+    return picture_load(images->listing.images[batch->rows[i]].path, &images->shape, batch->room,
+                        batch->pixels + i * shape_count(&images->shape));
+}
+
 static void *decode_some(void *argument)
 {
     struct batch *batch = argument;
-    const struct images *images = batch->images;
     for (int64_t i; (i = batch->next++) < batch->count;) {
-        batch->errs[i] = picture_load(images->listing.images[batch->rows[i]].path, &images->shape,
-                                      batch->pixels + i * shape_count(&images->shape));
-        if (batch->errs[i])
+        batch->errs[i] = decode_one(batch, i);
+        if (batch->errs[i] && !err_is(batch->errs[i], ERR_UNAVAILABLE))
             batch->next = batch->count;
     }
     return NULL;
 }
 
+/* The threads share the spare memory. An image that needs more than a share waits until it can have the whole. */
 static struct err *read_images(struct reader *reader, const int32_t *rows, int64_t count, void *const *to)
 {
     const struct images *images = (struct images *)reader;
     AUTO_FREE struct err **errs = memory_new(count * sizeof *errs);
-    struct batch batch = { images, rows, count, to[0], errs, 0 };
     pthread_t helpers[THREADS_MAX];
     int64_t n_helpers = MIN(MIN(images->threads, THREADS_MAX), count) - 1;
+    int64_t room = MAX(MIN(reader->spare_memory, images->memory), DECODING_BYTES_MIN);
+    struct batch batch = { images, rows, count, to[0], room / (n_helpers + 1), errs, 0 };
     for (int64_t i = 0; i < n_helpers; i++)
         helpers[i] = thread_start(decode_some, &batch);
     decode_some(&batch);
@@ -61,8 +71,12 @@ static struct err *read_images(struct reader *reader, const int32_t *rows, int64
         pthread_join(helpers[i], NULL);
 
     struct err *first = NULL;
+    batch.room = room;
     for (int64_t i = 0; i < count; i++) {
-        first = first ? first : TAKE(errs[i]);
+        if (!first && err_is(errs[i], ERR_UNAVAILABLE))
+            first = err_as(ERR_INVALID, decode_one(&batch, i));
+        else
+            first = first ? first : TAKE(errs[i]);
         err_cleanup(&errs[i]);
         if (images->labelled)
             ((int32_t *)to[1])[i] = images->listing.images[rows[i]].label;
@@ -89,7 +103,7 @@ static struct err *learn(const struct listing *listing, const char *root, struct
                        "%s must hold a folder for each class, from 2 to %d, but holds %zu; name the folder that does",
                        root, SCHEMA_CLASSES_MAX, listing->n_classes);
     if (settings.height == 0) {
-        TRY(picture_measure(listing->images[0].path, &settings.height, &settings.width));
+        TRY(picture_measure(listing->images[0].path, capacity_memory_bytes() / 2, &settings.height, &settings.width));
         if (MAX(settings.height, settings.width) > UNSTATED_SIDE_MAX)
             return err_new(ERR_INVALID,
                            "%s is %" PRId64 "x%" PRId64 "; say what to resize images to, such as `size: 64`",
@@ -157,6 +171,11 @@ static struct err *open_images(const struct opening *opening, struct reader **ou
     images->shape = schema->fields[0].shape;
     images->labelled = opening->labelled;
     images->threads = (int)divide_up(capacity_millicpus(), 1000);
+    images->memory = capacity_memory_bytes();
+    if (images->listing.n_unread > 0)
+        reader->warning =
+            arena_printf(reader->arena, "only PNG and JPEG files are read, which leaves out %s and %zu more",
+                         images->listing.first_unread, images->listing.n_unread - 1);
     reader->rows = (int64_t)images->listing.count;
     *out = TAKE(reader);
     return NULL;

@@ -43,6 +43,15 @@ static void cmyk_to_rgb(struct picture *picture)
     picture->channels = 3;
 }
 
+/* A progressive file is first held whole, at its full size. */
+static int64_t coefficient_bytes(struct jpeg_decompress_struct *jpeg)
+{
+    int64_t blocks = 0;
+    for (int i = 0; i < jpeg->num_components; i++)
+        blocks += (int64_t)jpeg->comp_info[i].height_in_blocks * jpeg->comp_info[i].width_in_blocks;
+    return jpeg_has_multiple_scans(jpeg) ? blocks * (int64_t)sizeof(JBLOCK) : 0;
+}
+
 /* Holds nothing that a jump out of it would lose. */
 static struct err *read_jpeg(struct jpeg_decompress_struct *jpeg, FILE *file, int64_t least, struct picture *picture)
 {
@@ -57,12 +66,14 @@ static struct err *read_jpeg(struct jpeg_decompress_struct *jpeg, FILE *file, in
     int64_t side = MIN(jpeg->image_height, jpeg->image_width);
     while (least > 0 && jpeg->scale_denom < 8 && side / (2 * jpeg->scale_denom) >= least)
         jpeg->scale_denom *= 2;
-    jpeg_start_decompress(jpeg);
+    jpeg_calc_output_dimensions(jpeg);
     picture->height = jpeg->output_height;
     picture->width = jpeg->output_width;
     picture->channels = jpeg->output_components;
     if (jpeg->out_color_space == JCS_UNKNOWN)
         return err_new(ERR_INVALID, "its colours are not grey, RGB or CMYK");
+    TRY(picture_check_room(picture, coefficient_bytes(jpeg)));
+    jpeg_start_decompress(jpeg);
     int64_t row_bytes = picture->width * picture->channels;
     picture->pixels = memory_new(picture->height * row_bytes);
     while (jpeg->output_scanline < jpeg->output_height)

@@ -19,10 +19,16 @@ static bool is_hidden(const char *name)
     return name[0] == '.' || text_equal(name, "__MACOSX") || text_equal(name, "@eaDir");
 }
 
-static bool is_image(const char *name)
+static const char *const read_endings[] = { ".png", ".jpg", ".jpeg", NULL };
+static const char *const unread_endings[] = { ".avif", ".bmp", ".gif",  ".heic", ".jfif", ".pgm",
+                                              ".ppm",  ".tif", ".tiff", ".webp", NULL };
+
+static bool ends_in(const char *name, const char *const *endings)
 {
     const char *end = strrchr(name, '.');
-    return end && (strcasecmp(end, ".png") == 0 || strcasecmp(end, ".jpg") == 0 || strcasecmp(end, ".jpeg") == 0);
+    while (end && *endings && strcasecmp(end, *endings) != 0)
+        endings++;
+    return end && *endings;
 }
 
 static struct err *check_root(const FTSENT *entry, bool labelled)
@@ -46,9 +52,13 @@ static struct err *visit(struct arena *arena, const FTSENT *entry, bool labelled
     if (entry->fts_info == FTS_D && entry->fts_level == 1)
         *ARENA_PUSH(arena, listing->classes, listing->n_classes) = text_printable(arena, entry->fts_name);
     bool file = entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE; /* a broken link is refused when read */
-    if (file && (root || is_image(entry->fts_name)) && (!labelled || entry->fts_level > 1))
+    if (!file || (labelled && entry->fts_level <= 1))
+        return NULL;
+    if (root || ends_in(entry->fts_name, read_endings))
         *ARENA_PUSH(arena, listing->images, listing->count) =
             (struct listed){ arena_strdup(arena, entry->fts_path), (int32_t)listing->n_classes - 1 };
+    else if (ends_in(entry->fts_name, unread_endings) && listing->n_unread++ == 0)
+        listing->first_unread = text_printable(arena, entry->fts_path);
     return NULL;
 }
 

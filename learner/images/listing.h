@@ -16,6 +16,8 @@ struct listing {
     size_t count;
     const char **classes; /* the folders directly under a root, which `label` counts */
     size_t n_classes;
+    size_t n_unread; /* skipped files whose names show them to be images of other kinds */
+    const char *first_unread;
 };
 
 /* Adds what is under `root`. If it is `labelled`, an image outside every class's folder is skipped; if not, `root` may

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "base/text.h"
 
 #define AUTO_PICTURE __attribute__((cleanup(release))) struct picture
 
@@ -43,6 +44,17 @@ struct err *picture_check_size(int64_t height, int64_t width)
     return NULL;
 }
 
+struct err *picture_check_room(const struct picture *picture, int64_t more_bytes)
+{
+    int64_t needed =
+        picture->height * picture->width * MAX(picture->channels, 3) + more_bytes; /* grey may become RGB */
+    if (needed <= picture->room)
+        return NULL;
+    AUTO(arena) scratch = arena_new();
+    return err_new(ERR_UNAVAILABLE, "decoding it needs %s of memory, and only %s is to spare",
+                   text_from_bytes(scratch, needed), text_from_bytes(scratch, picture->room));
+}
+
 int picture_orientation(const uint8_t *tiff, size_t count)
 {
     AUTO_BUF marked = { 0 };
@@ -56,17 +68,19 @@ int picture_orientation(const uint8_t *tiff, size_t count)
     return orientation >= 1 && orientation <= 8 ? orientation : 1;
 }
 
-static struct err *decode(const char *path, int64_t least, struct picture *picture)
+static struct err *decode(const char *path, int64_t least, int64_t room, struct picture *picture)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return err_errno("cannot open %s", path);
     enum encoding encoding = find_encoding(file);
-    *picture = (struct picture){ .orientation = 1 };
+    *picture = (struct picture){ .orientation = 1, .room = room };
     AUTO(err) err = encoding == ENCODING_PNG    ? picture_decode_png(file, picture)
                     : encoding == ENCODING_JPEG ? picture_decode_jpeg(file, least, picture)
                                                 : err_new(ERR_INVALID, "it is neither a PNG nor a JPEG file");
     fclose(file);
+    if (err_is(err, ERR_UNAVAILABLE))
+        return err_new(err->kind, "%s: %s; shrink the image, or give the job more memory", path, err->message);
     return err ? err_new(ERR_INVALID, "%s: %s; replace the file, or remove it", path, err->message) : NULL;
 }
 
@@ -86,19 +100,19 @@ static void set_channels(struct picture *picture, int channels)
     picture->channels = channels;
 }
 
-struct err *picture_load(const char *path, const struct shape *shape, uint8_t *to)
+struct err *picture_load(const char *path, const struct shape *shape, int64_t room, uint8_t *to)
 {
     AUTO_PICTURE picture = { 0 };
-    TRY(decode(path, 2 * MAX(shape->dims[0], shape->dims[1]), &picture));
+    TRY(decode(path, 2 * MAX(shape->dims[0], shape->dims[1]), room, &picture));
     set_channels(&picture, (int)shape->dims[2]);
     picture_resize(&picture, shape, to);
     return NULL;
 }
 
-struct err *picture_measure(const char *path, int64_t *height, int64_t *width)
+struct err *picture_measure(const char *path, int64_t room, int64_t *height, int64_t *width)
 {
     AUTO_PICTURE picture = { 0 };
-    TRY(decode(path, 0, &picture));
+    TRY(decode(path, 0, room, &picture));
     bool turned = picture.orientation > 4;
     *height = turned ? picture.width : picture.height;
     *width = turned ? picture.height : picture.width;

@@ -39,6 +39,7 @@ static struct err *read_png(png_structp png, png_infop info, struct picture *pic
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     picture->channels = png_get_channels(png, info);
+    TRY(picture_check_room(picture, 0));
     int64_t row_bytes = picture->width * picture->channels;
     picture->pixels = memory_new(picture->height * row_bytes);
     for (int pass = 0; pass < passes; pass++)

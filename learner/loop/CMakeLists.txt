@@ -1,1 +1,1 @@
-ffdl_module(loop LINKS checkpoint journal train)
+ffdl_module(loop LINKS checkpoint journal train PkgConfig::isal)

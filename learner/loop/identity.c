@@ -1,8 +1,9 @@
 #include "loop/identity.h"
 
 #include <inttypes.h>
+#include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/buf.h"
 #include "base/text.h"
@@ -54,23 +55,12 @@ static void set_layer(struct arena *arena, json_t *object, const struct model *m
     SET(object, arena_printf(arena, "the layer %s", layer->name), "%s", text.data);
 }
 
-/* Each field has a sum of its own, so that the result does not depend on how many samples are read at once. */
-static struct err *set_samples(json_t *object, const char *key, const struct samples *samples)
+static struct err *set_samples(struct arena *arena, json_t *object, const char *key, struct feed *feed)
 {
-    AUTO(arena) scratch = arena_new();
-    int64_t bytes = samples_bytes(samples), chunk = divide_up(MIB, bytes);
-    int64_t total = MIN(samples->count, divide_up(IDENTITY_DATA_BYTES, bytes));
-    void **fields = samples_new_buffers(scratch, samples, chunk);
-    uint32_t sums[SCHEMA_FIELDS_MAX] = { 0 };
-    for (int64_t first = 0; first < total; first += chunk) {
-        int64_t count = MIN(total - first, chunk);
-        TRY(samples_read(samples, first, count, fields));
-        for (size_t i = 0; i < samples->n_fields; i++)
-            sums[i] = crc32_z(sums[i], fields[i], count * field_bytes(&samples->schema->fields[i]));
-    }
-    SET(object, key, "%" PRId64 " samples of %s with the checksum %08lx", samples->count,
-        schema_inputs_text(scratch, samples->schema),
-        crc32_z(0, (const Bytef *)sums, samples->n_fields * sizeof *sums));
+    uint32_t checksum;
+    TRY(feed_checksum(feed, &checksum));
+    SET(object, key, "%" PRId64 " samples of %s with the checksum %08" PRIx32, feed->samples->count,
+        schema_inputs_text(arena, feed->samples->schema), checksum);
     return NULL;
 }
 
@@ -80,10 +70,10 @@ struct err *identity_fixed(const struct trainer *trainer, json_t **out)
     const struct model *model = trainer->model;
     const char *schema = schema_print(scratch, trainer->dataset->schema);
     json_auto_t *fixed = json_object();
-    TRY(set_samples(fixed, "the training data", &trainer->dataset->parts[PART_TRAIN]));
-    TRY(set_samples(fixed, "the test data", &trainer->dataset->parts[PART_TEST]));
-    SET(fixed, "the checksum of what was learnt from the data", "%08lx",
-        crc32_z(0, (const Bytef *)schema, strlen(schema)));
+    TRY(set_samples(scratch, fixed, "the training data", trainer->train.feed));
+    TRY(set_samples(scratch, fixed, "the test data", trainer->test.feed));
+    SET(fixed, "the checksum of what was learnt from the data", "%08" PRIx32,
+        crc32_gzip_refl(0, (const uint8_t *)schema, strlen(schema)));
     for (size_t i = 0; i < model->n_layers; i++)
         set_layer(scratch, fixed, model, &model->layers[i]);
     set_choice(fixed, "loss", &model->loss);
@@ -107,6 +97,20 @@ json_t *identity_tunable(const struct model *model)
     SET(tunable, "early_stopping", "patience=%" PRId64 " min_delta=%.15g", model->judging.patience,
         model->judging.min_delta);
     return tunable;
+}
+
+struct err *identity_name(struct arena *arena, const struct trainer *trainer, uint32_t start, const char **name)
+{
+    json_auto_t *all = NULL;
+    json_auto_t *tunable = identity_tunable(trainer->model);
+    TRY(identity_fixed(trainer, &all));
+    json_object_update(all, tunable);
+    SET(all, "start", "%" PRIu32, start);
+    if (rate_follows_end(&trainer->rates))
+        SET(all, "end", "%" PRId64, trainer->span.last_step);
+    const char *text = json_print(arena, all);
+    *name = arena_printf(arena, "run-%016" PRIx64, crc64_ecma_refl(0, (const uint8_t *)text, strlen(text)));
+    return NULL;
 }
 
 static const char *quoted(struct arena *arena, const char *text)

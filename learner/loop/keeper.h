@@ -7,6 +7,7 @@
 
 struct keeping {
     const char *folder;   /* NULL for no checkpoints */
+    bool shared;          /* with other runs, so that this one is yet to choose a folder within it */
     double every_seconds; /* 0 for never, as below */
     int64_t every_steps;
 };

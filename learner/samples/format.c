@@ -9,7 +9,7 @@ struct reader *reader_new(const struct reader_ops *ops, size_t bytes)
 {
     struct arena *arena = arena_new();
     struct reader *reader = arena_alloc(arena, 1, bytes);
-    *reader = (struct reader){ .ops = ops, .arena = arena };
+    *reader = (struct reader){ .ops = ops, .arena = arena, .spare_memory = INT64_MAX };
     return reader;
 }
 

@@ -26,6 +26,8 @@ struct reader {
     int64_t rows;
     /* Any rows are as cheap as the next ones, threads may read at once, and reading allocates nothing. */
     bool in_place;
+    int64_t spare_memory;      /* that decoding may take, for whoever reads to set */
+    const char *warning;       /* for the log, or NULL */
     int64_t classes;           /* if labels are given as numbers: the highest, plus one */
     const char *highest_label; /* and "FILE: sample 12", the first that has it */
 };

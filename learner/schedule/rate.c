@@ -79,7 +79,7 @@ double rate_at(const struct rate_plan *plan, const struct span *span, int64_t st
     return plan->peak * warmth * ((const struct decay *)plan->form)->share(plan, span, step - 1);
 }
 
-bool rate_lacks_end(const struct rate_plan *plan, const struct span *span)
+bool rate_follows_end(const struct rate_plan *plan)
 {
-    return plan->form == &cosine.form && cosine_end(plan, span) == 0;
+    return plan->form == &cosine.form && plan->settings[COSINE_STEPS] == 0;
 }

@@ -22,5 +22,5 @@ extern const struct form *const rate_constant;
 
 /* `step` counts from 1. */
 double rate_at(const struct rate_plan *plan, const struct span *span, int64_t step);
-/* Whether the plan decays towards the end of a run that has none, and so stays at its peak. */
-bool rate_lacks_end(const struct rate_plan *plan, const struct span *span);
+/* Whether the plan decays towards the end of the run, wherever that is. With no end, it stays at its peak. */
+bool rate_follows_end(const struct rate_plan *plan);

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 
 #define PROGRAM_BYTES (8 * MIB) /* code, stacks and graphs, generously */
+enum { SCHEMA_COPIES = 4 };     /* of its text, at the worst moment of saving */
 
 static bool has_accuracy(const struct schema *schema)
 {
@@ -17,6 +19,12 @@ static struct err *check_metric(const struct model *model, const struct schema *
     if (model->judging.best_by == METRIC_LOSS || has_accuracy(schema))
         return NULL;
     return yml_refuse(yml_get(model->source, "best_by"), "labels that are numbers have no accuracy; use `loss`");
+}
+
+static int64_t printed_bytes(const struct schema *schema)
+{
+    AUTO(arena) scratch = arena_new();
+    return (int64_t)strlen(schema_print(scratch, schema));
 }
 
 static void release_phases(struct trainer *trainer)
@@ -42,7 +50,8 @@ int64_t trainer_host_bytes(const struct trainer *trainer)
     struct weights weights = trainer_weights(trainer);
     int64_t feeds = feed_host_bytes(trainer->train.feed) + feed_host_bytes(trainer->test.feed);
     int64_t tensors = trainer->device->on_host ? (int64_t)session_bytes(trainer->session) : 0;
-    return PROGRAM_BYTES + feeds + tensors + weights_memory(&weights);
+    int64_t data = trainer->dataset->held_bytes + SCHEMA_COPIES * trainer->schema_bytes;
+    return PROGRAM_BYTES + data + feeds + tensors + weights_memory(&weights);
 }
 
 /* Streaming costs little, so the data stays whole only if that leaves a quarter of the memory free. */
@@ -79,6 +88,7 @@ struct err *trainer_plan(const struct model *model, const char *data_folder, str
     *trainer = (struct trainer){ .arena = arena, .model = model, .device = device };
     TRY(dataset_open(&model->data, &(struct dataset_options){ .folder = data_folder }, &trainer->dataset));
     TRY(check_metric(model, trainer->dataset->schema));
+    trainer->schema_bytes = printed_bytes(trainer->dataset->schema);
     TRY(compile(trainer, false));
     if (is_tight(trainer, host_memory))
         TRY(compile(trainer, true));

@@ -9,6 +9,7 @@ struct trainer {
     const struct model *model;
     struct device *device;
     struct dataset *dataset;
+    int64_t schema_bytes; /* as text */
     struct session *session;
     struct phase train, test;
     struct span span;

@@ -25,7 +25,7 @@ class KeptJob(Job):
         write_split(folder / "test-x", folder / "test-y", images, labels[:45] + labels[:45])
 
     def start(self, *flags, **options):
-        return super().start("--threads", 2, *flags, **{"CHECKPOINT_DIR": self.shelf, **options})
+        return super().start("--threads", 2, "--checkpoint_dir", self.shelf, *flags, **options)
 
     def steps_kept(self):
         return sorted(int(re.fullmatch(r"checkpoint-(\d+)\.safetensors", name)[1]) for name in os.listdir(self.shelf))
@@ -162,7 +162,8 @@ def test_two_runs_may_share_no_folder_but_one_run_needs_only_one(job):
     assert (job.out / "checkpoint-60.safetensors").exists()
 
 
-def test_with_no_folder_named_checkpoints_go_beside_the_results_if_they_are_asked_for(job):
+def test_with_no_folder_named_checkpoints_go_beside_the_results_if_they_are_asked_for(tmp_path):
+    job = Job(tmp_path)
     assert "checkpoints: none" in job.run(CHECKPOINT_DIR="") and sorted(os.listdir(job.out)) == RESULTS
     job.run("--save_checkpoint_secs", 30, CHECKPOINT_DIR="")
     assert os.listdir(job.out / "checkpoints") == ["checkpoint-60.safetensors"]
@@ -190,3 +191,35 @@ def test_a_checkpoint_that_cannot_be_written_costs_a_warning_and_not_the_run(job
     (job.shelf / "checkpoint-25.safetensors.draft").mkdir(parents=True)
     log = job.run("--save_checkpoint_steps", 25)
     assert "warning: no checkpoint at step 25: " in log and "checkpoint at step 50\n" in log
+
+
+@pytest.mark.parametrize("first, second", [("never", "always"), ("always", "never")])
+def test_a_run_knows_its_data_again_whether_or_not_it_streams(job, first, second):
+    job.model.write_text(MODEL.replace("data:", f"data:\n  stream: {first}"))
+    job.run("--epochs", 1)
+    job.model.write_text(MODEL.replace("data:", f"data:\n  stream: {second}"))
+    assert "resuming after step 5 " in job.run()
+
+
+def test_the_runs_of_a_job_share_its_folder_and_each_finds_its_own_again(tmp_path):
+    job, shared = Job(tmp_path), tmp_path / "shared"
+    job.run("--out", tmp_path / "source")
+    other = tmp_path / "other"
+    other.mkdir()
+    write_split(other / "train-x", other / "train-y", *stripes(3))
+    write_split(other / "test-x", other / "test-y", *stripes(2))
+    cosine = MODEL + "schedule: cosine\n"
+    runs = [(MODEL, flags) for flags in ([], ["--hidden_units", 5], ["--learning_rate", 0.1], ["--epochs", 2],
+                                         ["--init_from", tmp_path / "source"], ["--data", other])]
+    runs += [(cosine, ["--epochs", 1]), (cosine, ["--epochs", 2])]
+    for again in False, True:
+        for number, (model, flags) in enumerate(runs):
+            job.model.write_text(model)
+            job.run(*flags)
+            alone = job.saved()
+            log = job.run(*flags, CHECKPOINT_DIR=shared)
+            assert ("resuming after step" in log) == again and job.saved() == alone, log
+            assert bool(re.search(f"starts anew.*\n  {shared}/run-", log)) == (number > 0 and not again)
+    assert len(os.listdir(shared)) == len(runs)
+    job.model.write_text(MODEL)
+    assert "resuming after step 60 " in job.run("--epochs", 13, CHECKPOINT_DIR=shared)

@@ -1,6 +1,8 @@
 """ffdl-learner on each format of data, made up so that a model which reads it rightly learns it."""
 import gzip
+import json
 import random
+import re
 import struct
 import zlib
 
@@ -92,18 +94,52 @@ def test_a_model_with_too_few_classes_is_refused(job):
     assert "the data has 3 classes, but the model scores only 2" in job.refusal()
 
 
-def test_census_wide_deep_reads_files_laid_out_as_ucis(job):
+def write_census(folder):
     draw = random.Random(1)
     for name, start, end in ("adult.data", "", ""), ("adult.test", "|1x3 Cross validator\n", "."):
         people = [(draw.randrange(17, 90), draw.choice(["Sales", "?", "Farming"])) for _ in range(1500)]
-        (job.folder / name).write_text(start + "".join(
+        (folder / name).write_text(start + "".join(
             f"{age}, Private, 1, 11th, 7, Divorced, {work}, Wife, White, Female, 0, 0, 40, Peru, "
             f"{'>' if age >= 40 and work == 'Sales' else '<='}50K{end}\n" for age, work in people) + "\n")
+
+
+def write_verse(folder):
+    (folder / "input.txt").write_text("To be, or not to be.\n" * 100)
+
+
+def test_census_wide_deep_reads_files_laid_out_as_ucis(job):
+    write_census(job.folder)
     job.model = EXAMPLES / "census-wide-deep/model.yml"
     assert job.train()["test_accuracy"] > 0.95
 
 
 def test_char_gpt_reads_input_txt(job):
-    (job.folder / "input.txt").write_text("To be, or not to be.\n" * 100)
+    write_verse(job.folder)
     job.model = EXAMPLES / "char-gpt/model.yml"
     assert "28 training and 4 test samples of 64, in 11 classes" in job.run("--train_steps", 1, "--batch_size", 2)
+
+
+def test_predict_takes_any_number_of_images_and_folders(job):
+    job.model.write_text(given_images(job).replace(", EXTRA", ""))
+    job.run()
+    first, last = sorted((job.folder / "pictures/a").iterdir())[0], job.folder / "one, with a comma.png"
+    sorted((job.folder / "pictures/c").iterdir())[0].rename(last)
+    printed = job.use("predict", job.out, first, job.folder / "pictures/b", last)
+    answers = [json.loads(line) for line in printed.splitlines()]
+    assert re.fullmatch("ab{9,}c", "".join(answer["class"] for answer in answers))
+    assert (answers[0]["file"], answers[-1]["file"]) == (str(first), str(last))
+    assert "and not both" in job.use("predict", job.out, first, "--input", last, status=1)
+    assert "too few arguments" in job.use("predict", status=2)
+
+
+def test_the_log_names_the_classes(job):
+    job.model.write_text(given_images(job).replace(", EXTRA", ""))
+    assert "\nclasses: a, b, c\n" in job.use("check", job.model) and "\nclasses: a, b, c\n" in job.run("--epochs", 1)
+
+
+def test_the_estimate_of_memory_counts_vocabularies(job):
+    (job.folder / "x.csv").write_text("word,y\n" + "".join(f"{'w' * 200}{i},{i % 2}\n" for i in range(50000)))
+    job.model.write_text("data: {format: csv, train: x.csv, label: y, inputs: {ids: {categorical: word}}}\n"
+                         "layers: [embedding: 1, flatten, dense: classes]\ntrain_steps: 1")
+    estimate = float(re.search(r"peak memory: about ([\d.]+) MiB", job.use("check", job.model))[1])
+    assert estimate > 2 * 45000 * 200 / 2**20 + 8

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "data.h"
 #include "nets.h"
 
@@ -83,10 +84,10 @@ Test(images, every_kind_of_png_becomes_rgb_on_white)
     AUTO(arena) arena = arena_new();
     uint8_t got[6];
     for (size_t i = 0; i < COUNT(cases); i++) {
-        CHECK_OK(picture_load(write_png(arena, "a.png", cases[i].kind), &SHAPE(1, 2, 3), got));
+        CHECK_OK(picture_load(write_png(arena, "a.png", cases[i].kind), &SHAPE(1, 2, 3), MIB, got));
         cr_assert_arr_eq(got, cases[i].rgb, sizeof got, "case %zu", i);
     }
-    CHECK_OK(picture_load(write_png(arena, "a.png", cases[3].kind), &SHAPE(1, 2, 1), got));
+    CHECK_OK(picture_load(write_png(arena, "a.png", cases[3].kind), &SHAPE(1, 2, 1), MIB, got));
     cr_assert(got[0] == 255 && got[1] == 76);
 }
 
@@ -94,9 +95,9 @@ Test(images, resizing_interpolates_and_averages)
 {
     AUTO(arena) arena = arena_new();
     uint8_t got[8];
-    CHECK_OK(picture_load(write_grey(arena, "a.png", "\x10\x50"), &SHAPE(2, 4, 1), got));
+    CHECK_OK(picture_load(write_grey(arena, "a.png", "\x10\x50"), &SHAPE(2, 4, 1), MIB, got));
     cr_assert_arr_eq(got, "\x10\x20\x40\x50\x10\x20\x40\x50", 8);
-    CHECK_OK(picture_load(write_grey(arena, "a.png", "\x07\x0e\x1c\x46"), &SHAPE(1, 2, 1), got));
+    CHECK_OK(picture_load(write_grey(arena, "a.png", "\x07\x0e\x1c\x46"), &SHAPE(1, 2, 1), MIB, got));
     cr_assert(got[0] == (3 * 7 + 3 * 14 + 28) / 7 && got[1] == (14 + 3 * 28 + 3 * 70) / 7);
 }
 
@@ -113,9 +114,9 @@ Test(images, a_jpeg_is_turned_upright_whatever_its_colours)
         const char *path = write_jpeg(arena, colours[i % 3].space, colours[i % 3].components, i + 1);
         int64_t height, width;
         uint8_t got[12 * 8];
-        CHECK_OK(picture_measure(path, &height, &width));
+        CHECK_OK(picture_measure(path, MIB, &height, &width));
         cr_assert(height == (i < 4 ? 64 : 96) && width == 160 - height);
-        CHECK_OK(picture_load(path, &SHAPE(height / 8, width / 8, 1), got));
+        CHECK_OK(picture_load(path, &SHAPE(height / 8, width / 8, 1), MIB, got));
         for (int64_t square = 0, across = width / 32; square < 6; square++) {
             int inside = got[(square / across * 4 + 1) * width / 8 + square % across * 4 + 1];
             cr_assert_leq(abs(inside - 20 - 40 * (upright[i][square] - '0')), 2, "orientation %d", i + 1);
@@ -132,7 +133,7 @@ Test(images, a_file_cut_off_anywhere_is_refused)
         cr_assert_eq(stat(paths[i], &status), 0);
         for (off_t length = status.st_size - 3; length >= 0; length--) {
             cr_assert_eq(truncate(paths[i], length), 0);
-            CHECK_ERR(picture_load(paths[i], &SHAPE(1, 1, 1), &(uint8_t){ 0 }), ERR_INVALID, paths[i]);
+            CHECK_ERR(picture_load(paths[i], &SHAPE(1, 1, 1), MIB, &(uint8_t){ 0 }), ERR_INVALID, paths[i]);
         }
     }
 }
@@ -169,6 +170,37 @@ Test(images, folders_name_the_classes_and_strays_are_skipped)
     CHECK_OK(load_data(arena, "{train: {images: xs, labels: ys}}", LABELS_CLASSES, parts));
     CHECK_OK(load_unlabelled(arena, parts->schema, NAMES("test"), &again));
     cr_assert_str_eq(loaded_text(arena, &again, 0), "4 4", "a model of idx takes image files too");
+}
+
+Test(images, images_of_other_kinds_are_left_out_with_a_warning)
+{
+    AUTO(arena) arena = arena_new();
+    given_folders(arena);
+    test_file(arena, "train/cat/a.WEBP", BYTES("RIFF"));
+    test_file(arena, "train/dog/b.bmp", BYTES("BM"));
+    AUTO(dataset) dataset = NULL;
+    CHECK_OK(open_data(arena, FOLDERS, LABELS_CLASSES, NULL, &dataset));
+    cr_assert(text_ends_with(dataset->readers[PART_TRAIN]->warning, "train/cat/a.WEBP and 1 more"));
+    cr_assert_null(dataset->readers[PART_TEST]->warning);
+}
+
+Test(images, an_image_may_take_all_the_spare_memory_and_no_more)
+{
+    enum { WIDTH = 1000 * 1000, HEIGHT = 2, DECODED_BYTES = HEIGHT * WIDTH * 3 };
+    AUTO(arena) arena = arena_new();
+    given_folders(arena);
+    png_image wide = { .version = PNG_IMAGE_VERSION, .width = WIDTH, .height = HEIGHT, .format = PNG_FORMAT_GRAY };
+    cr_assert(png_image_write_to_file(&wide, test_file(arena, "train/dog/1.png", "", 0), false,
+                                      arena_alloc(arena, HEIGHT, WIDTH), 0, NULL));
+    AUTO(dataset) dataset = NULL;
+    struct loaded loaded;
+    CHECK_OK(open_data(arena, FOLDERS, LABELS_CLASSES, NULL, &dataset));
+    dataset->readers[PART_TRAIN]->spare_memory = DECODED_BYTES;
+    CHECK_OK(load_samples(arena, &dataset->parts[PART_TRAIN], &loaded));
+    cr_assert_str_eq(loaded_text(arena, &loaded, 0), "1 1|0 0|2 2|3 3");
+    dataset->readers[PART_TRAIN]->spare_memory--;
+    CHECK_ERR(load_samples(arena, &dataset->parts[PART_TRAIN], &loaded), ERR_INVALID,
+              "dog/1.png: decoding it needs 5.7 MiB of memory");
 }
 
 Test(images, faults_in_the_folders_are_named)

@@ -45,7 +45,9 @@ Test(schedule, a_cosine_with_no_end_stays_at_its_peak)
 {
     struct rate_plan plan = given_plan("cosine", 0, (double[]){ 0, 0 });
     CHECK_RATES(plan, 3, 0, 2, 2, 2);
-    cr_assert(rate_lacks_end(&plan, &(struct span){ 3, 0 }) && !rate_lacks_end(&plan, &(struct span){ 3, 9 }));
+    cr_assert(rate_follows_end(&plan));
+    plan = given_plan("cosine", 0, (double[]){ 0, 9 });
+    cr_assert(!rate_follows_end(&plan));
 }
 
 static int count_tests(struct judging judging, int64_t steps_per_epoch, int64_t test_steps, int64_t epochs)
