@@ -133,7 +133,7 @@ struct err *choice_read_form(const struct yml *node, const struct form *const *f
 
 struct err *choice_read(const struct yml *node, const struct form *const *forms, bool layer, struct choice *choice)
 {
-    const struct yml *given;
+    const struct yml *given = NULL;
     TRY(choice_read_form(node, forms, layer, choice, &given));
     return choice_read_settings(given, layer, choice);
 }
