@@ -91,6 +91,18 @@ static void look_ahead(struct sweep *sweep, struct ahead *ahead, struct range ro
                             job->simd->lanes * 3 / 4);
 }
 
+static struct panels panels_of_b(const struct sweep *sweep)
+{
+    const struct job *job = sweep->job;
+    int64_t depth = range_length(sweep->block.depth), columns = range_length(sweep->block.columns);
+    struct matrix b = matrix_from(job->gemm->b, sweep->block.depth.first, sweep->block.columns.first);
+    struct panels panels = simd_panels(job->simd, sweep->scratch.b, depth, columns);
+    if (job->plan.in_place && columns % job->simd->lanes == 0)
+        return (struct panels){ (float *)b.data, panels.width, b.row_stride, panels.width };
+    job->simd->pack(panels, b, depth, columns);
+    return panels;
+}
+
 static void finish_strip(const struct job *job, const struct product *strip, int64_t at)
 {
     int64_t columns = job->gemm->columns;
@@ -112,13 +124,12 @@ static void multiply_block(struct sweep *sweep)
         .depth = depth,
         .a_rows = { gemm->a.row_stride },
         .a_steps = { gemm->a.column_stride },
-        .b = simd_panels(job->simd, sweep->scratch.b, depth, columns),
+        .b = panels_of_b(sweep),
         .c_rows = { sweep->c ? gemm->columns : columns },
         .bias = gemm->bias && block->depth.first == 0 ? gemm->bias + block->columns.first : NULL,
         .add = block->depth.first > sweep->cell.depth.first,
     };
     bool finishes = block->depth.end == gemm->depth && job->layers.count == 0;
-    job->simd->pack(strip.b, matrix_from(gemm->b, block->depth.first, block->columns.first), depth, columns);
     for (int64_t row = block->rows.first; row < block->rows.end; row += strip.rows) {
         int64_t at = row * gemm->columns + block->columns.first;
         strip.rows = MIN(job->simd->tile_rows, block->rows.end - row);

@@ -7,6 +7,8 @@ enum {
     BLOCK_DEPTH_MIN = 256,
     BLOCK_DEPTH_MAX = 1024,
     BLOCK_COLUMNS_MAX = 4096,
+    FEW_STRIPS = 4,
+    NARROW_COLUMNS = 256,
     BLOCK_STRIPS_MAX = 64,
 };
 
@@ -73,6 +75,12 @@ struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm)
                       ? cell.rows
                       : even_part(cell.rows, BLOCK_STRIPS_MAX * simd->tile_rows, simd->tile_rows);
 
+    /* With few strips to multiply it by, packing B is much of the work, and a small one is as quick to read in place.
+     * Only whole vectors can be, so any columns after them get a block of their own. */
+    plan.in_place = cell.rows <= FEW_STRIPS * simd->tile_rows && gemm->b.column_stride == 1 && gemm->columns >= panel &&
+                    gemm->columns <= NARROW_COLUMNS;
+    if (plan.in_place && plan.grid.columns == 1)
+        block->columns = gemm->columns / simd->lanes * simd->lanes;
     plan.prefetches = (cell.rows + cell.depth) * cell.columns > 2 * (int64_t)BLOCK_FLOATS;
     return plan;
 }

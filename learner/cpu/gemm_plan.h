@@ -10,6 +10,7 @@ struct cut {
 struct gemm_plan {
     struct cut grid;  /* how many cells; those that share the depth are summed afterwards */
     struct cut block; /* how large */
+    bool in_place;    /* a block of B whose rows are whole vectors is not packed */
     bool prefetches;  /* the operands are too large to be in the cache already */
 };
 

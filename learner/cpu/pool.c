@@ -18,7 +18,7 @@
 #include "base/clock.h"
 #include "simd/simd.h"
 
-#define YIELD_SECONDS 15e-6
+#define YIELD_SECONDS 40e-6
 #define SPIN_SECONDS 100e-6
 enum { CACHE_LINE = 64, SPINS_PER_LOOK_AT_CLOCK = 64 };
 
