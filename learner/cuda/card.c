@@ -7,8 +7,9 @@
 #include "cuda/transfers.h"
 
 enum {
-    CAPABILITY_TENSOR_FLOATS = 8, /* Ampere, the first with TF32 and bf16 */
-    CAPABILITY_HOPPER = 9,
+    ARCHITECTURE_TURING = 75,
+    ARCHITECTURE_AMPERE = 80, /* the first with TF32 and bf16 */
+    ARCHITECTURE_HOPPER = 90,
     CALLS_IN_FLIGHT = 12,
 };
 
@@ -99,27 +100,41 @@ static void close_card(struct device *device)
     arena_free(card->arena);
 }
 
-static struct err *choose_precision(struct card *card, const struct cudaDeviceProp *properties, enum precision asked)
+static struct err *identify(struct card *card, struct cudaDeviceProp *properties)
 {
-    bool capable = properties->major >= CAPABILITY_TENSOR_FLOATS;
-    if (!capable && asked != PRECISION_AUTO && asked != PRECISION_FP32)
-        return err_new(ERR_INVALID, "%s has no %s arithmetic; use --precision fp32", properties->name,
-                       precision_names[asked]);
-    card->precision = asked != PRECISION_AUTO ? asked : capable ? PRECISION_TF32 : PRECISION_FP32;
-    card->device.tolerance = card->precision == PRECISION_FP32 ? 3e-4f : 4e-3f;
+    if (!CUDA(card, cudaSetDevice, 0) || !CUDA(card, cudaGetDeviceProperties, properties, 0))
+        return card_take_failure(card);
+    card->architecture = 10 * properties->major + properties->minor;
+    if (card->architecture < ARCHITECTURE_TURING)
+        return err_new(ERR_INVALID,
+                       "%s is older than Turing (compute capability 7.5); use a later card, or --device cpu",
+                       properties->name);
+    card->multiprocessors = properties->multiProcessorCount;
+    card->blas_workspace_bytes = card->architecture >= ARCHITECTURE_HOPPER ? 32 * MIB : 4 * MIB; /* as cuBLAS advises */
     return NULL;
 }
 
-static struct err *identify(struct card *card, enum precision precision)
+/* The kernels may have been built for an older card than this one, or for none that it can stand in for. */
+static struct err *try_kernels(struct card *card)
 {
-    struct cudaDeviceProp properties;
-    if (!CUDA(card, cudaSetDevice, 0) || !CUDA(card, cudaGetDeviceProperties, &properties, 0))
-        return card_take_failure(card);
-    TRY(choose_precision(card, &properties, precision));
-    card->device.description =
-        arena_printf(card->arena, "cuda (%s, %s)", properties.name, precision_names[card->precision]);
-    card->multiprocessors = properties.multiProcessorCount;
-    card->blas_workspace_bytes = properties.major >= CAPABILITY_HOPPER ? 32 * MIB : 4 * MIB; /* as cuBLAS advises */
+    int built_for = 0, *answer = (int *)card->lane->meeting->partials;
+    cuda_tell_architecture(card, answer);
+    TRY(transfers_download(&card->device, &built_for, answer, sizeof built_for));
+    card->architecture = MIN(card->architecture, built_for);
+    return NULL;
+}
+
+static struct err *choose_precision(struct card *card, const char *name, enum precision asked)
+{
+    bool capable = card->architecture >= ARCHITECTURE_AMPERE;
+    if (!capable && asked != PRECISION_AUTO && asked != PRECISION_FP32)
+        return err_new(
+            ERR_INVALID,
+            "%s needs Ampere or later, and code built for it, but %s runs code for Turing; use --precision fp32",
+            precision_names[asked], name);
+    card->precision = asked != PRECISION_AUTO ? asked : capable ? PRECISION_TF32 : PRECISION_FP32;
+    card->device.product_error = card->precision == PRECISION_FP32 ? 0 : 4e-3f;
+    card->device.description = arena_printf(card->arena, "cuda (%s, %s)", name, precision_names[card->precision]);
     return NULL;
 }
 
@@ -144,11 +159,14 @@ static struct err *open_card(enum precision precision, struct device **out)
         .lane = card->lanes,
     };
     AUTO(device) device = &card->device;
-    TRY(identify(card, precision));
+    struct cudaDeviceProp properties;
+    TRY(identify(card, &properties));
     for (int i = 0; i < CARD_LANES; i++)
         TRY(open_lane(card, &card->lanes[i]));
-    BLAS(card, cublasCreate, &card->blas);
     transfers_open(card);
+    TRY(try_kernels(card));
+    TRY(choose_precision(card, properties.name, precision));
+    BLAS(card, cublasCreate, &card->blas);
     device->memory_bytes = (int64_t)free_bytes(card);
     TRY(card_take_failure(card));
     *out = TAKE(device);

@@ -15,6 +15,7 @@ enum {
 /* Where the blocks of a kernel leave partial sums for the last of them to finish. It lies on the card. */
 struct meeting {
     unsigned arrivals[MEETINGS_MAX]; /* all 0 between kernels */
+    float carried;                   /* from one kernel to the next */
     double partials[MEETING_BYTES / sizeof(double)];
 };
 
@@ -29,6 +30,7 @@ struct card {
     struct device device;
     struct arena *arena;
     enum precision precision; /* never PRECISION_AUTO */
+    int architecture;         /* of the code that it runs, such as 90 */
     int multiprocessors;
     cublasHandle_t blas;
     size_t blas_workspace_bytes;

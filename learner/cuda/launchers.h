@@ -33,6 +33,9 @@ void cuda_finish_product(struct card *card, const struct call *call, const float
 /* Rounds two tensors to bf16. */
 void cuda_narrow(struct card *card, const struct tensor *from, uint16_t *const *to);
 
+/* Writes the architecture that the running code was built for. */
+void cuda_tell_architecture(struct card *card, int *to);
+
 /* Small uploads. */
 struct parcel {
     uint32_t n_parts, n_words;

@@ -55,7 +55,7 @@ struct device {
     bool on_host;         /* its memory is the host's, so an op with no kernel can run as its reference loop */
     int64_t memory_bytes; /* that were free when it was opened; 0 if it is on_host */
     int calls_in_flight;  /* how many later calls may overlap one, and so should not be given the memory that it read */
-    float tolerance;      /* of a kernel's results against the reference loops, as a share of the largest */
+    float product_error;  /* that its rounding of factors may cause, as a share of a product's largest element */
 };
 
 static inline void device_free(struct device *device)

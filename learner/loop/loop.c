@@ -6,8 +6,10 @@
 
 #include "base/clock.h"
 
-/* The host waits for the device, and so notices a NaN, once in this many steps. */
+/* The host waits for the device, and so notices a NaN, once in this many steps. Slow steps bring it sooner, since
+ * what is queued on a GPU must run before a signal can be obeyed. */
 enum { STEPS_PER_TALLY_ON_HOST = 16, STEPS_PER_TALLY_ELSEWHERE = 256 };
+#define QUEUED_SECONDS_MAX 0.25
 
 /* Lines come often at first and rarely later, so that neither a short run is silent nor a long run's log huge. For the
  * same reason, once epochs are many, their tests are logged no more often than that. */
@@ -27,7 +29,7 @@ struct loop {
     double counted_until; /* on the clock: the time since is training, and not yet in `progress` */
     struct mark start, line, logged_test;
     struct tally pending; /* since `line` */
-    int64_t tested_step;
+    int64_t tallied_step, tally_due, tested_step;
     struct score test;
 };
 
@@ -43,6 +45,16 @@ static bool line_is_due(const struct loop *loop, const struct mark *since, doubl
     return seconds - since->seconds >= fmin(fmax(interval, LINE_SECONDS_MIN), LINE_SECONDS_MAX);
 }
 
+static void plan_next_tally(struct loop *loop, double seconds)
+{
+    int64_t steps = loop->trainer->steps;
+    double most = loop->trainer->device->on_host ? STEPS_PER_TALLY_ON_HOST : STEPS_PER_TALLY_ELSEWHERE;
+    if (steps > loop->tallied_step)
+        loop->tally_due =
+            steps + (int64_t)fmin(most, QUEUED_SECONDS_MAX / seconds * (double)(steps - loop->tallied_step));
+    loop->tallied_step = steps;
+}
+
 /* Waits for the steps that the device still owes, and only then reads the clock. */
 static struct err *collect(struct loop *loop)
 {
@@ -52,6 +64,7 @@ static struct err *collect(struct loop *loop)
     loop->pending.correct += tally.correct;
     loop->pending.loss += tally.loss;
     double now = clock_seconds();
+    plan_next_tally(loop, now - loop->counted_until);
     loop->progress->seconds += now - loop->counted_until;
     loop->counted_until = now;
     return NULL;
@@ -136,12 +149,11 @@ static struct err *take_step(struct loop *loop)
     struct trainer *trainer = loop->trainer;
     TRY(trainer_step(trainer));
     double now = clock_seconds();
-    int64_t steps_per_tally = trainer->device->on_host ? STEPS_PER_TALLY_ON_HOST : STEPS_PER_TALLY_ELSEWHERE;
     if (judging_test_is_due(&trainer->model->judging, &trainer->span, trainer->test.feed->batches, trainer->steps))
         TRY(test_on_schedule(loop, now));
     else if (trainer->steps == loop->start.step + 1 || line_is_due(loop, &loop->line, now))
         TRY(log_steps(loop));
-    else if (trainer->steps % steps_per_tally == 0)
+    else if (trainer->steps >= loop->tally_due)
         TRY(collect(loop));
     if (keeper_is_due(loop->keeper, now) && !progress_is_complete(loop->progress, trainer))
         TRY(save_on_schedule(loop));
@@ -188,6 +200,7 @@ struct err *loop_run(struct keeper *keeper, struct journal *journal, const volat
 {
     struct loop loop = { keeper, keeper->trainer, keeper->progress, journal, .counted_until = clock_seconds() };
     loop.start = loop.line = mark_now(&loop);
+    loop.tallied_step = loop.start.step;
     loop.logged_test.seconds = loop.start.seconds;
     return keeper_annotate(keeper, run(&loop, stop, outcome));
 }

@@ -59,8 +59,8 @@ struct err *devices_open(struct device **device)
     TRY(read_precision(&precision));
     *device = NULL;
     if (text_equal(name, "cuda"))
-        return gpu_open(precision, device);
-    if (text_equal(name, "auto"))
+        TRY(gpu_open(precision, device));
+    else if (text_equal(name, "auto"))
         TRY(try_gpu(precision, device));
     else if (text_equal(name, "reference"))
         *device = host_reference_device();
@@ -70,6 +70,8 @@ struct err *devices_open(struct device **device)
         TRY(devices_open_cpu(device));
     if ((*device)->on_host && gpus_of_job() > 0)
         fprintf(stderr, "warning: this job was given a GPU, which --device %s leaves idle\n", name);
+    if (!(*device)->on_host && gpus_of_job() > 1)
+        fprintf(stderr, "warning: this job was given %g GPUs, of which ffdl-learner uses one\n", gpus_of_job());
     if ((*device)->on_host && precision > PRECISION_FP32)
         fprintf(stderr, "warning: --precision %s is for a GPU; the CPU computes in fp32\n", precision_names[precision]);
     return NULL;

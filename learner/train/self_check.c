@@ -1,14 +1,18 @@
 #include "train/self_check.h"
 
+#include <stdio.h>
+
+#include "capacity/capacity.h"
 #include "graph/random.h"
 #include "train/devices.h"
 #include "verify/verify.h"
 
-enum { TABLE_ROWS = 3, BATCH_MIN = 2, BATCH_MAX = 4 };
+enum { TABLE_ROWS = 3, BATCH_MAX = 4 };
+#define CALL_BYTES_MAX GIB /* which also keeps the CPU's part short */
 
-/* Pixels and ids are random. What else the host writes goes 2, 1, 0, -1: as rows, three and one that pads; as the
- * step or the count of real rows, 2. */
-static void *draw_integers(struct arena *arena, const struct value *value)
+/* Pixels and ids are random. What else the host writes counts down from `first`. From 2, that gives three rows and one
+ * that pads; and 2 as the step, and as the count of real rows. */
+static void *draw_integers(struct arena *arena, const struct value *value, int64_t first)
 {
     void *data = arena_alloc(arena, tensor_bytes(&value->tensor), 1);
     for (int64_t i = 0; i < tensor_count(&value->tensor); i++) {
@@ -16,30 +20,26 @@ static void *draw_integers(struct arena *arena, const struct value *value)
         if (value->tensor.type == DTYPE_U8)
             ((uint8_t *)data)[i] = drawn;
         else if (value->tensor.type == DTYPE_I32)
-            ((int32_t *)data)[i] = value->ids > 0 ? drawn : 2 - i;
+            ((int32_t *)data)[i] = value->ids > 0 ? drawn : first - i;
         else
-            ((int64_t *)data)[i] = 2 - i;
+            ((int64_t *)data)[i] = first - i;
     }
     return data;
 }
 
-static struct err *check_graph(const struct graph *graph, struct device *device, struct device *cpu)
-{
-    void **integers = ARENA_NEW(graph->arena, void *, graph->n_values);
-    for (size_t i = 0; i < graph->n_values; i++)
-        if (graph->values[i]->role == VALUE_INPUT && graph->values[i]->tensor.type != DTYPE_F32)
-            integers[i] = draw_integers(graph->arena, graph->values[i]);
-    return verify_graph(graph, integers, 0, device, cpu);
-}
-
-static struct err *check_phase(const struct model *model, const struct samples *samples, enum phase_kind kind,
-                               struct device *device, struct device *cpu)
+static struct err *check_phase(struct verifier *verifier, const struct model *model, const struct samples *samples,
+                               enum phase_kind kind)
 {
     AUTO(arena) arena = arena_new();
-    AUTO(session) session = session_new(device);
+    AUTO(session) session = session_new(verifier->device);
     __attribute__((cleanup(phase_release))) struct phase phase = { 0 };
     TRY(phase_compile(arena, session, model, samples, kind, false, &phase));
-    return check_graph(phase.graph, device, cpu);
+    const struct graph *graph = phase.graph;
+    void **integers = ARENA_NEW(arena, void *, graph->n_values);
+    for (size_t i = 0; i < graph->n_values; i++)
+        if (graph->values[i]->role == VALUE_INPUT && graph->values[i]->tensor.type != DTYPE_F32)
+            integers[i] = draw_integers(arena, graph->values[i], MIN(model->batch_size, TABLE_ROWS - 1));
+    return verify_graph(verifier, graph, integers);
 }
 
 struct err *self_check(const struct model *model, const struct samples *samples, struct device *device)
@@ -47,14 +47,17 @@ struct err *self_check(const struct model *model, const struct samples *samples,
     if (device->on_host)
         return NULL;
     struct model small = *model;
-    small.batch_size = MAX(MIN(model->batch_size, BATCH_MAX), BATCH_MIN);
+    small.batch_size = MIN(model->batch_size, BATCH_MAX);
     small.data.streaming = DATA_STREAM_AUTO;
     struct samples few = *samples;
     few.count = TABLE_ROWS;
     AUTO(device) cpu = NULL;
     TRY(devices_open_cpu(&cpu));
-    AUTO(err) fault = check_phase(&small, &few, PHASE_TRAIN, device, cpu);
-    fault = fault ?: check_phase(&small, &few, PHASE_TEST, device, cpu);
+    struct verifier verifier = { device, cpu, .bytes_max = MIN(CALL_BYTES_MAX, capacity_memory_bytes() / 8) };
+    AUTO(err) fault =
+        check_phase(&verifier, &small, &few, PHASE_TRAIN) ?: check_phase(&verifier, &small, &few, PHASE_TEST);
+    if (verifier.skipped > 0)
+        printf("%d of the GPU's kernel calls are too large to be checked against the CPU\n", verifier.skipped);
     if (!err_is(fault, ERR_INTERNAL))
         return TAKE(fault);
     return err_new(ERR_INTERNAL,

@@ -9,6 +9,10 @@
 #include "compile/fuse.h"
 #include "graph/random.h"
 
+/* A result may be off by a share of its tensor's largest, and by what is left when terms of about 1 cancel. */
+#define ROUNDING 3e-4f
+#define CANCELLING 2e-6f
+
 /* A value, or a workspace, in an allocation of its own, where a sanitizer sees any overrun. */
 struct copy {
     const struct value *value;
@@ -28,13 +32,14 @@ struct trial {
 };
 
 /* Eighths, whose products and sums are exact in any order and in every precision. So pooling meets real ties but no
- * near ones, and a tolerance can be tight. State is positive, since it may be a variance. */
+ * near ones, and a tolerance can be tight. State is positive, since it may be a variance, and so is a lone number,
+ * since a factor of 0 would hide all else. */
 static float *draw_floats(const struct trial *trial, const struct value *value)
 {
     int64_t count = tensor_count(&value->tensor);
     float *data = ARENA_NEW(trial->arena, float, count);
     uint64_t key = random_at(trial->seed, value->index);
-    bool positive = value->role == VALUE_STATE || value->role == VALUE_OUTPUT;
+    bool positive = value->role == VALUE_STATE || value->role == VALUE_OUTPUT || count == 1;
     for (int64_t i = 0; i < count; i++)
         data[i] = positive ? (float)(random_at(key, i) % 8 + 1) / 8 : (float)(random_at(key, i) % 17) / 8 - 1;
     return data;
@@ -124,36 +129,37 @@ static struct err *run_on_judge(struct trial *trial, const struct node *node)
     return trial->judge->ops->run(trial->judge, call, 1);
 }
 
-/* The inputs are about 1, so no tolerance is finer than that asks: a sum may cancel to nothing but its rounding. */
 static struct err *compare_floats(const float *got, const float *expected, int64_t count, float tolerance)
 {
-    float largest = 1;
+    float largest = 0;
     for (int64_t i = 0; i < count; i++)
         largest = fabsf(expected[i]) > largest ? fabsf(expected[i]) : largest;
     for (int64_t i = 0; i < count; i++)
-        if (!(fabsf(got[i] - expected[i]) <= tolerance * largest) && !(isnan(got[i]) && isnan(expected[i])))
+        if (!(fabsf(got[i] - expected[i]) <= tolerance * largest + CANCELLING) &&
+            !(isnan(got[i]) && isnan(expected[i])))
             return err_new(ERR_INTERNAL, "element %" PRId64 " is %.7g, not %.7g", i, got[i], expected[i]);
     return NULL;
 }
 
-static struct err *compare(const struct trial *trial, const struct copy *copy)
+static struct err *compare(const struct trial *trial, const struct copy *copy, float tolerance)
 {
     AUTO_FREE void *got = memory_new(copy->bytes);
     TRY(trial->device->ops->download(trial->device, got, copy->on_device, copy->bytes));
     if (copy->value->tensor.type == DTYPE_F32)
-        return compare_floats(got, copy->on_host, tensor_count(&copy->value->tensor), trial->device->tolerance);
+        return compare_floats(got, copy->on_host, tensor_count(&copy->value->tensor), tolerance);
     return memcmp(got, copy->on_host, copy->bytes) == 0 ? NULL : err_new(ERR_INTERNAL, "its integers differ");
 }
 
 /* The inputs are compared too, since a kernel must leave them alone. */
 static struct err *try_call(struct trial *trial, struct call *call)
 {
+    float tolerance = ROUNDING + (call->nodes[0]->op->flops ? trial->device->product_error : 0);
     TRY(run_on_device(trial, call));
     for (int stage = 0; stage < call->n_stages; stage++)
         TRY(run_on_judge(trial, call->nodes[stage]));
     for (const struct copy *copy = trial->copies; copy < trial->copies + trial->n_copies; copy++)
         if (copy->value && copy->on_device)
-            TRY(err_wrap(compare(trial, copy), "%s", copy->value->name));
+            TRY(err_wrap(compare(trial, copy, tolerance), "%s", copy->value->name));
     return NULL;
 }
 
@@ -165,20 +171,38 @@ static struct err *blame(const struct call *call, struct err *fault)
     return err_wrap(fault, "the op %s of %s", buf_text(&ops), call->nodes[0]->name);
 }
 
-struct err *verify_graph(const struct graph *graph, void **integers, uint64_t seed, struct device *device,
-                         struct device *judge)
+static size_t bytes_of(const struct call *call)
+{
+    size_t bytes = call->workspace_bytes;
+    for (const struct operands *stage = call->stages; stage < call->stages + call->n_stages; stage++) {
+        for (int i = 0; i < stage->n_in; i++)
+            bytes += tensor_bytes(&stage->in[i]);
+        for (int i = 0; i < stage->n_out; i++)
+            bytes += tensor_bytes(&stage->out[i]);
+    }
+    return bytes;
+}
+
+static struct err *verify_call(struct verifier *verifier, const struct graph *graph, void **integers, struct call *call)
+{
+    AUTO(arena) arena = arena_new();
+    struct device *device = verifier->device;
+    struct trial trial = { arena, graph, integers, random_at(verifier->seed++, 0), device, .judge = verifier->judge };
+    bool fits = bytes_of(call) <= verifier->bytes_max;
+    struct err *fault = fits ? try_call(&trial, call) : NULL;
+    for (const struct copy *copy = trial.copies; copy < trial.copies + trial.n_copies; copy++)
+        if (copy->on_device)
+            device->ops->release(device, copy->on_device, copy->bytes);
+    verifier->skipped += !fits || err_is(fault, ERR_INVALID);
+    return blame(call, err_ignore(ERR_INVALID, fault));
+}
+
+struct err *verify_graph(struct verifier *verifier, const struct graph *graph, void **integers)
 {
     AUTO(arena) scratch = arena_new();
     struct calls calls;
-    TRY(fuse_graph(scratch, graph, device, &calls));
-    for (size_t i = 0; i < calls.count; i++) {
-        AUTO(arena) arena = arena_new();
-        struct trial trial = { arena, graph, integers, random_at(seed, i), device, .judge = judge };
-        struct err *fault = try_call(&trial, &calls.items[i]);
-        for (const struct copy *copy = trial.copies; copy < trial.copies + trial.n_copies; copy++)
-            if (copy->on_device)
-                device->ops->release(device, copy->on_device, copy->bytes);
-        TRY(blame(&calls.items[i], fault));
-    }
+    TRY(fuse_graph(scratch, graph, verifier->device, &calls));
+    for (size_t i = 0; i < calls.count; i++)
+        TRY(verify_call(verifier, graph, integers, &calls.items[i]));
     return NULL;
 }

@@ -66,9 +66,9 @@ struct Attention {
     /* to = square vectors, or square' vectors if it is turned */
     template <bool TURNED> void mix(card *card, const Heads &to, const Heads &square, const Heads &vectors) const
     {
-        Triangle triangle = !causal ? Triangle::NONE : TURNED ? Triangle::UPPER_LEFT : Triangle::LOWER_LEFT;
-        multiply(card, MiddleTile(), { batches, length, size, length, size % 4 == 0 && length % 4 == 0, triangle },
-                 Factor<!TURNED>{ square }, Factor<false>{ vectors }, ToHeads{ to, 1 });
+        Products n = { batches, length, size, length, size % 4 == 0 && length % 4 == 0 };
+        n.triangle = !causal ? Triangle::NONE : TURNED ? Triangle::UPPER_LEFT : Triangle::LOWER_LEFT;
+        multiply(card, MiddleTile(), n, Factor<!TURNED>{ square }, Factor<false>{ vectors }, ToHeads{ to, 1 });
     }
 
     __device__ uint32_t keys_seen(uint32_t row) const

@@ -146,3 +146,17 @@ void cuda_deliver(card *card, const parcel *parcel)
 {
     launch(card, deliver_kernel, 1, THREADS, *parcel);
 }
+
+__global__ static void architecture_kernel(int *to)
+{
+#ifdef __CUDA_ARCH__
+    *to = __CUDA_ARCH__ / 10;
+#else
+    *to = INT32_MAX; /* emulated, and so built for any */
+#endif
+}
+
+void cuda_tell_architecture(card *card, int *to)
+{
+    launch(card, architecture_kernel, 1, 1, to);
+}

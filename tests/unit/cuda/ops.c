@@ -17,7 +17,9 @@ static void judge_net(struct device *card, const struct net *net, uint64_t seed,
     struct plain plain = plain_new(graph->arena, graph, &seed);
     plain_feed(&plain, net, 3, &seed);
     AUTO(device) reference = host_reference_device();
-    CHECK_OK(err_wrap(verify_graph(graph, plain.data, seed, card, reference), "%s, %s", card->description, net->text));
+    struct verifier verifier = { card, reference, seed << 16, .bytes_max = SIZE_MAX };
+    CHECK_OK(err_wrap(verify_graph(&verifier, graph, plain.data), "%s, %s", card->description, net->text));
+    cr_assert_eq(verifier.skipped, 0);
 
     struct calls calls;
     CHECK_OK(fuse_graph(graph->arena, graph, card, &calls));
@@ -64,6 +66,8 @@ Test(ops, and_on_shapes_that_need_several_tiles_slices_and_strips)
         int64_t batch;
     } cases[] = {
         { "d3 b", SHAPE(5), 2100 },
+        { "d2", SHAPE(2), 2500 },
+        { "d2", SHAPE(2), 2501 },
         { "d290 l r d1100", SHAPE(30), 7 },
         { "w68 w132 r p", SHAPE(4, 5, 4), 4 },
         { "w70 w33", SHAPE(2, 1, 1), 2 },
@@ -74,6 +78,9 @@ Test(ops, and_on_shapes_that_need_several_tiles_slices_and_strips)
         { "e130 A", SHAPE(9), 1 },
     };
     bool seen[KERNELS_MAX] = { 0 };
+#ifdef EMULATED
+    emulator_card.multiprocessors = 132; /* as an H100 has, so that work is cut finely */
+#endif
     AUTO(device) card = given_card(PRECISION_AUTO);
     for (size_t i = 0; i < COUNT(cases); i++) {
         AUTO(arena) arena = arena_new();

@@ -5,6 +5,10 @@
 #include "device/plugin.h"
 #include "learner/nets.h"
 
+#ifdef EMULATED
+#include <emulator.h>
+#endif
+
 /* NULL if the card does not have that precision. */
 struct device *given_card(enum precision precision);
 

@@ -219,8 +219,9 @@ Test(loop, rarely_waits_for_a_remote_device_and_sends_it_little)
     struct outcome outcome;
     remote.uploaded = 0;
     run_loop(trainer, NULL, &outcome);
-    /* Steps 1, 256, 512 and 600, the test, and a line for each second. */
-    cr_assert(remote.tally_reads >= 4 && remote.tally_reads <= 5 + outcome.progress.seconds, "%d", remote.tally_reads);
+    /* At the first step, each 256th after it, the last and the test; and a few for each second. */
+    cr_assert(remote.tally_reads >= 4 && remote.tally_reads <= 6 + 10 * outcome.progress.seconds, "%d",
+              remote.tally_reads);
     cr_assert_leq(remote.uploaded / 600, (size_t)40); /* five rows, their count, the step and the rate */
 }
 

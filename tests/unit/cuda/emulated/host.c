@@ -1,6 +1,4 @@
 /* What the host side asks of CUDA, and what it makes of the answers. */
-#include <emulator.h>
-
 #include "../rig.h"
 
 #define NET "layers: [conv: {filters: 2, size: 3}, relu, dense: 3, relu, dense: 2]\nbatch_size: 2\nclip_norm: 1"
@@ -70,9 +68,8 @@ Test(host, turing_trains_in_fp32_and_refuses_the_other_precisions)
     emulator_card.major = 7;
     emulator_card.minor = 5;
     struct device *refused;
-    CHECK_ERR(DEVICE_PLUGIN.open(PRECISION_TF32, &refused), ERR_INVALID,
-              "has no tf32 arithmetic; use --precision fp32");
-    CHECK_ERR(DEVICE_PLUGIN.open(PRECISION_BF16, &refused), ERR_INVALID, "has no bf16 arithmetic");
+    CHECK_ERR(DEVICE_PLUGIN.open(PRECISION_TF32, &refused), ERR_INVALID, "runs code for Turing; use --precision fp32");
+    CHECK_ERR(DEVICE_PLUGIN.open(PRECISION_BF16, &refused), ERR_INVALID, "bf16 needs Ampere or later");
     AUTO(arena) arena = arena_new();
     struct net net = net_new(arena, NET, SHAPE(4, 4, 1), true);
     AUTO(device) card = given_card(PRECISION_AUTO);
@@ -83,13 +80,12 @@ Test(host, turing_trains_in_fp32_and_refuses_the_other_precisions)
     CHECK_OK(run_fetch(&run));
 }
 
-Test(host, a_card_that_the_build_has_no_code_for_is_told_so)
+Test(host, a_card_that_is_too_old_or_that_the_build_has_no_code_for_is_refused_when_it_is_opened)
 {
+    struct device *refused;
+    emulator_fail("cudaLaunchKernelEx", 1, cudaErrorNoKernelImageForDevice);
+    CHECK_ERR(DEVICE_PLUGIN.open(PRECISION_AUTO, &refused), ERR_INTERNAL, "this build has no code for the card");
     emulator_card.major = 7;
     emulator_card.minor = 0;
-    AUTO(arena) arena = arena_new();
-    struct net net = net_new(arena, NET, SHAPE(4, 4, 1), true);
-    AUTO(device) card = given_card(PRECISION_AUTO);
-    AUTO_RUN run;
-    CHECK_ERR(run_start(&run, &net, card) ?: run_step(&run, 1), ERR_INTERNAL, "this build has no code for the card");
+    CHECK_ERR(DEVICE_PLUGIN.open(PRECISION_AUTO, &refused), ERR_INVALID, "is older than Turing");
 }
