@@ -25,20 +25,22 @@ static void fill_lists(const struct canvas *canvas)
                 *place++ = row * canvas->row_stride + column * n->channels + channel;
 }
 
+struct canvas canvas_around(const struct conv_sizes *n, int64_t stack)
+{
+    struct canvas canvas = { *n, stack, .row_stride = (n->width + 2 * n->padding) * n->channels };
+    canvas.image_floats = (n->height + 2 * n->padding) * canvas.row_stride;
+    canvas.floats = n->padding > 0 ? stack * canvas.image_floats : 0;
+    return canvas;
+}
+
 struct canvas canvas_new(struct carver *carver, const struct conv_sizes *n, int64_t stack_max)
 {
-    struct canvas canvas = {
-        .n = *n,
-        .row_stride = (n->width + 2 * n->padding) * n->channels,
-        .pixels = n->out_height * n->out_width,
-        .taps = n->size * n->size * n->channels / n->groups,
-        .filters = n->filters / n->groups,
-        .run = n->groups > 1 ? n->channels / n->groups : n->size * n->channels,
-        .depthwise = n->groups > 1 && n->groups == n->channels && n->groups == n->filters,
-    };
-    canvas.stack = MIN(MAX(CANVAS_BAND / canvas.pixels, 1), stack_max);
-    canvas.image_floats = (n->height + 2 * n->padding) * canvas.row_stride;
-    canvas.floats = n->padding > 0 ? canvas.stack * canvas.image_floats : 0;
+    int64_t pixels = n->out_height * n->out_width;
+    struct canvas canvas = canvas_around(n, MIN(MAX(CANVAS_BAND / pixels, 1), stack_max));
+    canvas.pixels = pixels;
+    canvas.taps = n->size * n->size * n->channels / n->groups;
+    canvas.filters = n->filters / n->groups;
+    canvas.depthwise = n->groups > 1 && n->groups == n->channels && n->groups == n->filters;
     canvas.windows = CARVE(carver, canvas.stack * canvas.pixels, int64_t);
     canvas.places = CARVE(carver, canvas.taps, int64_t);
     if (carver->base)

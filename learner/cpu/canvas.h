@@ -15,7 +15,6 @@ struct canvas {
     int64_t floats;        /* 0 if there is no padding, so that the batch itself serves */
     int64_t pixels;        /* of one output image */
     int64_t taps, filters; /* the weights of a filter, and the filters of a group */
-    int64_t run;           /* taps that lie side by side */
     bool depthwise;        /* each channel has one filter of its own */
     int64_t *windows;      /* where the window of each output pixel in the stack starts */
     int64_t *places;       /* where each tap is in the first group's window */
@@ -24,6 +23,8 @@ struct canvas {
 /* Tasks take whole images. */
 int conv_tasks(const struct cpu *cpu, const struct conv_sizes *n);
 
+/* Only what copying needs, from the sizes of x and the padding. */
+struct canvas canvas_around(const struct conv_sizes *n, int64_t stack);
 /* Carves the lists, and fills them unless the carver only measures. The stack is at most `stack_max` images. */
 struct canvas canvas_new(struct carver *carver, const struct conv_sizes *n, int64_t stack_max);
 

@@ -23,7 +23,7 @@ static struct conv_job describe(const struct cpu *cpu, const struct call *call)
         .pool = pool ? ((const struct max_pool_attributes *)pool->attributes)->size : 1,
     };
     job.tasks = conv_tasks(cpu, &job.n);
-    job.method = winners_suit(&job) ? &conv_by_winners : winograd_suits(&job.n) ? &conv_by_winograd : &conv_by_tiles;
+    job.method = winograd_suits(&job.n) ? &conv_by_winograd : winners_suit(&job) ? &conv_by_winners : &conv_by_tiles;
     return job;
 }
 

@@ -1,176 +1,99 @@
-/* With dy as a matrix of pixels x filters, in each group: dw = windows' dy, and the windows of dx += dy w'. */
+/* With dy as a matrix of pixels x filters, in each group dw = windows' dy. For dx, see phases.h. */
 #include <string.h>
 
 #include "cpu/conv_gradient.h"
+#include "cpu/phases.h"
 
 struct tiles {
     const struct conv_job *job;
     struct canvas canvas;
-    float *weights; /* for dx: each run of each group, transposed and packed */
-    int64_t run_floats;
-    float *scratch; /* for each task, the canvases of x and dx, and a packed band of dy */
-    int64_t canvas_stride, task_floats;
+    struct phases phases;
+    float *scratch; /* for each task, the canvases of x and dy, and a packed band of dy */
+    int64_t x_floats, dy_floats, task_floats;
 };
 
-/* Some pixels of a stack. */
-struct band {
-    const float *x, *dy;
-    float *dx, *dw, *packed;
-    const int64_t *windows;
-    int64_t pixels;
-    struct ahead *ahead;
-};
-
-static struct tiles plan(const struct conv_job *job, struct carver *carver)
+static void plan(struct tiles *tiles, const struct conv_job *job, struct carver *carver)
 {
-    struct tiles tiles = { job, .canvas = canvas_new(carver, &job->n, divide_up(job->n.images, job->tasks)) };
-    const struct canvas *canvas = &tiles.canvas;
-    tiles.run_floats =
-        job->wants_dx && !canvas->depthwise ? simd_panels_floats(job->simd, canvas->filters, canvas->run) : 0;
-    tiles.weights = CARVE(carver, job->n.groups * canvas->taps / canvas->run * tiles.run_floats, float);
-    tiles.canvas_stride = odd_lines(canvas->floats);
-    tiles.task_floats =
-        2 * tiles.canvas_stride + odd_lines(simd_panels_floats(job->simd, CANVAS_BAND, canvas->filters));
-    tiles.scratch = CARVE(carver, job->tasks * tiles.task_floats, float);
-    return tiles;
+    *tiles = (struct tiles){ job, .canvas = canvas_new(carver, &job->n, divide_up(job->n.images, job->tasks)) };
+    if (job->wants_dx)
+        tiles->phases = phases_new(job->simd, carver, &tiles->canvas);
+    tiles->x_floats = odd_lines(tiles->canvas.floats);
+    tiles->dy_floats = odd_lines(tiles->phases.dy.floats);
+    tiles->task_floats = tiles->x_floats + tiles->dy_floats +
+                         odd_lines(simd_panels_floats(job->simd, CANVAS_BAND, tiles->canvas.filters));
+    tiles->scratch = CARVE(carver, job->tasks * tiles->task_floats, float);
 }
 
 static int64_t measure(const struct conv_job *job, struct carver *carver)
 {
-    return plan(job, carver).canvas.stack;
+    struct tiles tiles;
+    plan(&tiles, job, carver);
+    return tiles.canvas.stack;
 }
 
-static struct panels weights_of(const struct tiles *tiles, int64_t group, int64_t tap)
+static void multiply_groups(const struct tiles *tiles, struct product product, const float *dy, float *packed)
 {
-    const struct canvas *canvas = &tiles->canvas;
-    float *data = tiles->weights + (group * canvas->taps + tap) / canvas->run * tiles->run_floats;
-    return simd_panels(tiles->job->simd, data, canvas->filters, canvas->run);
-}
-
-static struct product dw_product(const struct canvas *canvas, const struct band *band)
-{
-    return (struct product){
-        .rows = canvas->taps,
-        .columns = canvas->n.filters,
-        .depth = band->pixels,
-        .a = band->x,
-        .a_rows.list = canvas->places,
-        .a_steps.list = band->windows,
-        .b = { (float *)band->dy, .row_stride = canvas->n.filters },
-        .c = band->dw,
-        .c_rows = { canvas->n.filters },
-        .add = true,
-        .ahead = band->ahead,
-    };
-}
-
-static struct product dx_product(const struct canvas *canvas, const struct band *band, int64_t tap)
-{
-    return (struct product){
-        .rows = band->pixels,
-        .columns = canvas->run,
-        .depth = canvas->filters,
-        .a = band->dy,
-        .a_rows = { canvas->n.filters },
-        .a_steps = { 1 },
-        .c = band->dx + canvas->places[tap],
-        .c_rows.list = band->windows,
-        .add = true,
-        .ahead = band->ahead,
-    };
-}
-
-static void derive_group(const struct tiles *tiles, const struct band *band, int64_t group)
-{
-    const struct canvas *canvas = &tiles->canvas;
+    const struct conv_sizes *n = &tiles->canvas.n;
     const struct simd *simd = tiles->job->simd;
-    int64_t channel = group * (canvas->n.channels / canvas->n.groups), filter = group * canvas->filters;
-    struct product dw = dw_product(canvas, band);
-    dw.columns = canvas->filters;
-    dw.a += channel;
-    dw.b = simd_panels(simd, band->packed, band->pixels, canvas->filters);
-    dw.c += filter;
-    simd->pack(dw.b, (struct matrix){ band->dy + filter, canvas->n.filters, 1 }, band->pixels, canvas->filters);
-    simd->multiply(&dw);
-    for (int64_t tap = 0; band->dx && tap < canvas->taps; tap += canvas->run) {
-        struct product dx = dx_product(canvas, band, tap);
-        dx.a += filter;
-        dx.b = weights_of(tiles, group, tap);
-        dx.c += channel;
-        simd->multiply(&dx);
+    if (tiles->canvas.depthwise) {
+        product.columns = n->filters;
+        product.b = (struct panels){ (float *)dy, .row_stride = n->filters };
+        simd->multiply_lanewise(&product);
+        return;
+    }
+    product.columns = tiles->canvas.filters;
+    product.b = simd_panels(simd, packed, product.depth, product.columns);
+    for (int64_t filter = 0; filter < n->filters; filter += product.columns) {
+        simd->pack(product.b, (struct matrix){ dy + filter, n->filters, 1 }, product.depth, product.columns);
+        simd->multiply(&product);
+        product.a += n->channels / n->groups;
+        product.c += product.columns;
     }
 }
 
-static void derive_depthwise(const struct tiles *tiles, const struct band *band)
+static void derive_stack(const struct tiles *tiles, int task, struct range images, struct ahead *ahead)
 {
+    const struct conv_job *job = tiles->job;
     const struct canvas *canvas = &tiles->canvas;
-    struct product dw = dw_product(canvas, band);
-    tiles->job->simd->multiply_lanewise(&dw);
-    for (int64_t tap = 0; band->dx && tap < canvas->taps; tap++) {
-        struct product dx = dx_product(canvas, band, tap);
-        dx.columns = canvas->n.filters;
-        dx.a_steps.list = &(int64_t){ 0 };
-        dx.b.data = (float *)tiles->job->w + tap * canvas->n.filters;
-        tiles->job->simd->multiply_lanewise(&dx);
+    float *x_canvas = tiles->scratch + task * tiles->task_floats, *dy_canvas = x_canvas + tiles->x_floats;
+    const float *dy = conv_take_dy(job, task, images);
+    const int64_t pixels = range_length(images) * canvas->pixels, each = job->n.height * job->n.width * job->n.channels;
+    struct product dw = {
+        .rows = canvas->taps,
+        .a = canvas_put(canvas, x_canvas, job->x, images),
+        .a_rows.list = canvas->places,
+        .c = partial_of(job->dw, task),
+        .c_rows = { job->n.filters },
+        .add = true,
+        .ahead = ahead,
+    };
+    for (struct range band = { 0 }; range_next(&band, pixels, even_part(pixels, CANVAS_BAND, 1));) {
+        dw.depth = range_length(band);
+        dw.a_steps.list = canvas->windows + band.first;
+        multiply_groups(tiles, dw, dy + band.first * job->n.filters, dy_canvas + tiles->dy_floats);
     }
-}
-
-static void derive_stack(const struct tiles *tiles, struct band band, int64_t pixels)
-{
-    const struct canvas *canvas = &tiles->canvas;
-    const int64_t size = MIN(even_part(pixels, CANVAS_BAND, tiles->job->simd->tile_rows), CANVAS_BAND);
-    for (; pixels > 0; pixels -= band.pixels, band.dy += band.pixels * canvas->n.filters, band.windows += band.pixels) {
-        band.pixels = MIN(size, pixels);
-        if (canvas->depthwise)
-            derive_depthwise(tiles, &band);
-        else
-            for (int64_t group = 0; group < canvas->n.groups; group++)
-                derive_group(tiles, &band, group);
-    }
+    if (job->dx)
+        phases_convolve(&tiles->phases, dy_canvas, job->dx + images.first * each, dy, range_length(images), ahead);
 }
 
 static void derive_share(const void *context, int task, struct range share)
 {
     const struct tiles *tiles = context;
     const struct conv_job *job = tiles->job;
-    const struct canvas *canvas = &tiles->canvas;
-    float *x = memset(tiles->scratch + task * tiles->task_floats, 0, canvas->floats * sizeof *x);
-    struct band band = { .packed = x + 2 * tiles->canvas_stride, .windows = canvas->windows };
-    band.dw = memset(partial_of(job->dw, task), 0, job->dw.stride * sizeof(float));
-    for (struct range images = { .end = share.first }; range_next(&images, share.end, canvas->stack);) {
-        band.x = canvas_put(canvas, x, job->x, images);
-        band.dy = conv_take_dy(job, task, images);
-        if (job->dx)
-            band.dx =
-                memset(canvas->floats > 0 ? x + tiles->canvas_stride : job->dx + images.first * canvas->image_floats, 0,
-                       range_length(images) * canvas->image_floats * sizeof(float));
-        struct ahead ahead = conv_look_ahead(job, images, share, canvas_work(canvas, job->simd, images));
-        band.ahead = &ahead;
-        derive_stack(tiles, band, range_length(images) * canvas->pixels);
-        if (job->dx && canvas->floats > 0)
-            canvas_take(canvas, job->dx, images, band.dx);
-    }
-}
-
-static void pack_share(const void *context, int task, struct range runs)
-{
-    (void)task;
-    const struct tiles *tiles = context;
-    const struct canvas *canvas = &tiles->canvas;
-    for (int64_t run = runs.first; run < runs.end; run++) {
-        int64_t group = run * canvas->run / canvas->taps, tap = run * canvas->run % canvas->taps;
-        struct matrix w = { tiles->job->w + tap * canvas->n.filters + group * canvas->filters, 1, canvas->n.filters };
-        tiles->job->simd->pack(weights_of(tiles, group, tap), w, canvas->filters, canvas->run);
+    memset(tiles->scratch + task * tiles->task_floats, 0, (tiles->x_floats + tiles->dy_floats) * sizeof(float));
+    memset(partial_of(job->dw, task), 0, job->dw.stride * sizeof(float));
+    for (struct range images = { .end = share.first }; range_next(&images, share.end, tiles->canvas.stack);) {
+        struct ahead ahead = conv_look_ahead(job, images, share, canvas_work(&tiles->canvas, job->simd, images));
+        derive_stack(tiles, task, images, &ahead);
     }
 }
 
 static void run(const struct conv_job *job)
 {
-    struct tiles tiles = plan(job, CARVER(job->own_memory));
-    int64_t runs = job->n.groups * tiles.canvas.taps / tiles.canvas.run;
-    if (tiles.run_floats > 0)
-        cpu_share(job->cpu, cpu_tasks(job->cpu, (double)(runs * tiles.run_floats) * WORK_PER_ELEMENT, runs), runs, 1,
-                  pack_share, &tiles);
+    struct tiles tiles;
+    plan(&tiles, job, CARVER(job->own_memory));
+    if (job->dx)
+        phases_set_weights(job->cpu, &tiles.phases, job->w);
     cpu_share(job->cpu, job->tasks, job->n.images, 1, derive_share, &tiles);
 }
 

@@ -68,10 +68,11 @@ static void prepare(const struct winners *all)
         all->filter_starts[filter] = filter * all->filter_floats;
     if (!all->weights || !job->dx)
         return;
+    int64_t run = job->n.size * job->n.channels;
     memset(all->weights, 0, filters * all->filter_floats * sizeof(float));
     for (int64_t row = 0; row < job->n.size; row++)
-        job->simd->transpose(all->weights + row * all->run, all->filter_floats,
-                             job->w + row * all->canvas.run * filters, filters, all->canvas.run, filters);
+        job->simd->transpose(all->weights + row * all->run, all->filter_floats, job->w + row * run * filters, filters,
+                             run, filters);
 }
 
 static struct winners plan(const struct conv_job *job, struct carver *carver)
@@ -79,7 +80,7 @@ static struct winners plan(const struct conv_job *job, struct carver *carver)
     struct winners all = { job, canvas_new(carver, &job->n, 1),
                            .pooled = job->dy->shape.dims[1] * job->dy->shape.dims[2] };
     all.canvas.floats = all.canvas.image_floats + job->simd->lanes; /* a run is read and written in whole vectors */
-    all.run = round_up(all.canvas.run, job->simd->lanes);
+    all.run = round_up(job->n.size * job->n.channels, job->simd->lanes);
     all.filter_floats = job->n.size * all.run;
     all.weights = CARVE(carver, job->wants_dx ? job->n.filters * all.filter_floats : 0, float);
     all.corners = CARVE(carver, all.pooled, int32_t);
@@ -161,7 +162,7 @@ static void derive_share(const void *context, int task, struct range images)
 {
     const struct winners *all = context;
     const struct conv_job *job = all->job;
-    const int64_t filters = job->n.filters, run = all->canvas.run;
+    const int64_t filters = job->n.filters, run = job->n.size * job->n.channels;
     struct own own = carve_own(all, CARVER(all->scratch + task * all->task_bytes));
     memset(own.x, 0, all->canvas.floats * sizeof(float));
     memset(own.dw, 0, filters * all->filter_floats * sizeof(float));

@@ -7,11 +7,16 @@
 #include "device/host.h"
 
 #define KERNEL(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace, NULL })
+#define DIRECT(...) (&(const struct kernel){ { __VA_ARGS__ }, cpu_conv, cpu_conv_workspace, is_direct })
 #define WINOGRAD(...) \
     (&(const struct kernel){ { __VA_ARGS__ }, cpu_winograd, cpu_winograd_workspace, cpu_winograd_accepts })
 
-/* Of two that match the same chain, the first is used. The ops not named here touch a few numbers a sample, and run as
- * their reference loops. */
+static bool is_direct(const struct call *call)
+{
+    return !cpu_winograd_accepts(call);
+}
+
+/* The ops not named here touch a few numbers a sample, and run as their reference loops. */
 static const struct kernel *const kernels[] = {
     KERNEL(cpu_elementwise, NULL, "add"),
     KERNEL(cpu_elementwise, NULL, "add", "relu"),
@@ -41,10 +46,10 @@ static const struct kernel *const kernels[] = {
     KERNEL(cpu_sum_rows, cpu_sum_rows_workspace, "positions_gradient"),
     WINOGRAD("conv"),
     WINOGRAD("conv", "relu"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv", "relu"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv", "max_pool"),
-    KERNEL(cpu_conv, cpu_conv_workspace, "conv", "max_pool", "relu"),
+    DIRECT("conv"),
+    DIRECT("conv", "relu"),
+    DIRECT("conv", "max_pool"),
+    DIRECT("conv", "max_pool", "relu"),
     KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "conv_gradient"),
     KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "conv_gradient"),
     KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "max_pool_gradient", "conv_gradient"),

@@ -36,8 +36,8 @@ struct product {
     struct axis a_rows, a_steps;
     struct panels b;
     float *c;
-    struct axis c_rows; /* if `add` is set, the rows may overlap */
-    const float *bias;  /* or NULL */
+    struct axis c_rows;
+    const float *bias; /* or NULL */
     bool add;
     struct ahead *ahead; /* or NULL */
 };

@@ -67,12 +67,13 @@ INLINE void tile_step(const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS], co
     vec row[TILE_VECTORS];
     UNROLLED
     for (int j = 0; j < t.vectors; j++)
-        row[j] = t.walk == WALK_LANEWISE ? load_up_to(b, left) : load(b + j * LANES);
+        row[j] = t.walk == WALK_LANEWISE ? load_up_to(b + j * LANES, left) : load(b + j * LANES);
     UNROLLED
     for (int i = 0; i < t.height; i++) {
         UNROLLED
         for (int j = 0; j < t.vectors; j++)
-            sums[i][j] += t.walk == WALK_LANEWISE ? load_up_to(a[i] + at, left) * row[j] : a[i][at] * row[j];
+            sums[i][j] +=
+                t.walk == WALK_LANEWISE ? load_up_to(a[i] + at + j * LANES, left) * row[j] : a[i][at] * row[j];
     }
 }
 
@@ -80,7 +81,8 @@ INLINE void tile_step(const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS], co
 INLINE void tile_steps(const struct product *p, const struct tile t, vec sums[TILE_ROWS][TILE_VECTORS],
                        const float *a[TILE_ROWS], int64_t first, int64_t end)
 {
-    const int64_t b_stride = p->b.row_stride, step = p->a_steps.stride, left = p->columns - t.column;
+    const int64_t b_stride = p->b.row_stride, step = p->a_steps.stride;
+    const int64_t left = t.vectors > 1 ? LANES : p->columns - t.column;
     const float *b = t.b + first * b_stride;
     UNROLLED
     for (int i = 0; i < t.height; i++)
@@ -161,6 +163,9 @@ static void multiply(const struct product *p)
 
 static void multiply_lanewise(const struct product *p)
 {
-    for (int64_t column = 0; column < p->columns; column += LANES)
+    int64_t column = 0;
+    for (; column + 2 * LANES <= p->columns; column += 2 * LANES)
+        panel_run(p, column, p->b.data + column, 2, WALK_LANEWISE);
+    for (; column < p->columns; column += LANES)
         panel_run(p, column, p->b.data + column, 1, WALK_LANEWISE);
 }

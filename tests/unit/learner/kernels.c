@@ -148,6 +148,7 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
         { "w30 w67", SHAPE(2, 1, 1), 2 },
         { "w8 b r w9 s5 m", SHAPE(37, 35, 1), 3 },
         { "w130 w9", SHAPE(4, 4, 1), 17 },
+        { "w70 h h g", SHAPE(19, 17, 1), 2 },
         { "e6 A A", SHAPE(150), 2 },
         { "e100 A", SHAPE(9), 1 },
     };

@@ -154,7 +154,7 @@ struct net net_awkward(struct arena *arena, int number, bool simplify)
         "cs",
         "corop",
         "csrp",
-        "wrwrw",
+        "wrwrwrp",
         "c21 gr hr g",
         "c hp g",
         "cbr(Cb)r sb",
