@@ -145,7 +145,7 @@ kernel_run cpu_avg_pool, cpu_avg_pool_gradient, cpu_max_pool, cpu_max_pool_gradi
 kernel_run cpu_batch_norm, cpu_batch_norm_frozen, cpu_batch_norm_gradient;
 kernel_run cpu_conv, cpu_conv_gradient, cpu_winograd;
 kernel_run cpu_copy_samples, cpu_gather_pixels, cpu_jitter, cpu_transpose;
-kernel_run cpu_cross_entropy, cpu_cross_entropy_gradient;
+kernel_run cpu_cross_entropy, cpu_cross_entropy_gradient, cpu_loss_gradient, cpu_pointwise_loss;
 kernel_run cpu_dense;
 kernel_run cpu_elementwise, cpu_positions;
 kernel_run cpu_layer_norm, cpu_layer_norm_input_gradient, cpu_layer_norm_weight_gradient;

@@ -95,6 +95,16 @@ struct softmax {
     float highest[SOFTMAX_ROWS_MAX], sums[SOFTMAX_ROWS_MAX]; /* results: what was taken from a row, and its divisor */
 };
 
+/* Binary cross-entropy or squared error, before either is averaged: see ops/pointwise_losses.h. */
+struct point_losses {
+    const float *outputs;
+    const void *labels;
+    float *slopes;
+    bool whole_labels, binary;
+    double total; /* this and the next are added to */
+    int64_t labelled;
+};
+
 /* One row of a layer norm. */
 struct norm_row {
     const float *x, *weight;
@@ -176,6 +186,8 @@ struct simd {
     void (*softmax)(struct softmax *softmax);
     /* Turns the gradient of a row of `to` into that of `from`. */
     void (*softmax_gradient)(float *gradient, const float *weights, float scale, int64_t count);
+
+    void (*point_losses)(struct point_losses *losses, int64_t first, int64_t count);
 
     void (*layer_norm)(float *y, const struct norm_row *row, const float *bias, float epsilon);
     void (*layer_norm_input_gradient)(float *dx, const float *dy, const struct norm_row *row);

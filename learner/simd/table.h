@@ -2,6 +2,7 @@
 #pragma once
 
 #include "simd/copies.h"
+#include "simd/losses.h"
 #include "simd/maps.h"
 #include "simd/norms.h"
 #include "simd/rows.h"
@@ -30,7 +31,7 @@ _Static_assert(TILE_ROWS <= SOFTMAX_ROWS_MAX, "attention gives softmax a strip a
     }, \
     .add_rows = row_add_rows, .scale = row_scale, .scale_bytes = row_scale_bytes, .sum_squares = row_sum_squares, \
     .dropout = row_dropout, .sgd = row_sgd, .adam = row_adam, .pool = row_pool, .unpool = row_unpool, \
-    .softmax = softmax, .softmax_gradient = softmax_gradient, \
+    .softmax = softmax, .softmax_gradient = softmax_gradient, .point_losses = point_losses, \
     .layer_norm = layer_norm, .layer_norm_input_gradient = layer_norm_input_gradient, \
     .layer_norm_weight_gradient = layer_norm_weight_gradient, \
     .moments = moments, .correlate = correlate, .affine = row_affine, \

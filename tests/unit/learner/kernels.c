@@ -25,13 +25,15 @@ static void scramble(struct judge *judge, const struct plain *plain, const struc
         data[i] = (float)(lowest + (int)(test_random(&judge->seed) % (9 - lowest))) / 8;
 }
 
-/* Random operands must still keep the promises of their op. */
+/* Random operands must still keep the promises of their op, and take its liberties. */
 static void make_lawful(const struct node *node, const struct operands *operands)
 {
     const struct attention_attributes *attention = node->attributes;
     if (strcmp(node->op->name, "attention_gradient") == 0 && attention->causal)
         for (int64_t i = 0; i < tensor_count(&operands->in[2]); i++)
             *floats_at(&operands->in[2], i) *= i % attention->length <= i / attention->length % attention->length;
+    if (strcmp(node->name, "loss") == 0 && node->n_out == 2 && operands->in[1].type == DTYPE_F32)
+        *floats_at(&operands->in[1], 1) = NAN; /* a label that pads */
     int positive = strcmp(node->op->name, "batch_norm_frozen") == 0 ? 4 : strcmp(node->op->name, "clip") == 0 ? 0 : -1;
     for (int64_t i = 0; positive >= 0 && i < tensor_count(&operands->in[positive]); i++)
         *floats_at(&operands->in[positive], i) += 1.2f;
@@ -82,8 +84,8 @@ static void judge_call(struct judge *judge, const struct plain *plain, struct ca
         plain_run_node(plain, node);
         for (int i = 0; i < node->n_out; i++)
             if (!fuse_hides_output(call, stage, i))
-                check_close(node->out[i], call->stages[stage].out[i].data, plain->data[node->out[i]->index],
-                            tolerance_of(call, stage, i), where);
+                check_close_above(node->out[i], call->stages[stage].out[i].data, plain->data[node->out[i]->index],
+                                  tolerance_of(call, stage, i), 1.0 / 8, where);
     }
     for (int i = 0; judge->device->kernels[i]; i++)
         judge->seen[i] |= judge->device->kernels[i] == call->kernel;
@@ -125,11 +127,10 @@ static void judge_every_kernel(struct device *device, int first_net)
 Test(kernels, each_matches_its_reference_on_awkward_shapes_at_every_width_and_thread_count)
 {
     static const int threads[] = { 1, 2, 3, 6 };
-    int first_net = 0;
     for (size_t i = 0; i < COUNT(threads); i++) {
         AUTO(device) device = eager_cpu(threads[i], NULL);
-        for (size_t width = 0; use_width(device, width); width++, first_net += 3 * NET_KINDS)
-            judge_every_kernel(device, first_net);
+        for (size_t width = 0; use_width(device, width); width++) /* a width meets the same nets on any machine */
+            judge_every_kernel(device, 3 * NET_KINDS * (cpu_of(device)->simd->lanes + (int)i));
     }
 }
 
@@ -154,12 +155,12 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
     };
     for (int threads = 1; threads <= 2; threads++) {
         AUTO(device) device = eager_cpu(threads, NULL);
-        struct judge judge = { .device = device };
         for (size_t width = 0; use_width(device, width); width++)
             for (size_t i = 0; i < COUNT(cases); i++) {
                 AUTO(arena) arena = arena_new();
-                struct net net =
-                    net_sketch(arena, cases[i].sketch, cases[i].sample, cases[i].batch, (int)(i + width), true);
+                struct judge judge = { .device = device, .seed = i };
+                struct net net = net_sketch(arena, cases[i].sketch, cases[i].sample, cases[i].batch,
+                                            (int)i + cpu_of(device)->simd->lanes, true);
                 judge_net(&judge, &net);
             }
     }

@@ -88,14 +88,15 @@ void plain_run(const struct plain *plain)
         plain_run_node(plain, plain->graph->nodes[i]);
 }
 
-void check_close(const struct value *value, const void *got, const void *expected, double tolerance, const char *where)
+void check_close_above(const struct value *value, const void *got, const void *expected, double tolerance, double least,
+                       const char *where)
 {
     if (value->tensor.type != DTYPE_F32) {
         cr_assert(memcmp(got, expected, tensor_bytes(&value->tensor)) == 0, "%s differs: %s", value->name, where);
         return;
     }
     const float *a = got, *b = expected;
-    double largest = 0;
+    double largest = least;
     int64_t count = tensor_count(&value->tensor), i = 0;
     for (int64_t j = 0; j < count; j++)
         largest = fmax(largest, fabsf(b[j]));
@@ -103,6 +104,11 @@ void check_close(const struct value *value, const void *got, const void *expecte
         i++;
     if (i < count)
         cr_assert_fail("%s[%ld] is %.9g, not %.9g: %s", value->name, (long)i, a[i], b[i], where);
+}
+
+void check_close(const struct value *value, const void *got, const void *expected, double tolerance, const char *where)
+{
+    check_close_above(value, got, expected, tolerance, 0, where);
 }
 
 struct device *eager_cpu(int threads, const char *simd)

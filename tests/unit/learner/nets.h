@@ -49,6 +49,9 @@ void plain_run(const struct plain *plain);
 
 /* Floats may differ by `tolerance` times the largest of `expected`; other types must be equal. */
 void check_close(const struct value *value, const void *got, const void *expected, double tolerance, const char *where);
+/* The same, with the largest taken to be at least `least`: for a result whose terms may all cancel. */
+void check_close_above(const struct value *value, const void *got, const void *expected, double tolerance, double least,
+                       const char *where);
 
 /* The CPU, made to use all its threads on however little work. */
 struct device *eager_cpu(int threads, const char *simd);

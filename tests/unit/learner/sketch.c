@@ -4,7 +4,7 @@
  *   C conv, and D dense, as wide as at the bracket d dense         e embedding     n positions      A attention
  *   p max_pool    a avg_pool      m global_pool    f flatten       j random_crop   k random_flip    o dropout
  *   r relu        u gelu          i sigmoid        t tanh          l layer_norm    b batch_norm     z the same, frozen
- *   (...) adds its input to its output, and [...] concatenates them */
+ *   (...) adds its input to its output, and [...] concatenates them; with a = anywhere, the input is the label */
 #include <stdlib.h>
 
 #include "nets.h"
@@ -106,6 +106,8 @@ static void draw_letter(struct pen *pen, char letter, int width, char next)
         draw(pen, "random_crop", WITH({ "padding", PICK(pen, 1, 3, 13) }));
     else if (letter == 'o')
         draw(pen, "dropout", WITH({ "rate", 0.25 }));
+    else if (letter == '=')
+        pen->net.y = pen->net.x;
     else if (letter == '(' || letter == '[')
         pen->opened = pen->last;
     else
@@ -115,8 +117,11 @@ static void draw_letter(struct pen *pen, char letter, int width, char next)
 static void draw_loss_and_update(struct pen *pen, int number, bool simplify)
 {
     static const char *const optimizers[] = { "adam", "sgd", "adamw", "sgd" };
-    const struct form *loss = catalog_losses[PICK(pen, 0, 0, 0, 0, 1, 2)];
-    draw(pen, "dense", WITH({ "units", loss == catalog_losses[0] ? PICK(pen, 2, 3, 10, 19) : 1 }));
+    const struct tensor *labels = &pen->net.y->tensor;
+    int choice = PICK(pen, 0, 0, 0, 0, 1, 2),
+        each = labels->type == DTYPE_F32 ? (int)(tensor_count(labels) / labels->shape.dims[0]) : 1;
+    const struct form *loss = catalog_losses[each > 1 ? 1 + number % 2 : choice];
+    draw(pen, "dense", WITH({ "units", loss == catalog_losses[0] ? PICK(pen, 2, 3, 10, 19) : each }));
     CHECK_OK(((const struct loss_type *)loss)->build(pen->net.graph, pen->last, pen->net.y, &pen->net.loss));
 
     double settings[SETTINGS_MAX], momentum = 0.9 * PICK(pen, 0, 1), decay = 0.1 * PICK(pen, 0, 1);
@@ -159,7 +164,7 @@ struct net net_awkward(struct arena *arena, int number, bool simplify)
         "c hp g",
         "cbr(Cb)r sb",
         "wbr wb (Cb)",
-        "dt brt dt b",
+        "dt brt dt b =",
         "zr(z)rz c",
         "cjk [C] af",
         "c (Ct) r (u) r m",
