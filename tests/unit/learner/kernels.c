@@ -152,6 +152,7 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
         { "w70 h h g", SHAPE(19, 17, 1), 2 },
         { "e6 A A", SHAPE(150), 2 },
         { "e100 A", SHAPE(9), 1 },
+        { "f d200", SHAPE(3, 5, 1), 2 },
     };
     for (int threads = 1; threads <= 2; threads++) {
         AUTO(device) device = eager_cpu(threads, NULL);
