@@ -95,13 +95,6 @@ static struct err *read_values(const struct array *array, int64_t first, int64_t
     return offset + bytes == end_offset(array) ? check_end(array) : NULL;
 }
 
-static double half_to_double(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 0x1f), fraction = (int)(bits & 0x3ff);
-    double size = exponent == 0x1f ? INFINITY : ldexp(fraction + (exponent ? 0x400 : 0), MAX(exponent, 1) - 25);
-    return bits >> 15 ? -size : size;
-}
-
 /* `bytes` can be read for 8 bytes, whatever the width. */
 static double decode(const struct array *array, const uint8_t *bytes)
 {
@@ -118,7 +111,7 @@ static double decode(const struct array *array, const uint8_t *bytes)
         float number;
     } narrow = { (uint32_t)wide.bits };
     if (array->type == 'f')
-        return array->width == 8 ? wide.number : array->width == 4 ? narrow.number : half_to_double(wide.bits);
+        return array->width == 8 ? wide.number : array->width == 4 ? narrow.number : float_from_half(wide.bits);
     return array->type == 'i' ? (double)((int64_t)high >> spare) : (double)wide.bits;
 }
 

@@ -44,10 +44,7 @@ static struct err *check_keys(const struct yml *data, const struct format *forma
     for (size_t i = 0; i < COUNT(common) + FORMAT_KEYS_MAX; i++)
         keys[i] = i < COUNT(common) ? common[i] : format->keys[i - COUNT(common)];
     TRY(yml_check_keys(data, keys));
-    for (size_t i = 0; i < data->count; i++)
-        if (data->items[i]->kind == YML_NULL)
-            return yml_refuse(data->items[i], "has no value; give it one, or remove the key");
-    return NULL;
+    return yml_refuse_blanks(data);
 }
 
 /* `train` names the fields, and `test` must have the same. */

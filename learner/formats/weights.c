@@ -144,11 +144,7 @@ static float from_bf16(const void *numbers, size_t i)
 
 static float from_f16(const void *numbers, size_t i)
 {
-    int bits = ((const uint16_t *)numbers)[i], exponent = bits >> 10 & 31, fraction = bits & 1023;
-    if (exponent == 31)
-        return NAN;
-    float size = exponent == 0 ? ldexpf((float)fraction, -24) : ldexpf((float)(1024 + fraction), exponent - 25);
-    return bits >> 15 ? -size : size;
+    return float_from_half(((const uint16_t *)numbers)[i]);
 }
 
 static const struct float_type {

@@ -51,7 +51,7 @@ static struct err *load_plugin(const struct device_plugin **plugin)
     AUTO(arena) scratch = arena_new();
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     if (!self)
-        return err_as(ERR_INTERNAL, err_errno("cannot find this program through /proc/self/exe"));
+        return err_new(ERR_INTERNAL, "cannot find this program through /proc/self/exe: %m");
     const char *path = arena_printf(scratch, "%s/" PLUGIN, dirname(self));
     if (access(path, F_OK) != 0)
         return err_new(ERR_INVALID, "there is no CUDA plug-in at %s; build ffdl with the CUDA toolkit installed", path);
@@ -69,7 +69,7 @@ static struct err *load_plugin(const struct device_plugin **plugin)
 struct err *gpu_open(enum precision precision, struct device **device)
 {
     int has = 0;
-    const struct device_plugin *plugin = NULL;
+    const struct device_plugin *plugin;
     TRY(start_driver(&has));
     TRY(load_plugin(&plugin));
     int needs = plugin->cuda_version / 1000; /* any driver of the toolkit's major version will do */

@@ -1,1 +1,1 @@
-ffdl_module(graph LINKS base)
+ffdl_module(graph LINKS base m)

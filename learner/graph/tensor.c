@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -38,4 +39,13 @@ char *shape_text(struct arena *arena, const struct shape *shape)
     for (int i = 0; i < shape->rank; i++)
         buf_printf(&text, "%s%" PRId64, i > 0 ? "x" : "", shape->dims[i]);
     return arena_strdup(arena, buf_text(&text));
+}
+
+float float_from_half(uint16_t bits)
+{
+    int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
+    float size = ldexpf((float)(fraction + (exponent ? 0x400 : 0)), MAX(exponent, 1) - 25);
+    if (exponent == 0x1f)
+        size = fraction ? NAN : INFINITY;
+    return bits >> 15 ? -size : size;
 }

@@ -59,3 +59,5 @@ struct shape shape_stack(int64_t count, const struct shape *item);
 struct shape shape_item(const struct shape *stack);
 /* "28x28x1". */
 char *shape_text(struct arena *arena, const struct shape *shape);
+/* Of IEEE's 16-bit format, as files may hold. */
+float float_from_half(uint16_t bits);

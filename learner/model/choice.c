@@ -59,14 +59,6 @@ struct err *choice_read_name(const struct yml *node, const char **name)
     return NULL;
 }
 
-struct err *choice_refuse_blanks(const struct yml *map)
-{
-    for (size_t i = 0; i < map->count; i++)
-        if (map->items[i]->kind == YML_NULL)
-            return yml_refuse(map->items[i], "has no value; give it one, or remove the key");
-    return NULL;
-}
-
 static struct err *check_keys(const struct yml *map, const struct form *form, bool layer)
 {
     const char *keys[SETTINGS_MAX + 3] = { 0 };
@@ -76,7 +68,7 @@ static struct err *check_keys(const struct yml *map, const struct form *form, bo
     keys[count] = layer ? "name" : NULL;
     keys[count + 1] = layer ? "input" : NULL;
     TRY(yml_check_keys(map, keys));
-    return choice_refuse_blanks(map);
+    return yml_refuse_blanks(map);
 }
 
 const struct yml *choice_setting(const struct yml *given, const struct form *form, int index)

@@ -3,8 +3,6 @@
 
 #include "model/model.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 /* Reads `node` as one of `forms`. A `layer` may have a `name` and an `input` among its settings. */
 MUST_USE struct err *choice_read(const struct yml *node, const struct form *const *forms, bool layer,
                                  struct choice *choice);
@@ -19,5 +17,3 @@ const struct yml *choice_setting(const struct yml *given, const struct form *for
 MUST_USE struct err *choice_read_name(const struct yml *node, const char **name);
 /* `form` with its defaults, as if it had been written at `source`. */
 struct choice choice_default(const struct form *form, const struct yml *source);
-/* Refuses a key with nothing after it, which is more likely a slip than a wish for the default. */
-MUST_USE struct err *choice_refuse_blanks(const struct yml *map);

@@ -89,7 +89,7 @@ static struct err *open_block(struct reader *reader, const struct yml *given, co
     if (!given || given->kind != YML_MAP)
         return yml_refuse(block->source, "needs its settings; write, for example, `%s`", block->form->example);
     TRY(yml_check_keys(given, keys));
-    TRY(choice_refuse_blanks(given));
+    TRY(yml_refuse_blanks(given));
     TRY(read_origin(reader, yml_get(given, "input"), &reader->last));
     return yml_require(given, "layers", "[dense: 8, relu]", &(const struct yml *){ NULL });
 }

@@ -86,7 +86,7 @@ struct err *model_read(struct arena *arena, const struct yml *root, struct model
     const struct yml *layers;
     TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &layers));
     TRY(layers_read(arena, layers, model));
-    TRY(choice_refuse_blanks(root));
+    TRY(yml_refuse_blanks(root));
     TRY(read_hidden_units(yml_get(root, "hidden_units"), model));
     TRY(read_schedule(root, model));
     TRY(read_judging(root, &model->judging));

@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 const char *const feature_kind_names[] = { "numeric", "one_hot", "categorical", "bucketed", "hashed", "crossed", NULL };
 
 json_t *recipe_new_feature(enum feature_kind kind, const char *column)

@@ -187,3 +187,11 @@ struct err *yml_check_keys(const struct yml *map, const char *const *known)
     }
     return NULL;
 }
+
+struct err *yml_refuse_blanks(const struct yml *map)
+{
+    for (size_t i = 0; i < map->count; i++)
+        if (map->items[i]->kind == YML_NULL)
+            return yml_refuse(map->items[i], "has no value; give it one, or remove the key");
+    return NULL;
+}

@@ -12,6 +12,9 @@ enum {
     YML_NODES_MAX = 20000, /* with each alias counted as a copy */
 };
 
+/* A NULL-terminated list of keys or choices. */
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 enum yml_kind { YML_NULL, YML_SCALAR, YML_LIST, YML_MAP };
 
 struct yml {
@@ -54,3 +57,5 @@ MUST_USE struct err *yml_require(const struct yml *map, const char *key, const c
 const char *yml_key_problem(struct arena *arena, const struct yml *item, const char *const *known);
 /* Refuses anything but a map (or NULL) with no such problem. */
 MUST_USE struct err *yml_check_keys(const struct yml *map, const char *const *known);
+/* Refuses a key with nothing after it, which is more likely a slip than a wish for the default. */
+MUST_USE struct err *yml_refuse_blanks(const struct yml *map);
