@@ -46,13 +46,8 @@ static struct err *start_driver(int *cuda_version)
                    cause ?: "unknown error", status);
 }
 
-static struct err *load_plugin(const struct device_plugin **plugin)
+static struct err *open_plugin(const char *path, int driver_version, enum precision precision, struct device **device)
 {
-    AUTO(arena) scratch = arena_new();
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        return err_new(ERR_INTERNAL, "cannot find this program through /proc/self/exe: %m");
-    const char *path = arena_printf(scratch, "%s/" PLUGIN, dirname(self));
     if (access(path, F_OK) != 0)
         return err_new(ERR_INVALID, "there is no CUDA plug-in at %s; build ffdl with the CUDA toolkit installed", path);
     void *library = dlopen(path, RTLD_NOW);
@@ -60,23 +55,25 @@ static struct err *load_plugin(const struct device_plugin **plugin)
         return err_new(ERR_INVALID,
                        "the CUDA plug-in does not load (%s); install the CUDA toolkit that it was built with",
                        dlerror());
-    *plugin = dlsym(library, DEVICE_PLUGIN_NAME);
-    if (!*plugin || !text_equal((*plugin)->version, FFDL_VERSION) || (*plugin)->call_bytes != sizeof(struct call))
+    const struct device_plugin *plugin = dlsym(library, DEVICE_PLUGIN_NAME);
+    if (!plugin || !text_equal(plugin->version, FFDL_VERSION) || plugin->call_bytes != sizeof(struct call))
         return err_new(ERR_INVALID, "%s is from another build of ffdl; install both together", path);
-    return NULL;
+    int needs = plugin->cuda_version / 1000; /* any driver of the toolkit's major version will do */
+    if (driver_version / 1000 < needs)
+        return err_new(ERR_INVALID,
+                       "the NVIDIA driver is too old: it runs CUDA %d.%d, and this build needs %d; update "
+                       "the driver, or build with an older toolkit",
+                       driver_version / 1000, driver_version % 1000 / 10, needs);
+    return plugin->open(precision, device);
 }
 
 struct err *gpu_open(enum precision precision, struct device **device)
 {
-    int has = 0;
-    const struct device_plugin *plugin;
-    TRY(start_driver(&has));
-    TRY(load_plugin(&plugin));
-    int needs = plugin->cuda_version / 1000; /* any driver of the toolkit's major version will do */
-    if (has / 1000 < needs)
-        return err_new(ERR_INVALID,
-                       "the NVIDIA driver is too old: it runs CUDA %d.%d, and this build needs %d; update "
-                       "the driver, or build with an older toolkit",
-                       has / 1000, has % 1000 / 10, needs);
-    return plugin->open(precision, device);
+    int driver_version = 0;
+    TRY(start_driver(&driver_version));
+    AUTO(arena) scratch = arena_new();
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return err_new(ERR_INTERNAL, "cannot find this program through /proc/self/exe: %m");
+    return open_plugin(arena_printf(scratch, "%s/" PLUGIN, dirname(self)), driver_version, precision, device);
 }
