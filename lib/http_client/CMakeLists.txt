@@ -1,1 +1,1 @@
-ffdl_module(http_client LINKS base PkgConfig::curl)
+ffdl_module(http_client LINKS address base PkgConfig::curl)

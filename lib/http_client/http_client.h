@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "address/address.h"
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/err.h"
@@ -48,6 +49,9 @@ struct http_call {
     int stall_seconds;         /* how long nothing may move; 0 is HTTP_STALL_SECONDS */
     const char *ca_file;       /* the authorities to trust in place of the system's, unless NULL */
     const atomic_bool *cancel; /* ends the call within a second of turning true, unless NULL */
+    const struct address_guard *guard; /* for an address that a user gave; NULL lets it lead anywhere */
+    /* Told now and then how much has moved each way, if set. A total is 0 while it is not known. */
+    void (*progress)(void *context, int64_t sent, int64_t to_send, int64_t received, int64_t to_receive);
 };
 
 struct http_client; /* for one thread at a time */

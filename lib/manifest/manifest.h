@@ -11,7 +11,7 @@ enum {
     MANIFEST_WARNINGS_MAX = 20,
 };
 
-enum store_type { STORE_MOUNT_COS, STORE_S3_DATASTORE, STORE_TYPE_COUNT };
+enum store_type { STORE_MOUNT_COS, STORE_S3_DATASTORE, STORE_SWIFT_DATASTORE, STORE_MOUNT_VOLUME, STORE_TYPE_COUNT };
 extern const char *const store_type_names[STORE_TYPE_COUNT + 1];
 
 /* What a manifest calls a container. */
@@ -20,9 +20,50 @@ struct bucket_path {
     const char *prefix; /* "", or ends with a slash */
 };
 
+enum addressing { ADDRESSING_AUTO, ADDRESSING_PATH, ADDRESSING_VIRTUAL };
+
+/* A text that was left out is NULL. */
 struct connection {
-    const char *endpoint; /* NULL for the platform's own store */
-    const char *region, *access_key, *secret_key;
+    const char *endpoint; /* NULL for the platform's own store, and for a volume */
+    const char *region, *access_key, *secret_key, *session_token;
+    const char *ca_certificate; /* PEM */
+    enum addressing addressing;
+    bool signature_v2;
+    bool swift; /* the endpoint is Swift's or Keystone's, and not S3's */
+    const char *domain, *project_id; /* Keystone's */
+    const char *path; /* a mount_volume's folder on the node */
+};
+
+struct variable {
+    const char *name, *value;
+};
+
+struct variables {
+    struct variable *items;
+    size_t count;
+};
+
+enum collector_type { COLLECT_NOTHING, COLLECT_TENSORBOARD, COLLECT_REGEX, COLLECT_FILE };
+enum metric_type { METRIC_STRING, METRIC_JSONSTRING, METRIC_INT, METRIC_FLOAT }; /* numbered as in FfDL */
+
+struct metric_field {
+    const char *key;
+    enum metric_type type;
+    const char *value; /* $capture, or a literal */
+};
+
+/* One of a regex_extractor's `groups`. */
+struct metric_group {
+    const char *label, *regex;
+    struct metric_field *etimes, *scalars;
+    size_t n_etimes, n_scalars;
+};
+
+struct evaluation_metrics {
+    enum collector_type type;
+    int line_lookahead;
+    struct metric_group *groups;
+    size_t n_groups;
 };
 
 struct data_store {
@@ -44,6 +85,9 @@ struct manifest {
     int grace_seconds;    /* between SIGTERM and SIGKILL */
     struct data_store *stores;
     size_t n_stores;
+    struct variables env;         /* the values may be secrets */
+    struct variables hyperparams; /* given to the command in the same way, but shown */
+    struct evaluation_metrics metrics;
 };
 
 struct manifest_warnings {

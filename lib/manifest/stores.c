@@ -10,7 +10,7 @@
 #define BUCKET_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 enum { BUCKET_MAX = 255, CONTAINER_MAX = 512, CONNECTION_VALUE_MAX = 2048 };
 
-const char *const store_type_names[] = { "mount_cos", "s3_datastore", NULL };
+const char *const store_type_names[] = { "mount_cos", "s3_datastore", "swift_datastore", "mount_volume", NULL };
 
 static struct err *read_prefix(struct arena *arena, const struct yml *node, char *path, const char **prefix)
 {

@@ -130,3 +130,16 @@ struct err *access_check(struct http_request *request, enum access access, const
         return NULL;
     return db_job_get(worker_of(request)->db, request->arena, job_id, call->user, &call->job);
 }
+
+struct err *access_guard(const struct api *api, struct db *db, const char *user, const struct address_guard **guard)
+{
+    *guard = &api->settings->guard;
+    if (!api->loopback_only || !text_equal(user, DEMO_USER))
+        return NULL;
+    AUTO(arena) scratch = arena_new();
+    struct login login;
+    TRY(db_user_login(db, scratch, user, &login));
+    if (!login.any_real_user)
+        *guard = &api->demo_guard;
+    return NULL;
+}

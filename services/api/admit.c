@@ -1,7 +1,7 @@
 /* Holding a sound manifest against what this platform has. */
 #include <math.h>
 
-#include "api/call.h"
+#include "api/admit.h"
 #include "base/text.h"
 
 enum { DEFAULT_MILLICPUS = 8000, DEFAULT_MEMORY_GB = 60, MEMORY_MB_MIN = 16 };

@@ -61,6 +61,18 @@ static struct err *check_parts(const struct settings *settings)
     return db_check_schema(db);
 }
 
+static struct address_guard with_loopback(struct arena *arena, const struct address_guard *guard)
+{
+    const char **ranges = NULL;
+    size_t count = 0;
+    for (const char *const *range = guard->allowed; *range; range++)
+        *ARENA_PUSH(arena, ranges, count) = *range;
+    *ARENA_PUSH(arena, ranges, count) = "127.0.0.0/8";
+    *ARENA_PUSH(arena, ranges, count) = "::1";
+    *ARENA_PUSH(arena, ranges, count) = NULL;
+    return (struct address_guard){ ranges };
+}
+
 struct err *api_serve(const struct settings *settings, const char *host, int port)
 {
     AUTO_FD stop = -1;
@@ -70,6 +82,8 @@ struct err *api_serve(const struct settings *settings, const char *host, int por
     struct api api = { .settings = settings,
                        .passwords = passwords,
                        .loopback_only = text_starts_with(host, "127.") || text_equal(host, "::1") };
+    AUTO(arena) arena = arena_new();
+    api.demo_guard = with_loopback(arena, &settings->guard);
     vault_init(&api.vault, settings->secret_key);
     const struct http_service service = { &api, worker_new, worker_free, api_route, reply_error };
     AUTO(http_server) server = NULL;

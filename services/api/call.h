@@ -10,11 +10,14 @@
 #define TYPE_JSON "application/json"
 #define TYPE_BYTES "application/octet-stream" /* the only one that FfDL's CLI takes for logs and downloads */
 
+enum { ROUTE_WORDS_MAX = 3 };
+
 struct api {
     const struct settings *settings;
     struct vault vault;
     struct password_checker *passwords;
     bool loopback_only;
+    struct address_guard demo_guard; /* the settings' own, and loopback */
 };
 
 /* What one worker thread has to itself. */
@@ -29,6 +32,7 @@ struct call {
     const char *user;
     struct job job;         /* on a route with {id}, and on a runner's */
     struct booking booking; /* on a runner's */
+    const char *words[ROUTE_WORDS_MAX]; /* what the route's placeholders stood for, in order */
     void *kept;             /* from a handler's first step to its second */
 };
 
@@ -63,13 +67,16 @@ enum access {
     ACCESS_RUNNER,     /* of a live attempt */
 };
 MUST_USE struct err *access_check(struct http_request *request, enum access access, const char *job_id);
-
-/* admit.c: refuses what this platform can never run, and fills in the resources that were left out. */
-MUST_USE struct err *admit(struct http_request *request, const struct yml *root, struct manifest *manifest);
+/* Where the addresses that `user` gives may lead: the demo login, while it works, may also use loopback. */
+MUST_USE struct err *access_guard(const struct api *api, struct db *db, const char *user, const struct address_guard **guard);
 
 /* routes.c, and the handlers that it names. */
 http_step api_route;
 http_step api_submit;
 http_step api_list, api_show, api_halt, api_delete;
-http_step api_logs, api_definition, api_trained_model;
-http_step api_runner_assignment, api_runner_event, api_runner_log;
+http_step api_logs, api_loglines, api_metrics, api_emetrics;
+http_step api_definition, api_trained_model, api_files, api_file, api_provenance;
+http_step api_hooks, api_hook, api_hook_set, api_hook_delete;
+http_step api_buckets, api_objects, api_object, api_object_put;
+http_step api_frameworks, api_version, api_openapi, api_docs, api_manifest_schema;
+http_step api_runner_assignment, api_runner_event, api_runner_log, api_runner_metrics, api_runner_provenance;

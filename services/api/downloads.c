@@ -117,7 +117,9 @@ struct err *api_trained_model(struct http_request *request)
     struct job *job = &call_of(request)->job;
     TRY(vault_unseal(&api->vault, request->arena, job->id, &job->spec));
     struct data_store results = job_results(request->arena, job->id, &job->spec);
-    struct store_config config = job_store_config(&results.connection, &api->settings->store);
+    const struct address_guard *guard;
+    TRY(access_guard(api, worker_of(request)->db, call_of(request)->job.owner, &guard));
+    struct store_config config = job_store_config(&results.connection, &api->settings->store, guard);
     struct packing *packing = ARENA_NEW(request->arena, struct packing, 1);
     TRY(store_open(&config, &packing->store));
     packing->results = results.results;

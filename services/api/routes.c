@@ -16,32 +16,56 @@ static const struct route {
     enum access access;
     http_step *handle;
 } routes[] = {
-    { "GET",    "/health",                       ACCESS_ANYONE,     api_health },
-    { "POST",   "/v1/models",                    ACCESS_USER,       api_submit },
-    { "GET",    "/v1/models",                    ACCESS_USER,       api_list },
-    { "GET",    "/v1/models/{id}",               ACCESS_OWNER,      api_show },
-    { "PATCH",  "/v1/models/{id}",               ACCESS_OWNER,      api_halt },
-    { "DELETE", "/v1/models/{id}",               ACCESS_OWNER,      api_delete },
-    { "GET",    "/v1/models/{id}/logs",          ACCESS_LOG_READER, api_logs },
-    { "GET",    "/v1/models/{id}/definition",    ACCESS_OWNER,      api_definition },
-    { "GET",    "/v1/models/{id}/trained_model", ACCESS_OWNER,      api_trained_model },
-    { "GET",    RUNNER_ROUTE_ASSIGNMENT,         ACCESS_RUNNER,     api_runner_assignment },
-    { "GET",    RUNNER_ROUTE_DEFINITION,         ACCESS_RUNNER,     api_definition },
-    { "POST",   RUNNER_ROUTE_EVENTS,             ACCESS_RUNNER,     api_runner_event },
-    { "POST",   RUNNER_ROUTE_LOG,                ACCESS_RUNNER,     api_runner_log },
-    { "GET",    RUNNER_ROUTE_LOG,                ACCESS_RUNNER,     api_logs },
+    { "GET",    "/health",                                ACCESS_ANYONE,     api_health },
+    { "GET",    "/openapi.json",                          ACCESS_ANYONE,     api_openapi },
+    { "GET",    "/swagger.json",                          ACCESS_ANYONE,     api_openapi },
+    { "GET",    "/docs",                                  ACCESS_ANYONE,     api_docs },
+    { "GET",    "/v1/manifest.schema.json",               ACCESS_ANYONE,     api_manifest_schema },
+    { "GET",    "/v1/version",                            ACCESS_USER,       api_version },
+    { "GET",    "/v1/frameworks",                         ACCESS_USER,       api_frameworks },
+    { "POST",   "/v1/models",                             ACCESS_USER,       api_submit },
+    { "GET",    "/v1/models",                             ACCESS_USER,       api_list },
+    { "GET",    "/v1/models/{id}",                        ACCESS_OWNER,      api_show },
+    { "PATCH",  "/v1/models/{id}",                        ACCESS_OWNER,      api_halt },
+    { "DELETE", "/v1/models/{id}",                        ACCESS_OWNER,      api_delete },
+    { "GET",    "/v1/models/{id}/logs",                   ACCESS_LOG_READER, api_logs },
+    { "GET",    "/v1/models/{id}/metrics",                ACCESS_LOG_READER, api_metrics },
+    { "GET",    "/v1/models/{id}/definition",             ACCESS_OWNER,      api_definition },
+    { "GET",    "/v1/models/{id}/trained_model",          ACCESS_OWNER,      api_trained_model },
+    { "GET",    "/v1/models/{id}/files",                  ACCESS_OWNER,      api_files },
+    { "GET",    "/v1/models/{id}/files/{name...}",        ACCESS_OWNER,      api_file },
+    { "GET",    "/v1/models/{id}/provenance",             ACCESS_OWNER,      api_provenance },
+    { "GET",    "/v1/models/{id}/events/{type}",          ACCESS_OWNER,      api_hooks },
+    { "GET",    "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hook },
+    { "POST",   "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hook_set },
+    { "DELETE", "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hook_delete },
+    { "GET",    "/v1/logs/{id}/loglines",                 ACCESS_OWNER,      api_loglines },
+    { "GET",    "/v1/logs/{id}/emetrics",                 ACCESS_OWNER,      api_emetrics },
+    { "GET",    "/v1/data",                               ACCESS_USER,       api_buckets },
+    { "GET",    "/v1/data/{bucket}",                      ACCESS_USER,       api_objects },
+    { "GET",    "/v1/data/{bucket}/{key...}",             ACCESS_USER,       api_object },
+    { "PUT",    "/v1/data/{bucket}/{key...}",             ACCESS_USER,       api_object_put },
+    { "GET",    RUNNER_ROUTE_ASSIGNMENT,                  ACCESS_RUNNER,     api_runner_assignment },
+    { "GET",    RUNNER_ROUTE_DEFINITION,                  ACCESS_RUNNER,     api_definition },
+    { "POST",   RUNNER_ROUTE_EVENTS,                      ACCESS_RUNNER,     api_runner_event },
+    { "POST",   RUNNER_ROUTE_LOG,                         ACCESS_RUNNER,     api_runner_log },
+    { "GET",    RUNNER_ROUTE_LOG,                         ACCESS_RUNNER,     api_logs },
+    { "POST",   RUNNER_ROUTE_METRICS,                     ACCESS_RUNNER,     api_runner_metrics },
+    { "POST",   RUNNER_ROUTE_PROVENANCE,                  ACCESS_RUNNER,     api_runner_provenance },
 };
 /* clang-format on */
 
-/* The path may have a slash at its end. */
-static bool matches(struct arena *arena, const char *pattern, const char *path, const char **id)
+/* {word} stands for one part of the path, and {word...} for all the rest. The path may have a slash at its end. */
+static bool matches(struct arena *arena, const char *pattern, const char *path, const char **words)
 {
     while (*pattern) {
-        size_t part = strcspn(path, "/");
-        if (text_starts_with(pattern, "{id}") && part > 0) {
-            *id = arena_copy(arena, path, part);
-            pattern += strlen("{id}");
-            path += part;
+        if (*pattern == '{') {
+            pattern = strchr(pattern, '}') + 1;
+            size_t length = pattern[-2] == '.' ? strlen(path) : strcspn(path, "/");
+            if (length == 0)
+                return false;
+            *words++ = arena_copy(arena, path, length);
+            path += length;
         } else if (*pattern++ != *path++) {
             return false;
         }
@@ -53,13 +77,12 @@ struct err *api_route(struct http_request *request)
 {
     const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
     AUTO_BUF allowed = { 0 };
-    request->state = ARENA_NEW(request->arena, struct call, 1);
+    struct call *call = request->state = ARENA_NEW(request->arena, struct call, 1);
     for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
-        const char *id = NULL;
-        if (!matches(request->arena, route->pattern, request->path, &id))
+        if (!matches(request->arena, route->pattern, request->path, call->words))
             continue;
         if (text_equal(route->method, method)) {
-            TRY(access_check(request, route->access, id));
+            TRY(access_check(request, route->access, call->words[0]));
             return route->handle(request);
         }
         buf_printf(&allowed, "%s%s", allowed.length > 0 ? ", " : "", route->method);

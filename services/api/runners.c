@@ -11,11 +11,13 @@ struct err *api_runner_assignment(struct http_request *request)
 {
     const struct api *api = worker_of(request)->api;
     struct call *call = call_of(request);
+    const struct address_guard *guard;
+    TRY(access_guard(api, worker_of(request)->db, call->job.owner, &guard));
     struct assignment assignment = { .job_id = call->job.id,
                                      .attempt_number = call->booking.attempt_number,
                                      .learner_number = call->booking.learner.number,
                                      .spec = call->job.spec,
-                                     .platform_store = api->settings->store };
+                                     .platform_store = api->settings->store, .guard = *guard };
     TRY(vault_unseal(&api->vault, request->arena, assignment.job_id, &assignment.spec));
     reply_json(request, 200, assignment_to_json(&assignment));
     return NULL;

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "api/call.h"
+#include "api/admit.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"

@@ -76,13 +76,22 @@ struct data_store job_results(struct arena *arena, const char *id, const struct 
     return store;
 }
 
-struct store_config job_store_config(const struct connection *connection, const struct store_config *platform)
+struct store_config job_store_config(const struct connection *connection, const struct store_config *platform, const struct address_guard *guard)
 {
+    static const enum store_addressing addressing[] = { [ADDRESSING_AUTO] = STORE_ADDRESS_AUTO, [ADDRESSING_PATH] = STORE_ADDRESS_PATH, [ADDRESSING_VIRTUAL] = STORE_ADDRESS_HOST };
     if (!connection->endpoint)
         return *platform;
-    return (struct store_config){ .endpoint = connection->endpoint,
+    enum store_protocol s3 = connection->signature_v2 ? STORE_SPEAKS_S3_V2 : STORE_SPEAKS_S3;
+    return (struct store_config){ .protocol = connection->swift ? STORE_SPEAKS_SWIFT : s3,
+                                  .endpoint = connection->endpoint,
                                   .region = connection->region,
                                   .access_key = connection->access_key,
                                   .secret_key = connection->secret_key,
+                                  .session_token = connection->session_token,
+                                  .addressing = addressing[connection->addressing],
+                                  .domain = connection->domain,
+                                  .project_id = connection->project_id,
+                                  .guard = guard,
+                                  .ca_certificate = connection->ca_certificate,
                                   .patience_seconds = platform->patience_seconds };
 }

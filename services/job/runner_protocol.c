@@ -3,15 +3,21 @@
 json_t *assignment_to_json(const struct assignment *assignment)
 {
     const struct store_config *store = &assignment->platform_store;
+    json_t *allowed = json_array();
+    for (const char *const *range = assignment->guard.allowed; *range; range++)
+        json_array_append_new(allowed, json_string(*range));
     return memory_check(json_pack(
-        "{ss si si so s{ss ss* ss ss}}", "job_id", assignment->job_id, "attempt", assignment->attempt_number, "learner",
+        "{ss si si so s{ss ss* ss ss} so}", "job_id", assignment->job_id, "attempt", assignment->attempt_number, "learner",
         assignment->learner_number, "spec", job_spec_to_json(&assignment->spec), "platform_store", "endpoint",
-        store->endpoint, "region", store->region, "access_key", store->access_key, "secret_key", store->secret_key));
+        store->endpoint, "region", store->region, "access_key", store->access_key, "secret_key", store->secret_key, "allowed_addresses", allowed));
 }
 
 struct err *assignment_from_json(struct arena *arena, const json_t *json, struct assignment *assignment)
 {
-    const json_t *store = json_object_get(json, "platform_store");
+    const json_t *store = json_object_get(json, "platform_store"), *ranges = json_object_get(json, "allowed_addresses");
+    const char **allowed = ARENA_NEW(arena, const char *, json_array_size(ranges) + 1);
+    for (size_t i = 0; i < json_array_size(ranges); i++)
+        allowed[i] = arena_strdup(arena, json_string_value(json_array_get(ranges, i)));
     *assignment = (struct assignment){
         .job_id = json_member_copy(arena, json, "job_id"),
         .attempt_number = (int)json_member_int(json, "attempt"),
@@ -20,6 +26,7 @@ struct err *assignment_from_json(struct arena *arena, const json_t *json, struct
                             .region = json_member_copy(arena, store, "region"),
                             .access_key = json_member_copy(arena, store, "access_key"),
                             .secret_key = json_member_copy(arena, store, "secret_key") },
+        .guard = { allowed },
     };
     return job_spec_from_json(arena, json_object_get(json, "spec"), &assignment->spec);
 }

@@ -9,16 +9,22 @@
 /* POST ?offset=N: the log's next bytes, answered with {"log_bytes": how many the API now has}.
  * GET: the log of all the job's attempts. */
 #define RUNNER_ROUTE_LOG "/internal/v1/log"
+#define RUNNER_ROUTE_METRICS "/internal/v1/metrics"       /* POST: the next records */
+#define RUNNER_ROUTE_PROVENANCE "/internal/v1/provenance" /* POST: what the attempt runs on */
 
 /* A runner's environment. The token goes with each request, as a Bearer. */
 #define RUNNER_API_URL "FFDL_API_URL"
 #define RUNNER_TOKEN "FFDL_RUNNER_TOKEN"
+#define RUNNER_IMAGE "FFDL_IMAGE"               /* what the container is made of, for the job's record */
+#define RUNNER_CACHE_FOLDER "FFDL_CACHE_FOLDER" /* shared by this machine's runners; unset for no cache */
+#define RUNNER_CACHE_BYTES "FFDL_CACHE_BYTES"
 
 struct assignment {
     const char *job_id;
     int attempt_number, learner_number; /* both from 1 */
     struct manifest spec;               /* with its store keys unsealed */
     struct store_config platform_store;
+    struct address_guard guard; /* for the stores that the manifest names */
 };
 
 json_t *assignment_to_json(const struct assignment *assignment);

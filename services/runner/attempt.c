@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "runner/metrics.h"
 #include "shim/protocol.h"
 #include "tree/tree.h"
 
@@ -61,6 +62,13 @@ static struct job_change judge_end(struct attempt *attempt, const struct command
     return verdict;
 }
 
+static struct err *run_command(struct attempt *attempt, struct container *container, struct command_end *end)
+{
+    AUTO(metrics) metrics = metrics_start(attempt);
+    return container_run(container, &attempt->layout, attempt->assignment.spec.grace_seconds, attempt->stop->fd,
+                         attempt->reporter, end);
+}
+
 static struct job_change stage_and_run(struct attempt *attempt, const char *const *container_argv)
 {
     static const struct {
@@ -78,8 +86,7 @@ static struct job_change stage_and_run(struct attempt *attempt, const char *cons
         if ((err = steps[i].run(attempt)))
             return judge_error(attempt, err, steps[i].error_code);
     struct command_end end;
-    err = container_run(container, &attempt->layout, attempt->assignment.spec.grace_seconds, attempt->stop->fd,
-                        attempt->reporter, &end);
+    err = run_command(attempt, container, &end);
     return err ? judge_error(attempt, err, JOB_ERROR_LOST) : judge_end(attempt, &end);
 }
 
@@ -101,7 +108,7 @@ static struct err *publish(struct attempt *attempt, struct job_change *verdict)
     /* The API's answer to this also shows that the attempt is still the live one. */
     reporter_post(attempt->reporter, ON_STORE);
     TRY(reporter_flush(attempt->reporter));
-    struct store_config config = job_store_config(&attempt->results.connection, &attempt->assignment.platform_store);
+    struct store_config config = job_store_config(&attempt->results.connection, &attempt->assignment.platform_store, &attempt->assignment.guard);
     config.patience_seconds = PUBLISH_PATIENCE_SECONDS;
     AUTO(store) store = NULL;
     TRY(store_open(&config, &store));
@@ -151,7 +158,7 @@ struct err *attempt_run(const char *work_folder, const char *const *container_ar
     struct attempt attempt = { .arena = arena, .work = work, .root = root, .stop = stop, .link = link, .zip = -1 };
     int spool = -1;
     TRY(attempt_scratch_file(&attempt, &spool));
-    AUTO(reporter) reporter = reporter_start(link_new(api_url, token), spool);
+    AUTO(reporter) reporter = reporter_start(link_twin(link), spool);
     attempt.reporter = reporter;
     return conduct(&attempt, container_argv);
 }

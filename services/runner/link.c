@@ -22,6 +22,11 @@ struct link *link_new(const char *api_url, const char *token)
     return link;
 }
 
+struct link *link_twin(const struct link *link)
+{
+    return link_new(link->api_url, link->token);
+}
+
 void link_free(struct link *link)
 {
     http_client_free(link->client);

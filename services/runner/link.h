@@ -13,6 +13,8 @@ struct link; /* for one thread at a time */
 
 /* Borrows both. */
 struct link *link_new(const char *api_url, const char *token);
+/* A second line to the same API, for another thread. */
+struct link *link_twin(const struct link *link);
 void link_free(struct link *link);
 DEFINE_AUTO(link)
 

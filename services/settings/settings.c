@@ -107,6 +107,9 @@ struct err *settings_read_file(struct arena *arena, const char *path, struct set
 {
     static const char *const cdi_folders[] = { "/etc/cdi", "/var/run/cdi", NULL };
     settings->gpus = (struct gpu_settings){ .device_folder = SETTINGS_DEVICE_FOLDER, .cdi_folders = cdi_folders };
+    static const char *const none[] = { NULL };
+    settings->guard.allowed = settings->volumes = settings->cors_origins = none;
+    settings->cache_bytes = 20 * GIB;
     ARENA_PUSH(arena, settings->frameworks, settings->n_frameworks)->name = "native";
     if (!path)
         return NULL;

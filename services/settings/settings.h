@@ -38,6 +38,11 @@ struct settings {
     size_t n_frameworks;
     int64_t millicpus, memory_bytes; /* what jobs may use of this machine; 0 for all that it has */
     struct gpu_settings gpus;
+    struct address_guard guard;      /* for users' stores and webhooks */
+    const char *const *volumes;      /* the folders that a mount_volume may be in, up to a NULL */
+    const char *const *cors_origins; /* likewise: the sites whose pages may call the API */
+    bool gateway;                    /* one in front verifies logins, so X-Watson-Userinfo is believed */
+    int64_t cache_bytes;             /* of data kept for later jobs; 0 for none */
     /* From the environment. */
     const char *database_url;
     struct store_config store;

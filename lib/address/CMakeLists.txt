@@ -1,0 +1,1 @@
+ffdl_module(address LINKS base)
