@@ -46,9 +46,9 @@ struct http_call {
     /* Takes the body of a 2xx reply as it arrives, if set; reply->status is known by then. Its error ends the call. */
     struct err *(*sink)(void *context, const void *bytes, size_t count);
     void *context;
-    int stall_seconds;         /* how long nothing may move; 0 is HTTP_STALL_SECONDS */
-    const char *ca_file;       /* the authorities to trust in place of the system's, unless NULL */
-    const atomic_bool *cancel; /* ends the call within a second of turning true, unless NULL */
+    int stall_seconds;                 /* how long nothing may move; 0 is HTTP_STALL_SECONDS */
+    const char *ca_file;               /* the authorities to trust in place of the system's, unless NULL */
+    const atomic_bool *cancel;         /* ends the call within a second of turning true, unless NULL */
     const struct address_guard *guard; /* for an address that a user gave; NULL lets it lead anywhere */
     /* Told now and then how much has moved each way, if set. A total is 0 while it is not known. */
     void (*progress)(void *context, int64_t sent, int64_t to_send, int64_t received, int64_t to_receive);

@@ -29,9 +29,9 @@ struct connection {
     const char *ca_certificate; /* PEM */
     enum addressing addressing;
     bool signature_v2;
-    bool swift; /* the endpoint is Swift's or Keystone's, and not S3's */
+    bool swift;                      /* the endpoint is Swift's or Keystone's, and not S3's */
     const char *domain, *project_id; /* Keystone's */
-    const char *path; /* a mount_volume's folder on the node */
+    const char *path;                /* a mount_volume's folder on the node */
 };
 
 struct variable {

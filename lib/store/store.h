@@ -17,21 +17,25 @@
 enum { STORE_KEY_MAX = 1024 }; /* bytes */
 
 enum store_protocol { STORE_SPEAKS_S3, STORE_SPEAKS_S3_V2, STORE_SPEAKS_SWIFT };
-enum store_addressing { STORE_ADDRESS_AUTO, STORE_ADDRESS_PATH, STORE_ADDRESS_HOST }; /* where S3 has the bucket's name */
+enum store_addressing {
+    STORE_ADDRESS_AUTO,
+    STORE_ADDRESS_PATH,
+    STORE_ADDRESS_HOST
+}; /* where S3 has the bucket's name */
 
 struct store_config {
     enum store_protocol protocol;
     const char *endpoint; /* http://host[:port] or https://...; for Swift, where to log in, with its path */
     const char *region;   /* NULL: us-east-1, or for Swift any */
     const char *access_key, *secret_key; /* for Swift, the user and the password */
-    const char *session_token; /* or NULL */
+    const char *session_token;           /* or NULL */
     enum store_addressing addressing;
-    const char *domain, *project_id; /* Keystone's, or NULL */
+    const char *domain, *project_id;   /* Keystone's, or NULL */
     const struct address_guard *guard; /* borrowed; NULL for the operator's own store */
-    const char *ca_certificate; /* as `ca_file`, but the PEM text itself */
-    const char *ca_file;       /* the authorities to trust in place of the system's, unless NULL */
-    double patience_seconds;   /* for how long one request is retried; 0: never */
-    const atomic_bool *cancel; /* ends a call within a second of turning true, unless NULL */
+    const char *ca_certificate;        /* as `ca_file`, but the PEM text itself */
+    const char *ca_file;               /* the authorities to trust in place of the system's, unless NULL */
+    double patience_seconds;           /* for how long one request is retried; 0: never */
+    const atomic_bool *cancel;         /* ends a call within a second of turning true, unless NULL */
 };
 
 struct store_object {

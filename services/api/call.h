@@ -30,10 +30,10 @@ struct worker {
 /* What the access check has learnt of a request. */
 struct call {
     const char *user;
-    struct job job;         /* on a route with {id}, and on a runner's */
-    struct booking booking; /* on a runner's */
+    struct job job;                     /* on a route with {id}, and on a runner's */
+    struct booking booking;             /* on a runner's */
     const char *words[ROUTE_WORDS_MAX]; /* what the route's placeholders stood for, in order */
-    void *kept;             /* from a handler's first step to its second */
+    void *kept;                         /* from a handler's first step to its second */
 };
 
 static inline struct worker *worker_of(const struct http_request *request)
@@ -68,7 +68,8 @@ enum access {
 };
 MUST_USE struct err *access_check(struct http_request *request, enum access access, const char *job_id);
 /* Where the addresses that `user` gives may lead: the demo login, while it works, may also use loopback. */
-MUST_USE struct err *access_guard(const struct api *api, struct db *db, const char *user, const struct address_guard **guard);
+MUST_USE struct err *access_guard(const struct api *api, struct db *db, const char *user,
+                                  const struct address_guard **guard);
 
 /* routes.c, and the handlers that it names. */
 http_step api_route;
@@ -79,4 +80,5 @@ http_step api_definition, api_trained_model, api_files, api_file, api_provenance
 http_step api_hooks, api_hook, api_hook_set, api_hook_delete;
 http_step api_buckets, api_objects, api_object, api_object_put;
 http_step api_frameworks, api_version, api_openapi, api_docs, api_manifest_schema;
-http_step api_runner_assignment, api_runner_event, api_runner_log, api_runner_metrics, api_runner_provenance;
+http_step api_runner_assignment, api_runner_event, api_runner_log;
+http_step api_runner_metrics, api_runner_metrics_file, api_runner_provenance;

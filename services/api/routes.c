@@ -51,6 +51,7 @@ static const struct route {
     { "POST",   RUNNER_ROUTE_LOG,                         ACCESS_RUNNER,     api_runner_log },
     { "GET",    RUNNER_ROUTE_LOG,                         ACCESS_RUNNER,     api_logs },
     { "POST",   RUNNER_ROUTE_METRICS,                     ACCESS_RUNNER,     api_runner_metrics },
+    { "GET",    RUNNER_ROUTE_METRICS,                     ACCESS_RUNNER,     api_runner_metrics_file },
     { "POST",   RUNNER_ROUTE_PROVENANCE,                  ACCESS_RUNNER,     api_runner_provenance },
 };
 /* clang-format on */

@@ -17,7 +17,8 @@ struct err *api_runner_assignment(struct http_request *request)
                                      .attempt_number = call->booking.attempt_number,
                                      .learner_number = call->booking.learner.number,
                                      .spec = call->job.spec,
-                                     .platform_store = api->settings->store, .guard = *guard };
+                                     .platform_store = api->settings->store,
+                                     .guard = *guard };
     TRY(vault_unseal(&api->vault, request->arena, assignment.job_id, &assignment.spec));
     reply_json(request, 200, assignment_to_json(&assignment));
     return NULL;

@@ -26,3 +26,4 @@ http_step api_docs __attribute__((weak, alias("pending")));
 http_step api_manifest_schema __attribute__((weak, alias("pending")));
 http_step api_runner_metrics __attribute__((weak, alias("pending")));
 http_step api_runner_provenance __attribute__((weak, alias("pending")));
+http_step api_runner_metrics_file __attribute__((weak, alias("pending")));

@@ -76,9 +76,12 @@ struct data_store job_results(struct arena *arena, const char *id, const struct 
     return store;
 }
 
-struct store_config job_store_config(const struct connection *connection, const struct store_config *platform, const struct address_guard *guard)
+struct store_config job_store_config(const struct connection *connection, const struct store_config *platform,
+                                     const struct address_guard *guard)
 {
-    static const enum store_addressing addressing[] = { [ADDRESSING_AUTO] = STORE_ADDRESS_AUTO, [ADDRESSING_PATH] = STORE_ADDRESS_PATH, [ADDRESSING_VIRTUAL] = STORE_ADDRESS_HOST };
+    static const enum store_addressing addressing[] = { [ADDRESSING_AUTO] = STORE_ADDRESS_AUTO,
+                                                        [ADDRESSING_PATH] = STORE_ADDRESS_PATH,
+                                                        [ADDRESSING_VIRTUAL] = STORE_ADDRESS_HOST };
     if (!connection->endpoint)
         return *platform;
     enum store_protocol s3 = connection->signature_v2 ? STORE_SPEAKS_S3_V2 : STORE_SPEAKS_S3;

@@ -68,4 +68,5 @@ const char *job_log_key(struct arena *arena, const char *id, struct learner_id l
  * spec names none. */
 struct data_store job_results(struct arena *arena, const char *id, const struct manifest *spec);
 /* How to reach `connection`, whose keys must be unsealed. Borrows `guard`. */
-struct store_config job_store_config(const struct connection *connection, const struct store_config *platform, const struct address_guard *guard);
+struct store_config job_store_config(const struct connection *connection, const struct store_config *platform,
+                                     const struct address_guard *guard);

@@ -6,10 +6,11 @@ json_t *assignment_to_json(const struct assignment *assignment)
     json_t *allowed = json_array();
     for (const char *const *range = assignment->guard.allowed; *range; range++)
         json_array_append_new(allowed, json_string(*range));
-    return memory_check(json_pack(
-        "{ss si si so s{ss ss* ss ss} so}", "job_id", assignment->job_id, "attempt", assignment->attempt_number, "learner",
-        assignment->learner_number, "spec", job_spec_to_json(&assignment->spec), "platform_store", "endpoint",
-        store->endpoint, "region", store->region, "access_key", store->access_key, "secret_key", store->secret_key, "allowed_addresses", allowed));
+    return memory_check(json_pack("{ss si si so s{ss ss* ss ss} so}", "job_id", assignment->job_id, "attempt",
+                                  assignment->attempt_number, "learner", assignment->learner_number, "spec",
+                                  job_spec_to_json(&assignment->spec), "platform_store", "endpoint", store->endpoint,
+                                  "region", store->region, "access_key", store->access_key, "secret_key",
+                                  store->secret_key, "allowed_addresses", allowed));
 }
 
 struct err *assignment_from_json(struct arena *arena, const json_t *json, struct assignment *assignment)

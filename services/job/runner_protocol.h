@@ -9,7 +9,9 @@
 /* POST ?offset=N: the log's next bytes, answered with {"log_bytes": how many the API now has}.
  * GET: the log of all the job's attempts. */
 #define RUNNER_ROUTE_LOG "/internal/v1/log"
-#define RUNNER_ROUTE_METRICS "/internal/v1/metrics"       /* POST: the next records */
+/* POST: a JSON array of records (collector/metric.h), answered with {"full", "crowded"}: which limits were met.
+ * GET: the job's records, a line each. */
+#define RUNNER_ROUTE_METRICS "/internal/v1/metrics"
 #define RUNNER_ROUTE_PROVENANCE "/internal/v1/provenance" /* POST: what the attempt runs on */
 
 /* A runner's environment. The token goes with each request, as a Bearer. */

@@ -108,7 +108,8 @@ static struct err *publish(struct attempt *attempt, struct job_change *verdict)
     /* The API's answer to this also shows that the attempt is still the live one. */
     reporter_post(attempt->reporter, ON_STORE);
     TRY(reporter_flush(attempt->reporter));
-    struct store_config config = job_store_config(&attempt->results.connection, &attempt->assignment.platform_store, &attempt->assignment.guard);
+    struct store_config config =
+        job_store_config(&attempt->results.connection, &attempt->assignment.platform_store, &attempt->assignment.guard);
     config.patience_seconds = PUBLISH_PATIENCE_SECONDS;
     AUTO(store) store = NULL;
     TRY(store_open(&config, &store));

@@ -54,7 +54,8 @@ struct err *stage_code(struct attempt *attempt)
 
 static struct err *open_store(const struct attempt *attempt, const struct connection *connection, struct store **store)
 {
-    struct store_config config = job_store_config(connection, &attempt->assignment.platform_store, &attempt->assignment.guard);
+    struct store_config config =
+        job_store_config(connection, &attempt->assignment.platform_store, &attempt->assignment.guard);
     config.patience_seconds = connection->endpoint ? OUTSIDE_PATIENCE_SECONDS : PLATFORM_PATIENCE_SECONDS;
     config.cancel = &attempt->stop->asked;
     return store_open(&config, store);
