@@ -1,8 +1,10 @@
 #include "runner/layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "job/volumes.h"
 
 static const char *join(struct arena *arena, const char *parent, struct bucket_path path)
 {
@@ -11,10 +13,10 @@ static const char *join(struct arena *arena, const char *parent, struct bucket_p
     return joined;
 }
 
-/* An s3_datastore's folder is /job/<bucket>, unless /job has something of that name already. */
+/* The folder of a store that is copied in and out is /job/<bucket>, unless /job has something of that name already. */
 static bool belongs_in_job_dir(enum store_type type, const char *bucket)
 {
-    return type == STORE_S3_DATASTORE && !text_equal(bucket, "model-code") && !text_equal(bucket, "logs") &&
+    return (type == STORE_S3_DATASTORE || type == STORE_SWIFT_DATASTORE) && !text_equal(bucket, "model-code") && !text_equal(bucket, "logs") &&
            !text_equal(bucket, "latest-log");
 }
 
@@ -27,7 +29,8 @@ static void plan_data(struct arena *arena, const struct manifest *spec, struct l
         if (!store->data.bucket)
             continue;
         const char *parent = belongs_in_job_dir(store->type, store->data.bucket) ? LAYOUT_JOB_DIR : "/mnt/data";
-        layout->data_dir = layout->store_dirs[i] = join(arena, parent, store->data);
+        layout->data_dir = layout->store_dirs[i] =
+            store->type == STORE_MOUNT_VOLUME ? volume_bind_data(arena, store).place : join(arena, parent, store->data);
     }
 }
 
@@ -45,10 +48,51 @@ static void plan_results(struct arena *arena, const struct assignment *assignmen
     layout->checkpoint_dir = arena_printf(arena, "%s/_wml_checkpoints", bucket_dir);
 }
 
+/* The runner cannot see into a volume, so what it keeps for the job must lie outside it. */
+static void plan_volume_results(struct arena *arena, const struct manifest *spec, struct layout *layout)
+{
+    for (size_t i = 0; i < spec->n_stores; i++) {
+        const struct data_store *store = &spec->stores[i];
+        if (store->type != STORE_MOUNT_VOLUME || !store->results.bucket)
+            continue;
+        layout->results_in_volume = true;
+        layout->result_dir = layout->result_bucket_dir = volume_bind_results(arena, store).place;
+        layout->checkpoint_dir = "/mnt/checkpoints";
+    }
+}
+
+struct setting {
+    struct variable variable;
+    bool secret;
+};
+
+struct environment {
+    struct setting *items;
+    size_t count;
+};
+
+/* Of two with one name, the first stays. */
+static void set_all(struct arena *arena, struct environment *env, const struct variable *variables, size_t count,
+                    bool secret)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool taken = false;
+        for (size_t j = 0; j < env->count; j++)
+            taken |= text_equal(env->items[j].variable.name, variables[i].name);
+        if (!taken)
+            *ARENA_PUSH(arena, env->items, env->count) = (struct setting){ variables[i], secret };
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct setting *)a)->variable.name, ((const struct setting *)b)->variable.name);
+}
+
 static void plan_environment(struct arena *arena, const struct assignment *assignment, struct layout *layout)
 {
     const struct manifest *spec = &assignment->spec;
-    const char *const variables[][2] = {
+    const struct variable ours[] = {
         { "CHECKPOINT_DIR", layout->checkpoint_dir },
         { "DATA_DIR", layout->data_dir },
         { "DOWNWARD_API_POD_NAME", job_host_name(arena, assignment->job_id, assignment->learner_number) },
@@ -65,8 +109,20 @@ static void plan_environment(struct arena *arena, const struct assignment *assig
         { "TRAINING_COMMAND", manifest_command_line(arena, spec->command) },
         { "TRAINING_ID", assignment->job_id },
     };
-    for (size_t i = 0; i < COUNT(variables); i++)
-        *ARENA_PUSH(arena, layout->env, layout->n_env) = arena_printf(arena, "%s=%s", variables[i][0], variables[i][1]);
+    struct environment env = { 0 };
+    set_all(arena, &env, ours, COUNT(ours), false);
+    set_all(arena, &env, spec->env.items, spec->env.count, true);
+    set_all(arena, &env, spec->hyperparams.items, spec->hyperparams.count, false);
+    qsort(env.items, env.count, sizeof *env.items, compare_names);
+    layout->n_env = env.count;
+    layout->env = ARENA_NEW(arena, const char *, env.count);
+    layout->shown_env = ARENA_NEW(arena, const char *, env.count);
+    for (size_t i = 0; i < env.count; i++) {
+        const struct variable *variable = &env.items[i].variable;
+        layout->env[i] = arena_printf(arena, "%s=%s", variable->name, variable->value);
+        layout->shown_env[i] =
+            env.items[i].secret ? arena_printf(arena, "%s is set by `env`", variable->name) : layout->env[i];
+    }
 }
 
 struct layout layout_plan(struct arena *arena, const struct assignment *assignment)
@@ -74,6 +130,7 @@ struct layout layout_plan(struct arena *arena, const struct assignment *assignme
     struct layout layout = { 0 };
     plan_data(arena, &assignment->spec, &layout);
     plan_results(arena, assignment, &layout);
+    plan_volume_results(arena, &assignment->spec, &layout);
     plan_environment(arena, assignment, &layout);
     return layout;
 }

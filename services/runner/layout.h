@@ -12,7 +12,9 @@ struct layout {
     const char **store_dirs; /* where each store's data goes; NULL for a store that has none */
     const char *data_dir, *result_dir, *checkpoint_dir;
     const char *result_bucket_dir; /* "" unless the results store is a mount_cos, as in FfDL */
+    bool results_in_volume;        /* so they are not ours to store */
     const char **env;              /* NAME=value, sorted */
+    const char **shown_env;        /* the same for the log, without the values that may be secrets */
     size_t n_env;
 };
 

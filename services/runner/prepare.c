@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "job/volumes.h"
 #include "tree/tree.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -100,18 +101,43 @@ static struct err *hand_over(int root)
     return owner.st_uid == geteuid() ? NULL : tree_walk(root, give_entry, &owner);
 }
 
+/* A volume is bound in the container alone, so we look at it where it lies. */
+static struct err *open_data(struct attempt *attempt, int *data)
+{
+    const struct manifest *spec = &attempt->assignment.spec;
+    const struct data_store *first = NULL;
+    for (size_t i = 0; i < spec->n_stores && !first; i++)
+        first = spec->stores[i].data.bucket ? &spec->stores[i] : NULL;
+    if (!first || first->type != STORE_MOUNT_VOLUME)
+        return tree_open_folder(attempt->root, attempt->layout.data_dir, data);
+    struct volume_bind bind = volume_bind_data(attempt->arena, first);
+    AUTO_FD top = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return tree_open_folder(top, arena_printf(attempt->arena, "%s/%s", bind.volume, bind.folder), data);
+}
+
+/* A folder that we cannot list may still serve a command that knows its way. */
+static struct err *present_data(struct attempt *attempt)
+{
+    AUTO_FD data = -1;
+    AUTO(err) closed = open_data(attempt, &data);
+    if (closed) {
+        reporter_say(attempt->reporter, "DATA_DIR cannot be listed, so relative paths do not reach it: %s",
+                     closed->message);
+        return NULL;
+    }
+    TRY(say_contents(attempt, "DATA_DIR", data));
+    return tree_walk(data, link_data, attempt);
+}
+
 struct err *prepare_command(struct attempt *attempt)
 {
     AUTO_FD model = -1;
-    AUTO_FD data = -1;
     TRY(tree_open_folder(attempt->root, LAYOUT_MODEL_DIR, &model));
-    TRY(tree_open_folder(attempt->root, attempt->layout.data_dir, &data));
     TRY(tree_walk(model, mend_script, attempt));
     TRY(say_contents(attempt, "MODEL_DIR", model));
-    TRY(say_contents(attempt, "DATA_DIR", data));
-    TRY(tree_walk(data, link_data, attempt));
+    TRY(present_data(attempt));
     TRY(hand_over(attempt->root));
     for (size_t i = 0; i < attempt->layout.n_env; i++)
-        reporter_say(attempt->reporter, "%s", attempt->layout.env[i]);
+        reporter_say(attempt->reporter, "%s", attempt->layout.shown_env[i]);
     return attempt->stop->asked ? err_new(ERR_CANCELLED, "told to stop") : NULL;
 }

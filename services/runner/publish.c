@@ -138,7 +138,10 @@ static struct err *upload_trees(struct upload *upload)
     if (geteuid() != 0)
         TRY(carry_on(upload, tree_walk(attempt->root, reopen_entry, NULL)));
     TRY(carry_on(upload, upload_tree(upload, LAYOUT_LOG_DIR, "")));
-    TRY(carry_on(upload, upload_tree(upload, attempt->layout.result_dir, "")));
+    if (attempt->layout.results_in_volume)
+        reporter_say(attempt->reporter, "RESULT_DIR is a volume, and its files stay there");
+    else
+        TRY(carry_on(upload, upload_tree(upload, attempt->layout.result_dir, "")));
     TRY(carry_on(upload, upload_tree(upload, attempt->layout.checkpoint_dir, JOB_CHECKPOINT_PREFIX)));
     return upload->fault || attempt->assignment.attempt_number == 1 ? NULL : prune_checkpoints(upload);
 }

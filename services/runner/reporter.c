@@ -16,7 +16,9 @@ struct reporter {
     struct link *link;
     pthread_t thread;
     int spool, mirror;
-    bool mid_line, cut;
+    bool cut;
+    pthread_mutex_t pen; /* held while the log is added to; guards the next */
+    bool mid_line;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -93,6 +95,7 @@ struct reporter *reporter_start(struct link *link, int spool)
     *reporter = (struct reporter){ .link = link,
                                    .spool = spool,
                                    .mirror = -1,
+                                   .pen = PTHREAD_MUTEX_INITIALIZER,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .changed = PTHREAD_COND_INITIALIZER };
     reporter->thread = thread_start(run, reporter);
@@ -123,7 +126,7 @@ void reporter_mirror(struct reporter *reporter, int fd)
     reporter->mirror = fd;
 }
 
-/* A full disk costs log, but not the job. */
+/* Called with the pen held. A full disk costs log, but not the job. */
 static void append(struct reporter *reporter, const char *bytes, size_t count)
 {
     ssize_t kept = pwrite(reporter->spool, bytes, count, reporter->written);
@@ -141,8 +144,10 @@ void reporter_output(struct reporter *reporter, const void *bytes, size_t count)
 {
     if (reporter->cut)
         return;
+    pthread_mutex_lock(&reporter->pen);
     int64_t room = MAX(REPORTER_LOG_MAX - reporter->written, 0);
     append(reporter, bytes, MIN((int64_t)count, room));
+    pthread_mutex_unlock(&reporter->pen);
     if ((int64_t)count > room) {
         reporter->cut = true;
         reporter_say(reporter, "The log has reached its limit of 1 GiB, and further output is dropped. Print less, "
@@ -158,13 +163,17 @@ void reporter_say(struct reporter *reporter, const char *format, ...)
     const char *message = text_printable(scratch, arena_vprintf(scratch, format, args));
     va_end(args);
     AUTO_BUF line = { 0 };
+    pthread_mutex_lock(&reporter->pen);
     buf_printf(&line, "%s[ffdl] %s\n", reporter->mid_line ? "\n" : "", message);
     append(reporter, line.data, line.length);
+    pthread_mutex_unlock(&reporter->pen);
 }
 
-int reporter_spool(const struct reporter *reporter, int64_t *bytes)
+int reporter_spool(struct reporter *reporter, int64_t *bytes)
 {
+    pthread_mutex_lock(&reporter->lock);
     *bytes = reporter->written;
+    pthread_mutex_unlock(&reporter->lock);
     return reporter->spool;
 }
 

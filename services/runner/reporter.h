@@ -17,10 +17,10 @@ DEFINE_AUTO(reporter)
 void reporter_mirror(struct reporter *reporter, int fd);
 /* The command's output, byte for byte. */
 void reporter_output(struct reporter *reporter, const void *bytes, size_t count);
-/* A line of the platform's own. */
+/* A line of the platform's own. Any thread may call this and the next. */
 void reporter_say(struct reporter *reporter, const char *format, ...) PRINTF(2, 3);
 /* The spool, and how much is in it. */
-int reporter_spool(const struct reporter *reporter, int64_t *bytes);
+int reporter_spool(struct reporter *reporter, int64_t *bytes);
 
 /* Sends ON_STAGE, ON_RUN or ON_STORE in the background, in order. */
 void reporter_post(struct reporter *reporter, enum job_event event);

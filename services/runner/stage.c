@@ -142,7 +142,7 @@ struct err *stage_data(struct attempt *attempt)
 {
     const struct manifest *spec = &attempt->assignment.spec;
     for (size_t i = 0; i < spec->n_stores; i++)
-        if (spec->stores[i].data.bucket)
+        if (spec->stores[i].data.bucket && spec->stores[i].type != STORE_MOUNT_VOLUME)
             TRY(err_wrap(fetch_store(attempt, &spec->stores[i], attempt->layout.store_dirs[i]),
                          "data_stores[%zu].training_data", i));
     return NULL;
