@@ -4,9 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/buf.h"
@@ -85,9 +83,13 @@ struct err *tree_create_file(int root, const char *path, mode_t mode, int *fd)
     AUTO_FD parent = -1;
     const char *name = "";
     TRY(make_parent(scratch, root, path, &parent, &name));
-    *fd = openat(parent, name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
-    if (*fd < 0 && (errno == EISDIR || errno == ELOOP))
-        return err_new(ERR_INVALID, "'%s' is already a folder or a link", name);
+    struct stat old;
+    while ((*fd = openat(parent, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) < 0 && errno == EEXIST) {
+        if (fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && (S_ISDIR(old.st_mode) || S_ISLNK(old.st_mode)))
+            return err_new(ERR_INVALID, "'%s' is already a folder or a link", name);
+        if (unlinkat(parent, name, 0) != 0)
+            break;
+    }
     return *fd < 0 ? err_errno("cannot create '%s'", name) : NULL;
 }
 
@@ -100,24 +102,4 @@ struct err *tree_create_link(int root, const char *path, const char *target)
     if (symlinkat(target, parent, name) == 0)
         return NULL;
     return errno == EEXIST ? err_new(ERR_CONFLICT, "'%s' is already there", name) : err_errno("cannot link '%s'", name);
-}
-
-struct err *tree_open_file(int root, const char *path, int *fd)
-{
-    /* O_NONBLOCK, or a FIFO would hold us for ever. */
-    struct open_how how = { .flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_XDEV };
-    AUTO_FD file = -1;
-    do /* EAGAIN: a rename anywhere on the machine made the kernel unsure of a ".." */
-        file = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    while (file < 0 && errno == EAGAIN);
-    if (file < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EXDEV))
-        return err_new(ERR_INVALID, "it leads to no file in the job's own folders");
-    struct stat status = { 0 };
-    if ((file < 0 && errno != ENXIO) || (file >= 0 && fstat(file, &status) != 0))
-        return err_errno("cannot open it");
-    if (!S_ISREG(status.st_mode))
-        return err_new(ERR_INVALID, "it is not a regular file");
-    *fd = fd_take(&file);
-    return NULL;
 }

@@ -16,7 +16,7 @@ MUST_USE struct err *tree_clean_path(struct arena *arena, const char *path, char
 /* These three follow no link at all. Missing folders on the way are made, except by tree_open_folder. */
 MUST_USE struct err *tree_open_folder(int root, const char *path, int *fd);
 MUST_USE struct err *tree_make_folder(int root, const char *path, int *fd);
-/* Opens for writing a new file, or one that it has emptied. */
+/* Opens for writing a new file, which takes the place of any file of that name. */
 MUST_USE struct err *tree_create_file(int root, const char *path, mode_t mode, int *fd);
 /* ERR_CONFLICT if the name is taken. */
 MUST_USE struct err *tree_create_link(int root, const char *path, const char *target);
@@ -35,8 +35,11 @@ struct tree_entry {
 
 typedef struct err *tree_visitor(void *context, struct tree_entry *entry);
 
-/* Visits all that is under `folder`, by name, each folder before its contents, and enters no link. */
+/* Visits all that is under `folder`, by name, each folder before its contents, and enters no link. What vanishes
+ * meanwhile is passed over. An entry's texts last only as long as its visit. */
 MUST_USE struct err *tree_walk(int folder, tree_visitor *visit, void *context);
+/* The same in no order of names, and so in constant memory however many a folder holds. */
+MUST_USE struct err *tree_scan(int folder, tree_visitor *visit, void *context);
 
 /* Removes `name` and all under it, however deep and whatever its modes. Removing nothing succeeds. */
 MUST_USE struct err *tree_remove(int folder, const char *name);

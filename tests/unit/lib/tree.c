@@ -61,6 +61,40 @@ Test(tree, a_walk_goes_by_name_and_enters_no_link)
     cr_assert_str_eq(buf_text(&seen), "absolute folder in in/climbing in/file inward ");
 }
 
+static struct err *remove_the_others(void *context, struct tree_entry *entry)
+{
+    static const char *const names[] = { "absolute", "folder", "in", "inward" };
+    ++*(int *)context;
+    for (size_t i = 0; i < COUNT(names); i++)
+        TRY(tree_remove(entry->folder, names[i]));
+    return NULL;
+}
+
+Test(tree, a_scan_sees_what_a_walk_does_and_passes_over_what_vanishes)
+{
+    AUTO(arena) arena = arena_new();
+    AUTO_FD root = given_root(arena);
+    AUTO_BUF seen = { 0 };
+    CHECK_OK(tree_scan(root, note_path, &seen));
+    cr_assert_eq(seen.length, strlen("absolute folder in in/climbing in/file inward "));
+    cr_assert(strstr(seen.data, "in in/"));
+    int visits = 0;
+    CHECK_OK(tree_scan(root, remove_the_others, &visits));
+    cr_assert_eq(visits, 1);
+}
+
+Test(tree, a_file_made_twice_is_two_files_so_their_writers_cannot_mix)
+{
+    AUTO(arena) arena = arena_new();
+    AUTO_FD root = given_root(arena);
+    AUTO_FD first = -1;
+    AUTO_FD second = -1;
+    CHECK_OK(tree_create_file(root, "a/b", 0644, &first));
+    CHECK_OK(tree_create_file(root, "a//b", 0644, &second));
+    CHECK_OK(file_write_all(first, "late", 4));
+    cr_assert_eq(lseek(second, 0, SEEK_END), 0);
+}
+
 Test(tree, removal_copes_with_any_depth_and_mode_and_spares_what_links_lead_to)
 {
     AUTO(arena) arena = arena_new();
