@@ -1,6 +1,7 @@
 /* What a user asks for in manifest.yml. docs/manifest.md is the reference. */
 #pragma once
 
+#include "manifest/findings.h"
 #include "quantity/quantity.h"
 
 enum {
@@ -8,7 +9,10 @@ enum {
     MANIFEST_DESCRIPTION_MAX = 16 << 10,
     MANIFEST_COMMAND_MAX = 64 << 10,
     MANIFEST_STORES_MAX = 32,
-    MANIFEST_WARNINGS_MAX = 20,
+    MANIFEST_VARIABLES_MAX = 256,            /* in each of `env` and `hyperparams`, and of different ${NAME}s */
+    MANIFEST_VARIABLES_BYTES_MAX = 48 << 10, /* of all the names and values in the two */
+    MANIFEST_GROUPS_MAX = 64,                /* of a regex_extractor, and of the fields in each part of a group */
+    MANIFEST_LOOKAHEAD_MAX = 100,            /* lines */
 };
 
 enum store_type { STORE_MOUNT_COS, STORE_S3_DATASTORE, STORE_SWIFT_DATASTORE, STORE_MOUNT_VOLUME, STORE_TYPE_COUNT };
@@ -34,6 +38,8 @@ struct connection {
     const char *path;                /* a mount_volume's folder on the node */
 };
 
+enum value_type { VALUE_TEXT, VALUE_NUMBER, VALUE_BOOLEAN };
+
 struct variable {
     const char *name, *value;
 };
@@ -45,6 +51,7 @@ struct variables {
 
 enum collector_type { COLLECT_NOTHING, COLLECT_TENSORBOARD, COLLECT_REGEX, COLLECT_FILE };
 enum metric_type { METRIC_STRING, METRIC_JSONSTRING, METRIC_INT, METRIC_FLOAT }; /* numbered as in FfDL */
+extern const char *const metric_type_names[];                                    /* "STRING" and so on, up to a NULL */
 
 struct metric_field {
     const char *key;
@@ -61,7 +68,8 @@ struct metric_group {
 
 struct evaluation_metrics {
     enum collector_type type;
-    int line_lookahead;
+    bool stated;        /* the manifest names a type that is known, if only `none` */
+    int line_lookahead; /* this and the rest are set for COLLECT_REGEX alone */
     struct metric_group *groups;
     size_t n_groups;
 };
@@ -85,18 +93,17 @@ struct manifest {
     int grace_seconds;    /* between SIGTERM and SIGKILL */
     struct data_store *stores;
     size_t n_stores;
-    struct variables env;         /* the values may be secrets */
-    struct variables hyperparams; /* given to the command in the same way, but shown */
+    struct variables env;              /* the values may be secrets */
+    struct variables hyperparams;      /* given to the command in the same way, but shown */
+    enum value_type *hyperparam_types; /* how each is shown; the command gets it as it was written */
     struct evaluation_metrics metrics;
 };
 
-struct manifest_warnings {
-    const char **items;
-    size_t count;
-};
-
-/* ERR_INVALID names the line, the field and the cure. `out` borrows from `root`. */
-MUST_USE struct err *manifest_read(struct arena *arena, const struct yml *root, struct manifest *out,
-                                   struct manifest_warnings *warnings);
+/* Reads all that can be read, and adds every fault to `findings`. A field at fault keeps its default, which for a
+ * required text is NULL. `given` has the values of the ${NAME}s. `out` borrows from `root`. */
+void manifest_read(struct arena *arena, const struct yml *root, struct variables given, struct manifest *out,
+                   struct findings *findings);
+/* The names of the ${NAME}s whose values must be given, each once, up to a NULL. `root` may be any document. */
+const char *const *manifest_wanted_variables(struct arena *arena, const struct yml *root);
 /* The command as bash gets it: on one line, as in FfDL, and so without the comments that would swallow the rest. */
 char *manifest_command_line(struct arena *arena, const char *command);

@@ -1,17 +1,41 @@
-/* Shared by the files that read a manifest's parts. */
+/* Shared by the files that read a manifest's parts. Each function adds what is wrong to the findings, and lets the
+ * reading go on. Each takes a NULL node, which stands for a field that was left out. */
 #pragma once
 
 #include "manifest/manifest.h"
 
 struct reading {
     struct arena *arena;
-    struct manifest_warnings *warnings;
+    struct findings *findings;
+    struct variables given;
 };
 
-void reading_warn(const struct reading *reading, const char *remark);
-/* Refuses anything but a map or NULL, and warns of each unknown or repeated key. */
-MUST_USE struct err *reading_keys(const struct reading *reading, const struct yml *map, const char *const *known);
-MUST_USE struct err *reading_text(const struct yml *node, size_t bytes_max, const char **out);
-MUST_USE struct err *reading_stores(const struct reading *reading, const struct yml *list, struct manifest *manifest);
+/* Whether the node is there, and of that kind. */
+bool reading_is(const struct reading *reading, const struct yml *node, enum yml_kind kind);
+/* Whether it is a map. Warns of each unknown or repeated key. */
+bool reading_keys(const struct reading *reading, const struct yml *map, const char *const *known);
+/* The items of a map whose keys are the user's to choose, up to a NULL. Of a repeated key only the last is there. */
+const struct yml *const *reading_items(const struct reading *reading, const struct yml *map, size_t count_max);
+/* A value of `map`, or NULL if it is missing or blank. */
+const struct yml *reading_require(const struct reading *reading, const struct yml *map, const char *key,
+                                  const char *example);
+/* NULL if it is left out or at fault. */
+const char *reading_text(const struct reading *reading, const struct yml *node, size_t bytes_max);
+
+/* substitute.c: the same, with each ${NAME} replaced. The result may be a secret, so no message may quote it. */
+const char *reading_filled_text(const struct reading *reading, const struct yml *node, size_t bytes_max);
+
+/* variables.c */
+/* How many bytes at the start of `text` make a name that bash takes for a variable's. */
+size_t variable_name_length(const char *text);
+bool variable_is_the_platforms(const char *name);
+const struct variable *variable_named(struct variables variables, const char *name);
+
+void reading_variables(const struct reading *reading, const struct yml *root, struct manifest *manifest);
+void reading_stores(const struct reading *reading, const struct yml *list, struct manifest *manifest);
+void reading_connection(const struct reading *reading, const struct yml *store_node, struct data_store *store);
+void reading_metrics(const struct reading *reading, const struct yml *block, struct evaluation_metrics *metrics);
+/* "a/b/" for "/a//b", and "" for a path of no names. NULL if one of its names is "." or "..". */
+const char *path_as_prefix(struct arena *arena, const char *path);
 /* Whether two lines of `command` look like two commands, which joining them would run as one. */
 bool command_looks_like_a_script(const char *command);

@@ -51,9 +51,10 @@ struct err *quantity_read_size(const struct yml *node, struct size *out)
     for (size_t i = 0; unit && i < COUNT(spellings); i++) {
         if (strcasecmp(unit, spellings[i].stem) && strcasecmp(unit, arena_printf(scratch, "%sB", spellings[i].stem)))
             continue;
-        *out = (struct size){ number * spellings[i].factor, spellings[i].unit };
-        if (out->value * unit_bytes[out->unit] > SIZE_BYTES_MAX)
+        struct size size = { number * spellings[i].factor, spellings[i].unit };
+        if (size.value * unit_bytes[size.unit] > SIZE_BYTES_MAX)
             return yml_refuse(node, "'%.40s' is more than the limit of 1024TiB; ask for less", node->text);
+        *out = size;
         return NULL;
     }
     return yml_refuse(node, "'%.40s' is not a size; write a number and a unit, such as 512MB, 1.5GB or 2GiB",

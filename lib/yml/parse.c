@@ -53,7 +53,9 @@ static void adopt(struct reader *reader, struct yml *parent, struct yml *child)
 static struct err *copy_node(struct reader *reader, const struct yml *from, int depth, struct yml *to)
 {
     TRY(count_node(reader, depth));
-    *to = (struct yml){ .kind = from->kind, .file = from->file, .line = from->line, .text = from->text };
+    *to = (struct yml){
+        .kind = from->kind, .file = from->file, .line = from->line, .text = from->text, .quoted = from->quoted
+    };
     for (size_t i = 0; i < from->count; i++) {
         struct yml *item = ARENA_NEW(reader->arena, struct yml, 1);
         TRY(copy_node(reader, from->items[i], depth + 1, item));
@@ -82,6 +84,7 @@ static struct err *read_scalar(struct reader *reader, struct yml *node)
             return NULL;
     node->kind = YML_SCALAR;
     node->text = arena_strdup(reader->arena, value);
+    node->quoted = !reader->event.data.scalar.plain_implicit;
     return NULL;
 }
 

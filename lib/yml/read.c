@@ -24,12 +24,18 @@ static void append_path(struct buf *path, const struct yml *node)
     buf_printf(path, "[%zu]", index);
 }
 
-PRINTF(3, 0) static char *vremark(struct arena *arena, const struct yml *node, const char *format, va_list args)
+char *yml_path(struct arena *arena, const struct yml *node)
 {
     AUTO_BUF path = { 0 };
     append_path(&path, node);
-    return text_printable(arena, arena_printf(arena, "%s:%d: %s%s%s", node->file, node->line, buf_text(&path),
-                                              path.length > 0 ? ": " : "", arena_vprintf(arena, format, args)));
+    return text_printable(arena, buf_text(&path));
+}
+
+PRINTF(3, 0) static char *vremark(struct arena *arena, const struct yml *node, const char *format, va_list args)
+{
+    const char *path = yml_path(arena, node);
+    return text_printable(arena, arena_printf(arena, "%s:%d: %s%s%s", node->file, node->line, path, *path ? ": " : "",
+                                              arena_vprintf(arena, format, args)));
 }
 
 char *yml_remark(struct arena *arena, const struct yml *node, const char *format, ...)

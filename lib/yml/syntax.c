@@ -22,6 +22,7 @@ static const struct {
     { "cannot start any token", "", "quote a value that starts with @, % or `" },
     { "mapping values are not allowed", "", "line the key up with its neighbours, or quote a value that holds ': '" },
     { "expected ':'", "", "put a colon and a space after the key" },
+    { "expected ',' or", "${", "quote a value that holds ${NAME} where it stands between brackets" },
     { "expected ',' or", "", "close the bracket, or put a comma between its items" },
     { "end of stream", "", "close the quote" },
     { "escape", "", "use single quotes around text with backslashes" },

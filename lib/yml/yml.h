@@ -24,6 +24,7 @@ struct yml {
     const struct yml *parent; /* NULL for the root */
     const char *key;          /* NULL unless the parent is a map */
     const char *text;         /* of a scalar: valid UTF-8 with no NUL */
+    bool quoted;              /* that text was in quotes, a block or tagged, and so is meant as text */
     struct yml **items;       /* of a list or map, in the file's order, a repeated key included */
     size_t count;
 };
@@ -36,6 +37,8 @@ MUST_USE struct err *yml_load(struct arena *arena, const char *path, const struc
 /* The last value of `key`. NULL if it has none or a null one, or if `map` is NULL or no map. */
 const struct yml *yml_get(const struct yml *map, const char *key);
 
+/* "data_stores[0].type", or "" for the root. */
+char *yml_path(struct arena *arena, const struct yml *node);
 /* "FILE:LINE: data_stores[0].type: MESSAGE", as text and as an ERR_INVALID. */
 char *yml_remark(struct arena *arena, const struct yml *node, const char *format, ...) PRINTF(3, 4);
 MUST_USE __attribute__((returns_nonnull)) struct err *yml_refuse(const struct yml *node, const char *format, ...)

@@ -55,6 +55,28 @@ struct resources job_needs(const struct manifest *spec)
     return (struct resources){ spec->millicpus, size_bytes(spec->memory), (int64_t)spec->gpus };
 }
 
+static json_t *typed_value(const char *text, enum value_type type)
+{
+    int64_t whole;
+    double number;
+    if (type == VALUE_BOOLEAN)
+        return json_boolean(tolower((unsigned char)*text) == 't');
+    if (type == VALUE_NUMBER && text_to_int(text, &whole))
+        return json_integer(whole);
+    if (type == VALUE_NUMBER && text_to_double(text, &number))
+        return json_real(number);
+    return json_string(text);
+}
+
+json_t *job_hyperparams_to_json(const struct manifest *spec)
+{
+    json_t *object = spec->hyperparams.count > 0 ? json_object() : NULL;
+    for (size_t i = 0; i < spec->hyperparams.count; i++)
+        json_object_set_new(object, spec->hyperparams.items[i].name,
+                            typed_value(spec->hyperparams.items[i].value, spec->hyperparam_types[i]));
+    return object;
+}
+
 const char *job_definition_key(struct arena *arena, const char *id)
 {
     return arena_printf(arena, "%s/model.zip", id);
@@ -67,10 +89,11 @@ const char *job_log_key(struct arena *arena, const char *id, struct learner_id l
 
 struct data_store job_results(struct arena *arena, const char *id, const struct manifest *spec)
 {
-    struct data_store store = { .type = spec->n_stores > 0 ? spec->stores[0].type : STORE_MOUNT_COS,
+    bool like_first = spec->n_stores > 0 && spec->stores[0].type != STORE_MOUNT_VOLUME;
+    struct data_store store = { .type = like_first ? spec->stores[0].type : STORE_MOUNT_COS,
                                 .results = { JOB_DEFAULT_RESULTS_BUCKET, "" } };
     for (size_t i = 0; i < spec->n_stores; i++)
-        if (spec->stores[i].results.bucket)
+        if (spec->stores[i].results.bucket && spec->stores[i].type != STORE_MOUNT_VOLUME)
             store = spec->stores[i];
     store.results.prefix = arena_printf(arena, "%s%s/", store.results.prefix, id);
     return store;

@@ -21,7 +21,7 @@ enum {
 
 struct job {
     const char *id, *owner;
-    struct manifest spec; /* its store keys are sealed: see services/vault */
+    struct manifest spec; /* its store keys and `env` are sealed: see services/vault */
     int64_t definition_bytes;
     enum job_status status;
     const char *error_code, *reason; /* or NULL */
@@ -59,13 +59,15 @@ struct resources job_needs(const struct manifest *spec);
 /* The spec's stored form. The result of the second borrows nothing. */
 json_t *job_spec_to_json(const struct manifest *spec);
 MUST_USE struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct manifest *spec);
+/* An object of numbers, booleans and texts, for a job's owner to see. NULL if there are none. */
+json_t *job_hyperparams_to_json(const struct manifest *spec);
 
 /* Keys in JOB_SYSTEM_BUCKET. */
 const char *job_definition_key(struct arena *arena, const char *id);
 const char *job_log_key(struct arena *arena, const char *id, struct learner_id learner);
 
 /* The store that takes the results, with `results.prefix` ending in "<id>/". It is the platform's default one if the
- * spec names none. */
+ * spec names none, or only a volume. */
 struct data_store job_results(struct arena *arena, const char *id, const struct manifest *spec);
 /* How to reach `connection`, whose keys must be unsealed. Borrows `guard`. */
 struct store_config job_store_config(const struct connection *connection, const struct store_config *platform,

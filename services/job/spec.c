@@ -3,6 +3,30 @@
 
 #include "base/text.h"
 
+/* The first of each is what a missing member means. */
+static const char *const addressing_names[] = { "auto", "path", "virtual", NULL };
+static const char *const value_type_names[] = { "text", "number", "boolean", NULL };
+static const char *const collector_names[] = { "none", "tensorboard", "regex_extractor", "emetrics_file", NULL };
+
+static struct err *member_choice(const json_t *json, const char *key, const char *const *names, int *index)
+{
+    const char *name = json_member_text(json, key) ?: names[0];
+    for (*index = 0; names[*index]; ++*index)
+        if (text_equal(names[*index], name))
+            return NULL;
+    return err_new(ERR_INTERNAL, "a job's spec holds '%s', which this release does not know", name);
+}
+
+static json_t *true_or_none(bool flag)
+{
+    return flag ? json_true() : NULL;
+}
+
+static bool member_is_true(const json_t *json, const char *key)
+{
+    return json_is_true(json_object_get(json, key));
+}
+
 static json_t *path_to_json(const struct bucket_path *path)
 {
     return path->bucket ? json_pack("{ss ss}", "bucket", path->bucket, "prefix", path->prefix) : NULL;
@@ -16,24 +40,21 @@ static struct bucket_path path_from_json(struct arena *arena, const json_t *json
 static json_t *store_to_json(const struct data_store *store)
 {
     const struct connection *connection = &store->connection;
-    return json_pack("{ss ss so* so* ss* ss* ss* ss*}", "id", store->id, "type", store_type_names[store->type], "data",
-                     path_to_json(&store->data), "results", path_to_json(&store->results), "endpoint",
-                     connection->endpoint, "region", connection->region, "access_key", connection->access_key,
-                     "secret_key", connection->secret_key);
-}
-
-static struct err *find_name(const char *const *names, const char *name, int *index)
-{
-    for (*index = 0; names[*index]; ++*index)
-        if (text_equal(names[*index], name))
-            return NULL;
-    return err_new(ERR_INTERNAL, "a job's spec holds '%s', which this release does not know", name ? name : "");
+    return json_pack("{ss ss so* so* ss* ss* ss* ss* ss* ss* ss* so* so* ss* ss* ss*}", "id", store->id, "type",
+                     store_type_names[store->type], "data", path_to_json(&store->data), "results",
+                     path_to_json(&store->results), "endpoint", connection->endpoint, "region", connection->region,
+                     "access_key", connection->access_key, "secret_key", connection->secret_key, "session_token",
+                     connection->session_token, "ca_certificate", connection->ca_certificate, "addressing",
+                     connection->addressing != ADDRESSING_AUTO ? addressing_names[connection->addressing] : NULL,
+                     "signature_v2", true_or_none(connection->signature_v2), "swift", true_or_none(connection->swift),
+                     "domain", connection->domain, "project_id", connection->project_id, "path", connection->path);
 }
 
 static struct err *store_from_json(struct arena *arena, const json_t *json, struct data_store *store)
 {
-    int type;
-    TRY(find_name(store_type_names, json_member_text(json, "type"), &type));
+    int type, addressing;
+    TRY(member_choice(json, "type", store_type_names, &type));
+    TRY(member_choice(json, "addressing", addressing_names, &addressing));
     *store = (struct data_store){
         .id = json_member_copy(arena, json, "id"),
         .type = type,
@@ -42,8 +63,105 @@ static struct err *store_from_json(struct arena *arena, const json_t *json, stru
         .connection = { .endpoint = json_member_copy(arena, json, "endpoint"),
                         .region = json_member_copy(arena, json, "region"),
                         .access_key = json_member_copy(arena, json, "access_key"),
-                        .secret_key = json_member_copy(arena, json, "secret_key") },
+                        .secret_key = json_member_copy(arena, json, "secret_key"),
+                        .session_token = json_member_copy(arena, json, "session_token"),
+                        .ca_certificate = json_member_copy(arena, json, "ca_certificate"),
+                        .addressing = addressing,
+                        .signature_v2 = member_is_true(json, "signature_v2"),
+                        .swift = member_is_true(json, "swift"),
+                        .domain = json_member_copy(arena, json, "domain"),
+                        .project_id = json_member_copy(arena, json, "project_id"),
+                        .path = json_member_copy(arena, json, "path") },
     };
+    return NULL;
+}
+
+/* This and the next are lists, since the database keeps an object's members in an order of its own. */
+static json_t *variables_to_json(struct variables variables, const enum value_type *types)
+{
+    json_t *list = variables.count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < variables.count; i++)
+        json_array_append_new(list,
+                              json_pack("{ss ss ss*}", "name", variables.items[i].name, "value",
+                                        variables.items[i].value, "type", types ? value_type_names[types[i]] : NULL));
+    return list;
+}
+
+static json_t *fields_to_json(const struct metric_field *fields, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_pack("{ss ss ss}", "key", fields[i].key, "type",
+                                              metric_type_names[fields[i].type], "value", fields[i].value));
+    return list;
+}
+
+static struct variables variables_from_json(struct arena *arena, const json_t *list)
+{
+    struct variables variables = { 0 };
+    size_t index;
+    const json_t *json;
+    json_array_foreach (list, index, json)
+        *ARENA_PUSH(arena, variables.items, variables.count) =
+            (struct variable){ json_member_copy(arena, json, "name"), json_member_copy(arena, json, "value") };
+    return variables;
+}
+
+static struct err *types_from_json(const json_t *list, enum value_type *types)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        int type;
+        TRY(member_choice(json_array_get(list, i), "type", value_type_names, &type));
+        types[i] = type;
+    }
+    return NULL;
+}
+
+static struct err *fields_from_json(struct arena *arena, const json_t *list, struct metric_field **fields,
+                                    size_t *count)
+{
+    size_t index;
+    const json_t *json;
+    json_array_foreach (list, index, json) {
+        int type;
+        TRY(member_choice(json, "type", metric_type_names, &type));
+        *ARENA_PUSH(arena, *fields, *count) =
+            (struct metric_field){ json_member_copy(arena, json, "key"), type, json_member_copy(arena, json, "value") };
+    }
+    return NULL;
+}
+
+static json_t *metrics_to_json(const struct evaluation_metrics *metrics)
+{
+    if (!metrics->stated)
+        return NULL;
+    json_t *groups = json_array();
+    for (size_t i = 0; i < metrics->n_groups; i++) {
+        const struct metric_group *group = &metrics->groups[i];
+        json_array_append_new(groups, json_pack("{ss ss so so}", "label", group->label, "regex", group->regex, "etimes",
+                                                fields_to_json(group->etimes, group->n_etimes), "scalars",
+                                                fields_to_json(group->scalars, group->n_scalars)));
+    }
+    return json_pack("{ss si so}", "type", collector_names[metrics->type], "line_lookahead", metrics->line_lookahead,
+                     "groups", groups);
+}
+
+static struct err *metrics_from_json(struct arena *arena, const json_t *json, struct evaluation_metrics *metrics)
+{
+    int type;
+    TRY(member_choice(json, "type", collector_names, &type));
+    *metrics = (struct evaluation_metrics){ .type = type,
+                                            .stated = json != NULL,
+                                            .line_lookahead = (int)json_member_int(json, "line_lookahead") };
+    size_t index;
+    const json_t *item;
+    json_array_foreach (json_object_get(json, "groups"), index, item) {
+        struct metric_group *group = ARENA_PUSH(arena, metrics->groups, metrics->n_groups);
+        group->label = json_member_copy(arena, item, "label");
+        group->regex = json_member_copy(arena, item, "regex");
+        TRY(fields_from_json(arena, json_object_get(item, "etimes"), &group->etimes, &group->n_etimes));
+        TRY(fields_from_json(arena, json_object_get(item, "scalars"), &group->scalars, &group->n_scalars));
+    }
     return NULL;
 }
 
@@ -52,19 +170,21 @@ json_t *job_spec_to_json(const struct manifest *spec)
     json_t *stores = json_array();
     for (size_t i = 0; i < spec->n_stores; i++)
         json_array_append_new(stores, store_to_json(&spec->stores[i]));
-    return memory_check(json_pack("{ss ss ss ss ss sI sf ss sf ss* si si so}", "name", spec->name, "description",
-                                  spec->description, "framework", spec->framework, "framework_version",
-                                  spec->framework_version, "command", spec->command, "millicpus",
-                                  (json_int_t)spec->millicpus, "memory", spec->memory.value, "memory_unit",
-                                  size_unit_names[spec->memory.unit], "gpus", spec->gpus, "gpu_type", spec->gpu_type,
-                                  "learners", spec->learners, "grace_seconds", spec->grace_seconds, "stores", stores));
+    return memory_check(json_pack(
+        "{ss ss ss ss ss sI sf ss sf ss* si si so so* so* so*}", "name", spec->name, "description", spec->description,
+        "framework", spec->framework, "framework_version", spec->framework_version, "command", spec->command,
+        "millicpus", (json_int_t)spec->millicpus, "memory", spec->memory.value, "memory_unit",
+        size_unit_names[spec->memory.unit], "gpus", spec->gpus, "gpu_type", spec->gpu_type, "learners", spec->learners,
+        "grace_seconds", spec->grace_seconds, "stores", stores, "env", variables_to_json(spec->env, NULL),
+        "hyperparams", variables_to_json(spec->hyperparams, spec->hyperparam_types), "metrics",
+        metrics_to_json(&spec->metrics)));
 }
 
 struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct manifest *spec)
 {
-    const json_t *stores = json_object_get(json, "stores");
+    const json_t *stores = json_object_get(json, "stores"), *hyperparams = json_object_get(json, "hyperparams");
     int unit;
-    TRY(find_name(size_unit_names, json_member_text(json, "memory_unit"), &unit));
+    TRY(member_choice(json, "memory_unit", size_unit_names, &unit));
     *spec = (struct manifest){
         .name = json_member_copy(arena, json, "name"),
         .description = json_member_copy(arena, json, "description"),
@@ -79,8 +199,12 @@ struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct m
         .grace_seconds = (int)json_member_int(json, "grace_seconds"),
         .stores = ARENA_NEW(arena, struct data_store, json_array_size(stores)),
         .n_stores = json_array_size(stores),
+        .env = variables_from_json(arena, json_object_get(json, "env")),
+        .hyperparams = variables_from_json(arena, hyperparams),
+        .hyperparam_types = ARENA_NEW(arena, enum value_type, json_array_size(hyperparams)),
     };
     for (size_t i = 0; i < spec->n_stores; i++)
         TRY(store_from_json(arena, json_array_get(stores, i), &spec->stores[i]));
-    return NULL;
+    TRY(types_from_json(hyperparams, spec->hyperparam_types));
+    return metrics_from_json(arena, json_object_get(json, "metrics"), &spec->metrics);
 }

@@ -31,7 +31,7 @@ void vault_init(struct vault *vault, const char *secret_key)
 }
 
 /* The hexadecimal of a nonce and then the XChaCha20-Poly1305 of the text, with the job's id as associated data. */
-static const char *seal(const struct vault *vault, struct arena *arena, const char *job_id, const char *text)
+const char *vault_seal_text(const struct vault *vault, struct arena *arena, const char *job_id, const char *text)
 {
     size_t count = NONCE_BYTES + strlen(text) + TAG_BYTES;
     unsigned char *box = arena_alloc(arena, count, 1);
@@ -41,7 +41,7 @@ static const char *seal(const struct vault *vault, struct arena *arena, const ch
     return to_hex(arena, box, count);
 }
 
-static const char *unseal(const struct vault *vault, struct arena *arena, const char *job_id, const char *sealed)
+const char *vault_unseal_text(const struct vault *vault, struct arena *arena, const char *job_id, const char *sealed)
 {
     size_t count = strlen(sealed) / 2;
     unsigned char *box = arena_alloc(arena, count, 1), *text = arena_alloc(arena, count, 1);
@@ -52,27 +52,48 @@ static const char *unseal(const struct vault *vault, struct arena *arena, const 
     return (const char *)text;
 }
 
+/* Where the spec has its secrets, up to a NULL. The access keys are not among them. */
+static const char ***secrets_of(struct arena *arena, struct manifest *spec)
+{
+    const char ***places = ARENA_NEW(arena, const char **, 2 * spec->n_stores + spec->env.count + 1), ***end = places;
+    for (size_t i = 0; i < spec->n_stores; i++) {
+        struct connection *connection = &spec->stores[i].connection;
+        if (connection->secret_key)
+            *end++ = &connection->secret_key;
+        if (connection->session_token)
+            *end++ = &connection->session_token;
+    }
+    for (size_t i = 0; i < spec->env.count; i++)
+        *end++ = &spec->env.items[i].value;
+    return places;
+}
+
 void vault_seal(const struct vault *vault, struct arena *arena, const char *job_id, struct manifest *spec)
 {
+    for (const char ***secret = secrets_of(arena, spec); *secret; secret++)
+        **secret = vault_seal_text(vault, arena, job_id, **secret);
     for (size_t i = 0; i < spec->n_stores; i++) {
-        const char **key = &spec->stores[i].connection.secret_key;
+        const char **key = &spec->stores[i].connection.access_key;
         if (*key)
-            *key = seal(vault, arena, job_id, *key);
+            *key = vault_seal_text(vault, arena, job_id, *key);
     }
 }
 
 struct err *vault_unseal(const struct vault *vault, struct arena *arena, const char *job_id, struct manifest *spec)
 {
-    for (size_t i = 0; i < spec->n_stores; i++) {
-        const char **key = &spec->stores[i].connection.secret_key;
-        if (!*key)
-            continue;
-        *key = unseal(vault, arena, job_id, *key);
-        if (!*key)
+    for (const char ***secret = secrets_of(arena, spec); *secret; secret++) {
+        **secret = vault_unseal_text(vault, arena, job_id, **secret);
+        if (!**secret)
             return err_new(ERR_INVALID,
-                           "the store keys of %s were sealed with another FFDL_SECRET_KEY; have the "
+                           "the secrets of %s were sealed with another FFDL_SECRET_KEY; have the "
                            "operator restore that key, or submit the job again",
                            job_id);
+    }
+    /* The secret key beside it has opened, so an access key that does not is one that was stored unsealed. */
+    for (size_t i = 0; i < spec->n_stores; i++) {
+        const char **key = &spec->stores[i].connection.access_key;
+        if (*key)
+            *key = vault_unseal_text(vault, arena, job_id, *key) ?: *key;
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* What the server's secret key is for: sealing store keys, and signing runners' tokens. */
+/* What the server's secret key is for: sealing store keys and other secrets, and signing runners' tokens. */
 #pragma once
 
 #include "job/job.h"
@@ -9,7 +9,11 @@ struct vault {
 
 void vault_init(struct vault *vault, const char *secret_key);
 
-/* Replace each store's secret key with its sealed form, and back. A sealed key opens only for the job `job_id`. */
+/* A sealed text opens only with the same secret key and for the same `job_id`; otherwise the second gives NULL. */
+const char *vault_seal_text(const struct vault *vault, struct arena *arena, const char *job_id, const char *text);
+const char *vault_unseal_text(const struct vault *vault, struct arena *arena, const char *job_id, const char *sealed);
+
+/* Replace each store's keys and session token, and each value of `env`, with its sealed form, and back. */
 void vault_seal(const struct vault *vault, struct arena *arena, const char *job_id, struct manifest *spec);
 MUST_USE struct err *vault_unseal(const struct vault *vault, struct arena *arena, const char *job_id,
                                   struct manifest *spec);

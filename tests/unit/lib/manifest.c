@@ -8,7 +8,8 @@
 
 static struct arena *arena;
 static struct manifest manifest;
-static struct manifest_warnings warnings;
+static struct findings findings;
+static struct variables given;
 
 static void set_up(void)
 {
@@ -26,14 +27,17 @@ static struct err *read_text(const char *text)
 {
     const struct yml *root;
     TRY(yml_parse(arena, "m.yml", text, strlen(text), &root));
-    return manifest_read(arena, root, &manifest, &warnings);
+    findings = (struct findings){ .arena = arena };
+    manifest_read(arena, root, given, &manifest, &findings);
+    return findings.count_of[FINDING_ERROR] > 0 ? err_new(ERR_INVALID, "%s", findings_text(&findings, FINDING_ERROR))
+                                                : NULL;
 }
 
 Test(manifest, the_least_one_leaves_its_resources_to_the_platform)
 {
     CHECK_OK(read_text(SOUND));
     cr_assert_str_eq(manifest.framework_version, "1.10");
-    cr_assert(manifest.millicpus == 0 && manifest.memory.value == 0 && manifest.n_stores == 0 && warnings.count == 0);
+    cr_assert(manifest.millicpus == 0 && manifest.memory.value == 0 && manifest.n_stores == 0 && findings.count == 0);
     cr_assert_eq(manifest.grace_seconds, 30);
 }
 
@@ -112,8 +116,8 @@ Test(manifest, what_ffdl_accepted_in_silence_is_accepted_with_a_warning)
     CHECK_OK(read_text("name: m\nname: n\nlearners: 1.7\nframework:\n  name: x\n  version: 1\n  command: |\n"
                        "    cd src\n    make\n"));
     cr_assert(text_equal(manifest.name, "n") && manifest.learners == 1);
-    cr_assert_eq(warnings.count, 3);
-    cr_assert_str_eq(warnings.items[2],
+    cr_assert_eq(findings.count, 3);
+    cr_assert_str_eq(findings.items[2].text,
                      "m.yml:7: framework.command: its lines are joined into one; end each command with ; or &&");
 }
 
@@ -122,7 +126,7 @@ Test(manifest, a_folded_command_with_deeper_lines_becomes_one_line_and_no_warnin
     CHECK_OK(read_text("name: n\r\nframework:\r\n  name: x\r\n  version: 1\r\n  command: >\r\n"
                        "    run --a 1\r\n      --b 2\r\n  # a comment\r\n"));
     cr_assert_str_eq(manifest_command_line(arena, manifest.command), "run --a 1   --b 2 ");
-    cr_assert_eq(warnings.count, 0);
+    cr_assert_eq(findings.count, 0);
 }
 
 Test(manifest, a_comment_ends_at_its_line_and_a_quoted_hash_is_none)
@@ -131,7 +135,7 @@ Test(manifest, a_comment_ends_at_its_line_and_a_quoted_hash_is_none)
                      "a;   b '#' \"\\\" #\" $# x#y && c # last");
     CHECK_OK(read_text("name: n\nframework:\n  name: x\n  version: 1\n  command: |\n"
                        "    if a; then # why\n    b;\n    else\n    c;\n    fi\n"));
-    cr_assert_eq(warnings.count, 0);
+    cr_assert_eq(findings.count, 0);
 }
 
 Test(manifest, whatever_damage_it_has_it_is_read_or_refused_by_line)
