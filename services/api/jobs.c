@@ -1,45 +1,17 @@
-/* Listing, showing, halting and deleting. */
+/* Showing, halting and deleting. */
 #include "db/jobs.h"
 
-#include "api/call.h"
+#include "api/view.h"
 #include "base/text.h"
 #include "db/moves.h"
 
 enum { PATCH_BYTES_MAX = 4096 };
 
-/* The list is sent a page at a time, so that its length costs no memory. */
-static struct err *next_page(struct http_request *request, void *context, struct buf *out, enum http_flow *flow)
-{
-    int64_t *from = context;
-    bool first = *from == INT64_MAX;
-    AUTO(arena) scratch = arena_new();
-    struct job_page page;
-    TRY(db_job_list(worker_of(request)->db, scratch, call_of(request)->user, *from, &page));
-    *from = page.next;
-    if (first)
-        buf_puts(out, "{\"models\":[");
-    for (size_t i = 0; i < page.count; i++) {
-        json_auto_t *view = view_job(scratch, &page.jobs[i]);
-        buf_printf(out, "%s%s", first && i == 0 ? "" : ",", json_print(scratch, view));
-    }
-    if (page.count == 0) {
-        buf_puts(out, "]}\n");
-        *flow = HTTP_END;
-    }
-    return NULL;
-}
-
-struct err *api_list(struct http_request *request)
-{
-    int64_t *from = ARENA_NEW(request->arena, int64_t, 1);
-    *from = INT64_MAX;
-    return http_respond_stream(
-        request, (struct http_stream){ .type = TYPE_JSON, .next = next_page, .context = from, .length = -1 });
-}
-
 struct err *api_show(struct http_request *request)
 {
-    reply_json(request, 200, view_job(request->arena, &call_of(request)->job));
+    json_auto_t *views = NULL;
+    TRY(view_jobs(worker_of(request)->db, &call_of(request)->job, 1, &views));
+    reply_json(request, 200, json_incref(json_array_get(views, 0)));
     return NULL;
 }
 

@@ -1,7 +1,8 @@
 /* As in FfDL, an empty text or a zero is left out, and a time is epoch milliseconds in a string. */
+#include "api/view.h"
+
 #include <inttypes.h>
 
-#include "api/call.h"
 #include "base/text.h"
 
 static json_t *number_unless_zero(double value)
@@ -34,7 +35,16 @@ static json_t *view_status(struct arena *arena, const struct job *job)
                      time_unless_zero(arena, job->completed_ms));
 }
 
-/* Adds one side of a store to `stores`, and its id to `ids`. Neither of its keys is ever shown. */
+/* A map of texts, as FfDL's CLI needs. No key, token or user name is ever shown. */
+static json_t *view_connection(const struct connection *connection, const struct bucket_path *path)
+{
+    return json_pack("{ss ss* ss* ss* ss* ss* ss*}", "bucket", path->bucket, "prefix",
+                     *path->prefix ? path->prefix : NULL, "auth_url", connection->endpoint, "region",
+                     connection->region, "domain_name", connection->domain, "project_id", connection->project_id,
+                     "path", connection->path);
+}
+
+/* Adds one side of a store to `stores`, and its id to `ids`. */
 static void view_side(struct arena *arena, const struct data_store *store, const struct bucket_path *path,
                       const char *side, json_t *stores, json_t *ids)
 {
@@ -42,10 +52,43 @@ static void view_side(struct arena *arena, const struct data_store *store, const
         return;
     const char *id = arena_printf(arena, "%s-%s", store->id, side);
     json_array_append_new(ids, json_string(id));
-    json_array_append_new(stores, json_pack("{ss ss s{ss ss* ss* ss*}}", "data_store_id", id, "type",
-                                            store_type_names[store->type], "connection", "bucket", path->bucket,
-                                            "prefix", *path->prefix ? path->prefix : NULL, "auth_url",
-                                            store->connection.endpoint, "region", store->connection.region));
+    json_array_append_new(stores, json_pack("{ss ss so}", "data_store_id", id, "type", store_type_names[store->type],
+                                            "connection", view_connection(&store->connection, path)));
+}
+
+static json_t *view_names(struct variables variables)
+{
+    json_t *names = variables.count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < variables.count; i++)
+        json_array_append_new(names, json_string(variables.items[i].name));
+    return names;
+}
+
+static json_t *view_values(struct variables variables)
+{
+    json_t *values = variables.count > 0 ? json_object() : NULL;
+    for (size_t i = 0; i < variables.count; i++)
+        json_object_set_new(values, variables.items[i].name, json_string(variables.items[i].value));
+    return values;
+}
+
+const char *view_results_volume(struct arena *arena, const struct manifest *spec)
+{
+    for (const struct data_store *store = spec->stores; store < spec->stores + spec->n_stores; store++)
+        if (store->type == STORE_MOUNT_VOLUME && store->results.bucket)
+            return arena_printf(arena, "%s/%s/%s", store->connection.path, store->results.bucket,
+                                store->results.prefix);
+    return NULL;
+}
+
+const char *view_results(struct arena *arena, const struct job *job)
+{
+    const char *volume = view_results_volume(arena, &job->spec);
+    if (volume)
+        return arena_printf(arena, "file://%s", volume);
+    struct data_store store = job_results(arena, job->id, &job->spec);
+    return arena_printf(arena, "%s://%s/%s", store.connection.swift ? "swift" : "s3", store.results.bucket,
+                        store.results.prefix);
 }
 
 static json_t *view_training(struct arena *arena, const struct job *job, json_t *stores)
@@ -57,15 +100,14 @@ static json_t *view_training(struct arena *arena, const struct job *job, json_t 
         view_side(arena, store, &store->data, "input", stores, inputs);
         view_side(arena, store, &store->results, "output", stores, outputs);
     }
-    struct bucket_path results = job_results(arena, job->id, spec).results;
-    return json_pack("{ss so* so* ss* so* so* ss so* sO sO? ss so}", "command", spec->command, "cpus",
+    return json_pack("{ss so* so* ss* so* so* ss so* so* so* sO sO? ss so}", "command", spec->command, "cpus",
                      number_unless_zero((double)spec->millicpus / 1000), "gpus", number_unless_zero(spec->gpus),
                      "gpu_type", spec->gpu_type, "gpu_cards", job->cards.count > 0 ? cards_to_json(job->cards) : NULL,
                      "memory", number_unless_zero(spec->memory.value), "memory_unit",
-                     size_unit_names[spec->memory.unit], "learners", number_unless_zero(spec->learners), "input_data",
-                     inputs, "output_data", json_array_size(outputs) > 0 ? outputs : NULL, "results",
-                     arena_printf(arena, "s3://%s/%s", results.bucket, results.prefix), "training_status",
-                     view_status(arena, job));
+                     size_unit_names[spec->memory.unit], "learners", number_unless_zero(spec->learners), "env",
+                     view_names(spec->env), "hyperparams", view_values(spec->hyperparams), "input_data", inputs,
+                     "output_data", json_array_size(outputs) > 0 ? outputs : NULL, "results", view_results(arena, job),
+                     "training_status", view_status(arena, job));
 }
 
 json_t *view_job(struct arena *arena, const struct job *job)
@@ -77,4 +119,15 @@ json_t *view_job(struct arena *arena, const struct job *job)
                                   *spec->description ? spec->description : NULL, "framework", "name", spec->framework,
                                   "version", spec->framework_version, "training", view_training(arena, job, stores),
                                   "data_stores", stores));
+}
+
+struct err *view_jobs(struct db *db, const struct job *jobs, size_t count, json_t **views)
+{
+    (void)db;
+    *views = json_array();
+    for (const struct job *job = jobs; job < jobs + count; job++) {
+        AUTO(arena) scratch = arena_new();
+        json_array_append_new(*views, view_job(scratch, job));
+    }
+    return NULL;
 }

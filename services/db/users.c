@@ -24,3 +24,8 @@ struct err *db_user_add(struct db *db, const char *name, const char *password_ha
     return PQntuples(rows) == 1 ? NULL
                                 : err_new(ERR_CONFLICT, "there is already a user '%s'; choose another name", name);
 }
+
+struct err *db_user_note(struct db *db, const char *name)
+{
+    return db_execute(db, "INSERT INTO users (name) VALUES ($1) ON CONFLICT DO NOTHING", PARAMS(TEXT(name)));
+}

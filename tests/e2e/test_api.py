@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from stack import wait_until
+from stack import psql, wait_until
 from user import manifest_of, zip_of
 
 
@@ -68,10 +68,39 @@ def test_resources_that_are_left_out_are_all_that_the_machine_has(user):
     assert (training["cpus"], training["memory"], training["memory_unit"]) == (2, 4000, "MB")
 
 
-def test_the_list_is_newest_first_and_whole_past_a_page(user):
-    assert user.get("/v1/models/").json() == {"models": []}
-    jobs = [user.submit("sleep 600", cpus=2) for _ in range(205)]
-    assert [job["model_id"] for job in user.jobs()] == jobs[::-1]
+@pytest.fixture
+def many_jobs(user):
+    """The ids, newest first, of 10,000 copies of one job: every tenth has failed, and every hundredth is Caffe's."""
+    url = (user.stack.state / "run/database-url").read_text().strip()
+    job = user.submit("true", description="Plain")
+    psql(url, f"""
+        INSERT INTO jobs (id, owner, spec, definition_bytes, learners, millicpus, memory_bytes, gpus, status)
+        SELECT 'training-many-' || n, owner,
+               spec || jsonb_build_object('name', 'Net ' || n) || CASE WHEN n % 100 = 0
+                   THEN '{{"framework": "caffe", "description": "100% Größer"}}' ELSE '{{}}' END::jsonb,
+               0, 1, 0, 0, 0, CASE WHEN n % 10 = 0 THEN 'FAILED' ELSE 'COMPLETED' END
+        FROM jobs, generate_series(1, 10000) AS n WHERE id = '{job}' ORDER BY n""")
+    user.call("DELETE", f"/v1/models/{job}")
+    yield [f"training-many-{n}" for n in range(10000, 0, -1)]
+    psql(url, "DELETE FROM jobs WHERE id LIKE 'training-many-%'")
+
+
+def test_the_list_is_newest_first_and_can_be_paged_and_filtered(user, many_jobs):
+    def pages(**query):
+        while query is not None:
+            page = user.get("/v1/models", params=query).json()
+            yield [job["model_id"] for job in page["models"]]
+            query = {**query, "after": page["next"]} if "next" in page else None
+
+    assert list(pages()) == [many_jobs]
+    assert list(pages(status="halted, Failed", limit=500)) == [many_jobs[:5000:10], many_jobs[5000::10]]
+    assert list(pages(framework="caffe", limit=99)) == [many_jobs[:9900:100], ["training-many-100"]]
+    assert list(pages(name="Net 7", status="", q="")) == [["training-many-7"]]
+    assert list(pages(id_prefix="training-many-999", status="FAILED")) == [["training-many-9990"]]
+    assert list(pages(q="0% größer")) == [many_jobs[::100]]
+    assert list(pages(q="NET 9999")) == list(pages(q="many-9999")) == [["training-many-9999"]]
+    for query in [{"q": "N_t"}, {"name": "net 7"}, {"id_prefix": "%"}, {"name": "' OR ''='"}]:
+        assert list(pages(**query)) == [[]]
 
 
 def test_deleting_hides_a_job_and_spares_its_results(user):
@@ -102,6 +131,8 @@ def test_results_of_any_size_and_name_download_as_one_zip(user):
     ("PUT", "/v1/models", {}, 405, 405),
     ("POST", "/v1/models", {"json": {}}, 415, 415),
     ("GET", "/v1/models/%ff'", {}, 404, 404),
+    *[("GET", f"/v1/models?{query}", {}, 400, 400)
+      for query in ["limit=0", "limit=ten", "after=x", "status=DONE", "status=FAILED,", "q=%ff"]],
     ("PATCH", "/v1/models/{job}", {}, 422, 602),
     ("PATCH", "/v1/models/{job}", {"data": "{"}, 400, 400),
     ("PATCH", "/v1/models/{job}", {"json": {"status": "HALT"}}, 400, 400),
