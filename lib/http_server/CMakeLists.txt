@@ -1,1 +1,2 @@
-ffdl_module(http_server LINKS base PkgConfig::microhttpd)
+find_library(WSLAY wslay REQUIRED)
+ffdl_module(http_server LINKS base lines PkgConfig::microhttpd PkgConfig::nettle ${WSLAY})

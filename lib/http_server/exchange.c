@@ -25,6 +25,8 @@ static struct exchange *exchange_new(struct http_server *server, struct MHD_Conn
 
 static enum MHD_Result send_response(struct exchange *exchange)
 {
+    for (size_t i = 0; i < exchange->n_headers; i++)
+        MHD_add_response_header(exchange->response, exchange->headers[i].name, exchange->headers[i].value);
     if (exchange->stream.next) {
         exchange->topic = exchange->stream.topic;
         exchange->woken = true; /* it was not listening while its first piece was made */
@@ -66,7 +68,9 @@ void exchange_end(void *server, struct MHD_Connection *connection, void **slot, 
     if (!exchange)
         return;
     TAILQ_REMOVE(&((struct http_server *)server)->all, exchange, in_all);
-    if (exchange->stream.next && why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+    if (exchange->websocket)
+        websocket_free(exchange->websocket);
+    if (exchange->stream.next && !exchange->upgraded && why == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, HTTP_IDLE_SECONDS);
     if (exchange->stream.release)
         exchange->stream.release(exchange->stream.context);

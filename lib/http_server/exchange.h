@@ -1,12 +1,17 @@
 /* The inside of the server. An exchange belongs to the loop's thread, except from server_dispatch() until its step
- * has ended, when its connection is suspended and it belongs to one worker. */
+ * has ended, when its socket is not watched and it belongs to one worker. */
 #pragma once
 
 #include <microhttpd.h>
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "http_server/form.h"
 #include "http_server/http_server.h"
+
+struct header {
+    const char *name, *value;
+};
 
 struct exchange {
     struct http_request request; /* first, so that a request can be turned back into its exchange */
@@ -17,8 +22,10 @@ struct exchange {
     TAILQ_ENTRY(exchange) in_all;
     const char *topic;
     bool admitted; /* the outcome of `begin` has been acted on */
-    bool parked;   /* suspended until its topic is woken */
+    bool parked;   /* it waits for its topic to be woken or, if upgraded, for its socket */
     bool woken;    /* since its last step began */
+    /* Set once the socket is a websocket's, and libmicrohttpd only waits to close it. */
+    struct MHD_UpgradeResponseHandle *upgraded;
 
     TAILQ_ENTRY(exchange) in_queue;
     void (*task)(struct exchange *exchange);
@@ -27,14 +34,18 @@ struct exchange {
 
     /* The body. */
     int64_t limit, received, drained;
-    struct http_upload *uploads;
-    struct MHD_PostProcessor *form;
+    struct http_upload *uploads, *filling;
+    size_t n_uploads;
+    struct form *form;
     struct err *body_err;
 
     /* The response. */
     unsigned status;
+    struct header *headers;
+    size_t n_headers;
     struct MHD_Response *response;
     struct http_stream stream;
+    struct websocket *websocket; /* or NULL; with one, `piece` holds its frames */
     struct buf piece;
     size_t piece_sent;
     enum http_flow flow;
@@ -76,19 +87,38 @@ static inline struct exchange *exchange_of(struct http_request *request)
     return (struct exchange *)request;
 }
 
+static inline int exchange_socket(const struct exchange *exchange)
+{
+    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static inline bool exchange_is_moving(const struct exchange *exchange)
 {
     return exchange->wanted_lane != exchange->lane;
 }
 
-/* server.c; both suspend the connection, and so must be called from one of its callbacks. */
+/* server.c. Until the exchange is upgraded both suspend the connection, and so must be called from one of its
+ * callbacks. `events` are epoll's. */
 void server_dispatch(struct exchange *exchange, void (*task)(struct exchange *));
-void server_park(struct exchange *exchange);
+void server_park(struct exchange *exchange, uint32_t events);
 
 /* exchange.c: libmicrohttpd's two callbacks. */
 enum MHD_Result exchange_advance(void *server, struct MHD_Connection *connection, const char *path, const char *method,
                                  const char *version, const char *bytes, size_t *count, void **slot);
 void exchange_end(void *server, struct MHD_Connection *connection, void **slot, enum MHD_RequestTerminationCode why);
+
+/* response.c: the task that makes a stream's next piece. */
+void response_make_piece(struct exchange *exchange);
+
+/* websocket.c */
+MUST_USE struct err *websocket_open(struct exchange *exchange);
+void websocket_free(struct websocket *websocket);
+/* The response to the handshake. */
+struct MHD_Response *websocket_accept(struct exchange *exchange);
+/* Turns the piece just made into frames. */
+void websocket_frame(struct exchange *exchange);
+/* Does what can be done now, and then parks the exchange, dispatches it or hangs up. */
+void websocket_pump(struct exchange *exchange);
 
 /* body.c */
 bool body_is_worth_reading(struct exchange *exchange);

@@ -63,20 +63,24 @@ const char *http_query(const struct http_request *request, const char *name);
 /* Reads the body into request->body, and then runs `then`. One that is too long is refused with ERR_INVALID. */
 MUST_USE struct err *http_expect_body(struct http_request *request, int64_t limit, http_step *then);
 
-/* A part of a form, spooled to a file that goes with the request. */
+/* A body, or a part of a form, spooled to a file that goes with the request. The file's position is at its end. */
 struct http_upload {
-    const char *name; /* NULL ends the array */
+    const char *name; /* of the part, and what a refusal calls it; NULL ends an array */
     int64_t limit;
     int fd; /* this and the rest are filled in; -1 if the form had no such part */
     int64_t bytes;
     const char *filename; /* or NULL */
 };
 
+/* The same for a body too large for memory. `upload` must live in the request's arena. */
+MUST_USE struct err *http_expect_file(struct http_request *request, struct http_upload *upload, http_step *then);
 /* The same for multipart/form-data. Parts of other names are dropped. `uploads` must live in the request's arena. */
 MUST_USE struct err *http_expect_form(struct http_request *request, struct http_upload *uploads, http_step *then);
 
+/* `type` may be NULL. */
 void http_respond(struct http_request *request, unsigned status, const char *type, const char *text);
-/* After a call of http_respond.... */
+/* At any time, before or after http_respond...: the header goes with whatever reply the request gets, be that a
+ * refusal, a stream or a websocket's handshake. A second value for a name replaces the first. */
 void http_add_header(struct http_request *request, const char *name, const char *value);
 
 enum http_flow { HTTP_MORE, HTTP_WAIT, HTTP_END };
@@ -90,7 +94,13 @@ struct http_stream {
     int64_t length;              /* -1 if unknown */
     const char *type, *filename; /* the second, if not NULL, makes it a download */
     const char *topic;           /* needed for HTTP_WAIT */
+    bool lines;                  /* it is text, and so may be read over a websocket */
 };
 
-/* Responds with 200. The first piece is made here, so that its error can still become a proper refusal. */
+bool http_wants_websocket(const struct http_request *request);
+
+/* Responds with 200. The first piece is made here, so that its error can still become a proper refusal.
+ *
+ * A stream of `lines` goes over a websocket if the client wants one. Each line, as lib/lines cuts and mends it, is then
+ * a text message, wherever the pieces end, and only HTTP_END is followed by a normal close. */
 MUST_USE struct err *http_respond_stream(struct http_request *request, struct http_stream stream);

@@ -2,6 +2,8 @@
 #include "http_server/exchange.h"
 
 #include <string.h>
+#include <strings.h>
+#include <sys/epoll.h>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -13,7 +15,8 @@ static void set_response(struct http_request *request, unsigned status, const ch
     struct exchange *exchange = exchange_of(request);
     exchange->status = status;
     exchange->response = memory_check(response);
-    http_add_header(request, "Content-Type", type);
+    if (type)
+        http_add_header(request, "Content-Type", type);
     http_add_header(request, "X-Content-Type-Options", "nosniff");
 }
 
@@ -25,7 +28,13 @@ void http_respond(struct http_request *request, unsigned status, const char *typ
 
 void http_add_header(struct http_request *request, const char *name, const char *value)
 {
-    MHD_add_response_header(exchange_of(request)->response, name, value);
+    struct exchange *exchange = exchange_of(request);
+    size_t i = 0;
+    while (i < exchange->n_headers && strcasecmp(exchange->headers[i].name, name) != 0)
+        i++;
+    if (i == exchange->n_headers)
+        ARENA_PUSH(request->arena, exchange->headers, exchange->n_headers)->name = arena_strdup(request->arena, name);
+    exchange->headers[i].value = arena_strdup(request->arena, value);
 }
 
 static struct err *make_piece(struct exchange *exchange)
@@ -33,10 +42,13 @@ static struct err *make_piece(struct exchange *exchange)
     buf_release(&exchange->piece);
     exchange->piece_sent = 0;
     exchange->flow = HTTP_MORE;
-    return exchange->stream.next(&exchange->request, exchange->stream.context, &exchange->piece, &exchange->flow);
+    TRY(exchange->stream.next(&exchange->request, exchange->stream.context, &exchange->piece, &exchange->flow));
+    if (exchange->websocket)
+        websocket_frame(exchange);
+    return NULL;
 }
 
-static void run_next(struct exchange *exchange)
+void response_make_piece(struct exchange *exchange)
 {
     AUTO(err) err = make_piece(exchange);
     if (!exchange_is_moving(exchange))
@@ -58,9 +70,9 @@ static ssize_t on_read(void *context, uint64_t position, char *to, size_t room)
     if (exchange->flow == HTTP_END)
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (exchange->flow == HTTP_WAIT && !exchange->woken)
-        server_park(exchange);
+        server_park(exchange, EPOLLRDHUP); /* to see its client leave */
     else
-        server_dispatch(exchange, run_next);
+        server_dispatch(exchange, response_make_piece);
     return 0;
 }
 
@@ -69,6 +81,10 @@ static struct err *begin_stream(struct http_request *request)
     struct exchange *exchange = exchange_of(request);
     const struct http_stream *stream = &exchange->stream;
     TRY(make_piece(exchange));
+    if (exchange->websocket) {
+        set_response(request, MHD_HTTP_SWITCHING_PROTOCOLS, NULL, websocket_accept(exchange));
+        return NULL;
+    }
     uint64_t length = stream->length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)stream->length;
     set_response(request, MHD_HTTP_OK, stream->type,
                  MHD_create_response_from_callback(length, SEND_BLOCK_BYTES, on_read, exchange, NULL));
@@ -86,5 +102,7 @@ struct err *http_respond_stream(struct http_request *request, struct http_stream
 {
     exchange_of(request)->stream = stream;
     exchange_of(request)->step = begin_stream;
+    if (stream.lines && http_wants_websocket(request))
+        TRY(websocket_open(exchange_of(request)));
     return begin_stream(request);
 }

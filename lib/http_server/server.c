@@ -16,11 +16,6 @@
 
 enum { SPARE_DESCRIPTORS = 128 };
 
-static int socket_of(const struct exchange *exchange)
-{
-    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-}
-
 /* With the lock held. */
 static void enqueue(struct exchange *exchange, enum http_lane lane)
 {
@@ -35,10 +30,24 @@ struct err *http_run_in(struct http_request *request, enum http_lane lane)
     return exchange_is_moving(exchange_of(request)) ? err_new(ERR_CANCELLED, "moving to another lane") : NULL;
 }
 
+static void suspend(struct exchange *exchange)
+{
+    if (!exchange->upgraded)
+        MHD_suspend_connection(exchange->connection);
+}
+
+static void resume(struct exchange *exchange)
+{
+    if (exchange->upgraded)
+        websocket_pump(exchange);
+    else
+        MHD_resume_connection(exchange->connection);
+}
+
 void server_dispatch(struct exchange *exchange, void (*task)(struct exchange *))
 {
     struct http_server *server = exchange->server;
-    MHD_suspend_connection(exchange->connection);
+    suspend(exchange);
     exchange->task = task;
     exchange->woken = false;
     pthread_mutex_lock(&server->lock);
@@ -46,23 +55,27 @@ void server_dispatch(struct exchange *exchange, void (*task)(struct exchange *))
     pthread_mutex_unlock(&server->lock);
 }
 
-/* libmicrohttpd does not watch a suspended socket, so we do, to see its client leave. */
-void server_park(struct exchange *exchange)
+/* libmicrohttpd does not watch a suspended socket, so we do. */
+void server_park(struct exchange *exchange, uint32_t events)
 {
-    MHD_suspend_connection(exchange->connection);
+    suspend(exchange);
     exchange->parked = true;
-    struct epoll_event event = { .events = EPOLLRDHUP, .data.ptr = exchange };
-    epoll_ctl(exchange->server->epoll, EPOLL_CTL_ADD, socket_of(exchange), &event);
+    struct epoll_event event = { .events = events, .data.ptr = exchange };
+    epoll_ctl(exchange->server->epoll, EPOLL_CTL_ADD, exchange_socket(exchange), &event);
+}
+
+static void unpark(struct exchange *exchange)
+{
+    exchange->parked = false;
+    epoll_ctl(exchange->server->epoll, EPOLL_CTL_DEL, exchange_socket(exchange), NULL);
+    resume(exchange);
 }
 
 static void wake(struct exchange *exchange)
 {
     exchange->woken = true;
-    if (!exchange->parked)
-        return;
-    exchange->parked = false;
-    epoll_ctl(exchange->server->epoll, EPOLL_CTL_DEL, socket_of(exchange), NULL);
-    MHD_resume_connection(exchange->connection);
+    if (exchange->parked)
+        unpark(exchange);
 }
 
 static void wake_topic(struct http_server *server, const char *topic)
@@ -115,7 +128,7 @@ static void resume_all(struct exchange_list *list)
 {
     for (struct exchange *exchange; (exchange = TAILQ_FIRST(list));) {
         TAILQ_REMOVE(list, exchange, in_queue);
-        MHD_resume_connection(exchange->connection);
+        resume(exchange);
     }
 }
 
@@ -124,13 +137,16 @@ static bool answer_bell(struct http_server *server)
 {
     eventfd_t rings;
     eventfd_read(server->bell, &rings);
+    struct exchange_list done = TAILQ_HEAD_INITIALIZER(done);
     pthread_mutex_lock(&server->lock);
-    resume_all(&server->done);
-    for (size_t at = 0; at < server->topics.length; at += strlen(server->topics.data + at) + 1)
-        wake_topic(server, server->topics.data + at);
-    buf_truncate(&server->topics, 0);
+    TAILQ_CONCAT(&done, &server->done, in_queue);
+    AUTO_BUF topics = server->topics;
+    server->topics = (struct buf){ 0 };
     bool stopping = server->stopping;
     pthread_mutex_unlock(&server->lock);
+    resume_all(&done);
+    for (size_t at = 0; at < topics.length; at += strlen(topics.data + at) + 1)
+        wake_topic(server, topics.data + at);
     return !stopping;
 }
 
@@ -142,10 +158,10 @@ static void await_events(struct http_server *server)
     struct epoll_event events[64];
     int count = epoll_wait(server->epoll, events, COUNT(events), (int)timeout_ms);
     for (int i = 0; i < count; i++) {
-        struct exchange *left = events[i].data.ptr;
-        if (left) {
-            left->broken = true;
-            wake(left);
+        struct exchange *exchange = events[i].data.ptr;
+        if (exchange) {
+            exchange->broken |= !exchange->upgraded; /* any other is watched only for its client's leaving */
+            unpark(exchange);
         }
     }
 }
@@ -192,10 +208,11 @@ static unsigned connection_limit(void)
 
 static struct err *start_daemon(struct http_server *server, int listener)
 {
-    server->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_advance, server,
-                                      MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, exchange_end,
-                                      server, MHD_OPTION_CONNECTION_LIMIT, connection_limit(),
-                                      MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS, MHD_OPTION_END);
+    server->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL, exchange_advance,
+                         server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+                         MHD_OPTION_CONNECTION_LIMIT, connection_limit(), MHD_OPTION_CONNECTION_TIMEOUT,
+                         (unsigned)HTTP_IDLE_SECONDS, MHD_OPTION_END);
     if (!server->daemon)
         return err_errno("cannot start libmicrohttpd");
     int inner = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
@@ -264,6 +281,9 @@ void http_server_free(struct http_server *server)
     pthread_join(server->loop, NULL);
 
     /* libmicrohttpd refuses to stop while any connection is suspended. */
+    struct exchange *exchange;
+    TAILQ_FOREACH (exchange, &server->all, in_all)
+        exchange->broken = true;
     for (enum http_lane lane = 0; lane < HTTP_LANE_COUNT; lane++)
         resume_all(&server->lanes[lane].waiting);
     resume_all(&server->done);

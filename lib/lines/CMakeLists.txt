@@ -1,0 +1,1 @@
+ffdl_module(lines LINKS base PkgConfig::utf8proc)
