@@ -2,7 +2,9 @@
 
 #include "db/query.h"
 
-#define LOG_COLUMNS "a.job_id, a.id, l.number, l.log_bytes, a.ended_at IS NOT NULL, l.log_archived"
+#define LOG_COLUMNS \
+    "a.job_id, a.id, l.number, l.log_bytes, (1000 * extract(epoch FROM a.started_at))::bigint, " \
+    "a.ended_at IS NOT NULL, l.log_archived"
 
 static void read_log(struct row *row, struct arena *arena, struct learner_log *log)
 {
@@ -10,6 +12,7 @@ static void read_log(struct row *row, struct arena *arena, struct learner_log *l
     log->learner.attempt = row_int(row);
     log->learner.number = (int)row_int(row);
     log->bytes = row_int(row);
+    log->started_ms = row_int(row);
     log->finished = row_bool(row);
     log->archived = row_bool(row);
 }
@@ -17,18 +20,20 @@ static void read_log(struct row *row, struct arena *arena, struct learner_log *l
 struct err *db_log_append(struct db *db, struct learner_id learner, int64_t offset, const void *bytes, size_t count,
                           int64_t *length)
 {
+    /* The lock makes the attempt's end wait for this chunk, which would otherwise shift the next attempt's bytes. */
     static const char sql[] =
-        "WITH grown AS ("
-        "  UPDATE learners SET log_bytes = log_bytes + length($4::bytea)"
-        "  WHERE attempt_id = $1 AND number = $2 AND log_bytes = $3 AND NOT log_archived RETURNING log_bytes), "
+        "WITH live AS (SELECT job_id FROM attempts WHERE id = $1 AND ended_at IS NULL FOR SHARE), "
+        "grown AS ("
+        "  UPDATE learners SET log_bytes = log_bytes + length($4::bytea) FROM live"
+        "  WHERE attempt_id = $1 AND number = $2 AND log_bytes = $3 RETURNING log_bytes), "
         "added AS (INSERT INTO log_chunks (attempt_id, learner, end_offset, bytes)"
         "          SELECT $1, $2, log_bytes, $4 FROM grown) "
-        "SELECT coalesce((SELECT log_bytes FROM grown), l.log_bytes), pg_notify('" CHANNEL_LOGS "', a.job_id) "
-        "FROM learners l JOIN attempts a ON a.id = l.attempt_id WHERE a.id = $1 AND l.number = $2";
+        "SELECT coalesce((SELECT log_bytes FROM grown), log_bytes), pg_notify('" CHANNEL_LOGS "', job_id) "
+        "FROM learners, live WHERE attempt_id = $1 AND number = $2";
     AUTO_ROWS rows = NULL;
     TRY(db_query(db, &rows, sql, PARAMS(INT(learner.attempt), INT(learner.number), INT(offset), BYTES(bytes, count))));
     if (PQntuples(rows) == 0)
-        return err_new(ERR_NOT_FOUND, "the job has been deleted");
+        return err_new(ERR_CONFLICT, "this attempt has ended");
     *length = row_int(&(struct row){ .rows = rows });
     return NULL;
 }
@@ -42,21 +47,44 @@ struct err *db_log_read(struct db *db, struct learner_id learner, int64_t offset
         db, out, sql, PARAMS(INT(learner.attempt), INT(learner.number), INT(offset), INT(offset + JOB_LOG_CHUNK_MAX)));
 }
 
-struct err *db_log_find(struct db *db, struct arena *arena, const char *job_id, struct learner_id from,
-                        struct learner_log *log, bool *job_over)
+struct err *db_log_arrivals(struct db *db, struct arena *arena, struct learner_id learner, int64_t from, int64_t to,
+                            struct log_arrival **arrivals, size_t *count)
+{
+    static const char sql[] =
+        "SELECT end_offset, (1000 * extract(epoch FROM at))::bigint FROM log_chunks "
+        "WHERE attempt_id = $1 AND learner = $2 AND end_offset > $3 AND end_offset <= $4 ORDER BY end_offset";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(INT(learner.attempt), INT(learner.number), INT(from), INT(to))));
+    *count = PQntuples(rows);
+    *arrivals = ARENA_NEW(arena, struct log_arrival, *count);
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct row row = { .rows = rows, .index = i };
+        (*arrivals)[i].end = row_int(&row);
+        (*arrivals)[i].ms = row_int(&row);
+    }
+    return NULL;
+}
+
+struct err *db_log_locate(struct db *db, struct arena *arena, const char *job_id, int64_t offset,
+                          struct log_place *place)
 {
     static const char sql[] = "SELECT " LOG_COLUMNS ", j.completed_at IS NOT NULL FROM jobs j "
-                              "LEFT JOIN attempts a ON a.job_id = j.id AND a.id >= $2 "
-                              "LEFT JOIN learners l ON l.attempt_id = a.id AND l.number = $3 "
-                              "WHERE j.id = $1 AND j.deleted_at IS NULL ORDER BY a.id LIMIT 1";
+                              "LEFT JOIN attempts a ON a.job_id = j.id "
+                              "LEFT JOIN learners l ON l.attempt_id = a.id AND l.number = 1 "
+                              "WHERE j.id = $1 AND j.deleted_at IS NULL ORDER BY a.id";
     AUTO_ROWS rows = NULL;
-    TRY(db_query(db, &rows, sql, PARAMS(TEXT(job_id), INT(from.attempt), INT(from.number))));
-    *log = (struct learner_log){ 0 };
-    *job_over = true;
-    if (PQntuples(rows) > 0) {
-        struct row row = { .rows = rows };
-        read_log(&row, arena, log);
-        *job_over = row_bool(&row);
+    TRY(db_query(db, &rows, sql, PARAMS(TEXT(job_id))));
+    *place = (struct log_place){ .job_over = true };
+    for (int i = 0; i < PQntuples(rows); i++) {
+        struct row row = { .rows = rows, .index = i };
+        struct learner_log part;
+        read_log(&row, arena, &part);
+        place->job_over = row_bool(&row);
+        if (offset >= place->total && offset - place->total < part.bytes) {
+            place->part = part;
+            place->start = place->total;
+        }
+        place->total += part.bytes;
     }
     return NULL;
 }
@@ -76,8 +104,8 @@ struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct le
 
 struct err *db_log_mark_archived(struct db *db, const struct learner_log *log)
 {
-    static const char sql[] = "WITH marked AS (UPDATE learners SET log_archived = true"
-                              "                WHERE attempt_id = $1 AND number = $2 AND log_bytes = $3 RETURNING 1) "
-                              "DELETE FROM log_chunks WHERE attempt_id = $1 AND learner = $2 AND EXISTS (TABLE marked)";
-    return db_execute(db, sql, PARAMS(INT(log->learner.attempt), INT(log->learner.number), INT(log->bytes)));
+    static const char sql[] =
+        "WITH marked AS (UPDATE learners SET log_archived = true WHERE attempt_id = $1 AND number = $2) "
+        "DELETE FROM log_chunks WHERE attempt_id = $1 AND learner = $2";
+    return db_execute(db, sql, PARAMS(INT(log->learner.attempt), INT(log->learner.number)));
 }

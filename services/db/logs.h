@@ -8,23 +8,37 @@
 struct learner_log {
     const char *job_id;
     struct learner_id learner; /* its `attempt` is 0 if no log was found */
-    int64_t bytes;
+    int64_t bytes, started_ms;
     bool finished, archived;
 };
 
-/* Adds 1 to JOB_LOG_CHUNK_MAX bytes if the log is `offset` long and not archived, and else nothing; so a chunk may be
- * sent twice. Either way, gives the log's length. */
+/* Adds 1 to JOB_LOG_CHUNK_MAX bytes if the log is `offset` long, and else nothing; so a chunk may be sent twice.
+ * Either way, gives the log's length. ERR_CONFLICT once the attempt has ended: a finished log never grows. */
 MUST_USE struct err *db_log_append(struct db *db, struct learner_id learner, int64_t offset, const void *bytes,
                                    size_t count, int64_t *length);
 /* Appends up to JOB_LOG_CHUNK_MAX bytes from `offset`: none at the log's end, or once it is archived. */
 MUST_USE struct err *db_log_read(struct db *db, struct learner_id learner, int64_t offset, struct buf *out);
 
-/* That learner's log in the job's first attempt from `from.attempt` on. `job_over` says that the job is final or
- * deleted, and so will have no more. */
-MUST_USE struct err *db_log_find(struct db *db, struct arena *arena, const char *job_id, struct learner_id from,
-                                 struct learner_log *log, bool *job_over);
+struct log_arrival {
+    int64_t end, ms; /* a chunk's end in its learner's log, and when it came */
+};
+
+/* Of the chunks that end after `from`, and no later than `to`. */
+MUST_USE struct err *db_log_arrivals(struct db *db, struct arena *arena, struct learner_id learner, int64_t from,
+                                     int64_t to, struct log_arrival **arrivals, size_t *count);
+
+/* Where a byte of a job's log is. That log is the first learner's of each attempt in turn. */
+struct log_place {
+    struct learner_log part; /* none if the job's log is not that long */
+    int64_t start;           /* of the part */
+    int64_t total;           /* the length of the job's log */
+    bool job_over;           /* it is final or deleted, and so will have no more */
+};
+
+MUST_USE struct err *db_log_locate(struct db *db, struct arena *arena, const char *job_id, int64_t offset,
+                                   struct log_place *place);
 /* The next finished log that is still here. */
 MUST_USE struct err *db_log_find_unarchived(struct db *db, struct arena *arena, struct learner_id after,
                                             struct learner_log *log);
-/* Drops the chunks of a log that is now in the store. Does nothing if a last chunk has made it longer than `log`. */
+/* Drops the chunks of a log that is now in the store. */
 MUST_USE struct err *db_log_mark_archived(struct db *db, const struct learner_log *log);

@@ -1,0 +1,1 @@
+ffdl_module(joblog LINKS base db job lines store)

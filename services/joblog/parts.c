@@ -1,0 +1,53 @@
+#include "joblog/parts.h"
+
+static struct err *get_store(const struct joblog *log, struct store **store)
+{
+    if ((*store = log->store))
+        return NULL;
+    return log->get_store ? log->get_store(log->context, store) : err_new(ERR_UNAVAILABLE, "the log is in the store");
+}
+
+struct err *part_read(const struct joblog *log, const struct log_place *place, int64_t offset, int64_t wanted,
+                      struct buf *out)
+{
+    const struct learner_log *part = &place->part;
+    size_t had = out->length;
+    offset -= place->start;
+    if (!part->archived)
+        TRY(db_log_read(log->db, part->learner, offset, out));
+    if (out->length > had) /* else it has moved, if only just */
+        return NULL;
+    AUTO(arena) scratch = arena_new();
+    struct store *store;
+    TRY(get_store(log, &store));
+    return store_read(store, JOB_SYSTEM_BUCKET, job_log_key(scratch, log->job_id, part->learner), NULL, offset,
+                      MIN(part->bytes - offset, wanted), out);
+}
+
+struct err *part_read_range(const struct joblog *log, int64_t start, int64_t end, struct buf *out)
+{
+    while (start < end) {
+        AUTO(arena) scratch = arena_new();
+        struct log_place place;
+        TRY(db_log_locate(log->db, scratch, log->job_id, start, &place));
+        if (!place.part.learner.attempt)
+            return err_new(ERR_NOT_FOUND, "job %s has been deleted", log->job_id);
+        size_t had = out->length;
+        TRY(part_read(log, &place, start, end - start, out));
+        start += (int64_t)(out->length - had);
+    }
+    return NULL;
+}
+
+struct err *joblog_read(const struct joblog *log, int64_t offset, struct buf *out, enum joblog_rest *rest)
+{
+    AUTO(arena) scratch = arena_new();
+    struct log_place place;
+    size_t had = out->length;
+    TRY(db_log_locate(log->db, scratch, log->job_id, offset, &place));
+    if (offset < place.total)
+        TRY(part_read(log, &place, offset, JOB_LOG_CHUNK_MAX, out));
+    offset += (int64_t)(out->length - had);
+    *rest = offset < place.total ? JOBLOG_MORE : place.job_over ? JOBLOG_ENDED : JOBLOG_AWAITED;
+    return NULL;
+}

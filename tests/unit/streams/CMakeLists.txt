@@ -1,0 +1,1 @@
+ffdl_tests(streams LINKS api http_server joblog lines)
