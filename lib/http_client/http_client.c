@@ -1,18 +1,21 @@
 #include "http_client/http_client.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "http_client/route.h"
 
 enum { TRANSFER_BUFFER_BYTES = 256 << 10 };
 
 struct http_client {
     CURL *curl;
+    CURL *adopted;      /* during http_client_adopt */
+    char *authorities;  /* the latest `ca_certificate`, or NULL, */
+    int authorities_fd; /* and a file with no name that holds it */
     char problem[CURL_ERROR_SIZE];
 };
 
@@ -35,13 +38,15 @@ struct cursor {
 struct http_client *http_client_new(void)
 {
     struct http_client *client = memory_new(sizeof *client);
-    client->curl = memory_check(curl_easy_init());
+    *client = (struct http_client){ .curl = memory_check(curl_easy_init()), .authorities_fd = -1 };
     return client;
 }
 
 void http_client_free(struct http_client *client)
 {
     curl_easy_cleanup(client->curl);
+    free(client->authorities);
+    fd_cleanup(&client->authorities_fd);
     free(client);
 }
 
@@ -51,24 +56,27 @@ void http_reply_release(struct http_reply *reply)
     reply->status = 0;
 }
 
+struct err *http_body_read(const struct http_body *body, int64_t *position, void *to, size_t room)
+{
+    ssize_t count = MIN((int64_t)room, body->length - *position);
+    if (body->bytes)
+        memcpy(to, (const char *)body->bytes + *position, count);
+    else
+        count = pread(body->fd, to, count, body->offset + *position);
+    if (count < 0)
+        return err_errno("cannot read the file to send");
+    *position += count;
+    return count ? NULL : err_new(ERR_CONFLICT, "the file shrank while it was being sent");
+}
+
 static size_t on_read(char *to, size_t size, size_t items, void *context)
 {
     struct cursor *cursor = context;
-    const struct http_body *body = cursor->body;
-    ssize_t count = MIN((int64_t)(size * items), body->length - cursor->position);
-    if (count == 0)
+    int64_t before = cursor->position;
+    if (before == cursor->body->length)
         return 0;
-    if (body->bytes)
-        memcpy(to, (const char *)body->bytes + cursor->position, count);
-    else
-        count = pread(body->fd, to, count, body->offset + cursor->position);
-    if (count <= 0) {
-        cursor->exchange->err = count < 0 ? err_errno("cannot read the file to send")
-                                          : err_new(ERR_CONFLICT, "the file shrank while it was being sent");
-        return CURL_READFUNC_ABORT;
-    }
-    cursor->position += count;
-    return count;
+    cursor->exchange->err = http_body_read(cursor->body, &cursor->position, to, size * items);
+    return cursor->exchange->err ? CURL_READFUNC_ABORT : (size_t)(cursor->position - before);
 }
 
 /* libcurl rewinds a body when a kept connection turns out to be closed. */
@@ -104,8 +112,10 @@ static size_t on_write(char *bytes, size_t size, size_t items, void *context)
 
 static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent)
 {
-    (void)to_get, (void)got, (void)to_send, (void)sent;
-    return atomic_load((const atomic_bool *)context);
+    const struct http_call *call = context;
+    if (call->progress)
+        call->progress(call->context, sent, to_send, got, to_get);
+    return call->cancel && atomic_load(call->cancel);
 }
 
 static struct cursor *cursor_new(struct exchange *exchange, const struct http_body *body)
@@ -144,32 +154,34 @@ static void set_content(struct exchange *exchange, CURL *curl)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers);
 }
 
-static void set_connection(struct exchange *exchange, CURL *curl)
+/* With GnuTLS, libcurl 7 takes authorities only from a file. It tells them apart by the file's name alone, so the
+ * connections that trust the older ones are dropped. */
+static struct err *keep_authorities(struct http_client *client, const char *pem)
 {
-    const struct http_call *call = exchange->call;
-    const char *direct = getenv("no_proxy") ? getenv("no_proxy") : getenv("NO_PROXY");
-    if (!text_equal(direct, "*"))
-        direct = arena_printf(exchange->arena, "localhost,127.0.0.0/8,::1,%s", direct ? direct : "");
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, direct);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)HTTP_CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
-    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
-    if (call->stall_seconds != HTTP_STALL_FOR_EVER) {
-        long seconds = call->stall_seconds ? call->stall_seconds : HTTP_STALL_SECONDS;
-        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-        curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);
+    if (!pem || text_equal(pem, client->authorities))
+        return NULL;
+    AUTO_FD fd = -1;
+    TRY(file_temporary(&fd));
+    TRY(file_write_all(fd, pem, strlen(pem)));
+    curl_easy_cleanup(client->curl);
+    client->curl = memory_check(curl_easy_init());
+    free(client->authorities);
+    client->authorities = memory_strdup(pem);
+    fd_cleanup(&client->authorities_fd);
+    client->authorities_fd = fd_take(&fd);
+    return NULL;
+}
+
+static void set_trust(struct exchange *exchange, CURL *curl)
+{
+    const char *file = exchange->call->ca_file;
+    if (exchange->call->ca_certificate) {
+        lseek(exchange->client->authorities_fd, 0, SEEK_SET); /* outside Linux, /dev/fd shares the position */
+        file = arena_printf(exchange->arena, "/dev/fd/%d", exchange->client->authorities_fd);
     }
-    if (call->ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, call->ca_file);
+    if (file) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
-    if (call->cancel) {
-        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, call->cancel);
     }
 }
 
@@ -177,7 +189,6 @@ static void set_request(struct exchange *exchange, CURL *curl)
 {
     const struct http_call *call = exchange->call;
     curl_easy_setopt(curl, CURLOPT_URL, call->url);
-    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_NOBODY, (long)text_equal(call->method, "HEAD"));
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "ffdl/" FFDL_VERSION);
@@ -185,7 +196,6 @@ static void set_request(struct exchange *exchange, CURL *curl)
     curl_easy_setopt(curl, CURLOPT_PASSWORD, call->password);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_write);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->client->problem);
 }
 
 static enum err_kind kind_of(CURLcode code)
@@ -203,29 +213,61 @@ static enum err_kind kind_of(CURLcode code)
     }
 }
 
+static struct err *perform(struct http_client *client, CURL *curl, const struct http_call *call)
+{
+    AUTO_ROUTE route = { 0 };
+    TRY(route_set(&route, curl, call));
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)TRANSFER_BUFFER_BYTES);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, client->problem);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)(!call->cancel && !call->progress));
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, call);
+    CURLcode code = curl_easy_perform(curl);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
+    if (code == CURLE_OK)
+        return NULL;
+    TRY(route_refusal(&route));
+    if (code == CURLE_SSL_CACERT_BADFILE && call->ca_certificate)
+        return err_new(ERR_INVALID, "the authority's certificate cannot be read; give it whole, as PEM");
+    return err_new(kind_of(code), "%s", client->problem[0] ? client->problem : curl_easy_strerror(code));
+}
+
 struct err *http_client_call(struct http_client *client, const struct http_call *call, struct http_reply *reply)
 {
     AUTO(arena) scratch = arena_new();
     struct exchange exchange = { .client = client, .call = call, .reply = reply, .arena = scratch };
     http_reply_release(reply);
+    TRY(keep_authorities(client, call->ca_certificate));
     curl_easy_reset(client->curl);
     set_request(&exchange, client->curl);
-    set_connection(&exchange, client->curl);
+    set_trust(&exchange, client->curl);
     set_content(&exchange, client->curl);
 
-    CURLcode code = curl_easy_perform(client->curl);
+    AUTO(err) err = perform(client, client->curl, call);
     reply->status = read_status(client->curl);
     curl_slist_free_all(exchange.headers);
     curl_mime_free(exchange.form);
-    if (exchange.err || code == CURLE_OK)
-        return exchange.err;
-    return err_new(kind_of(code), "%s", client->problem[0] ? client->problem : curl_easy_strerror(code));
+    return exchange.err ?: TAKE(err);
+}
+
+struct err *http_client_adopt(struct http_client *client, void *curl, const struct http_call *call, int *status)
+{
+    client->adopted = curl;
+    struct err *err = perform(client, curl, call);
+    client->adopted = NULL;
+    *status = read_status(curl);
+    return err;
 }
 
 const char *http_client_header(struct http_client *client, const char *name)
 {
     struct curl_header *header;
-    return curl_easy_header(client->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : NULL;
+    CURLHcode code = curl_easy_header(client->adopted ?: client->curl, name, 0, CURLH_HEADER, -1, &header);
+    return code == CURLHE_OK ? header->value : NULL;
 }
 
 struct err *http_sink_to_file(void *fd, const void *bytes, size_t count)

@@ -1,5 +1,6 @@
 /* One HTTP exchange at a time over libcurl, streamed both ways, on connections that are kept. Certificates are
- * checked, redirects are not followed, paths go out as they are, and loopback never goes through a proxy. */
+ * checked, redirects are not followed, paths go out as they are, and loopback never goes through a proxy. No
+ * message quotes a URL's path or query, which may be secret. */
 #pragma once
 
 #include <stdatomic.h>
@@ -24,6 +25,10 @@ struct http_body {
     int64_t offset, length;
 };
 
+/* Copies up to `room` of its bytes from *position, which must be short of its end, and moves that on by how many there
+ * were. ERR_CONFLICT if the file has shrunk. */
+MUST_USE struct err *http_body_read(const struct http_body *body, int64_t *position, void *to, size_t room);
+
 struct http_part {
     const char *name, *filename;
     struct http_body body;
@@ -47,7 +52,10 @@ struct http_call {
     struct err *(*sink)(void *context, const void *bytes, size_t count);
     void *context;
     int stall_seconds;                 /* how long nothing may move; 0 is HTTP_STALL_SECONDS */
+    int connect_seconds;               /* how long connecting may take; 0 is HTTP_CONNECT_SECONDS */
+    double deadline;                   /* the moment of clock_seconds() at which the call is given up; 0 for none */
     const char *ca_file;               /* the authorities to trust in place of the system's, unless NULL */
+    const char *ca_certificate;        /* the same, as PEM text */
     const atomic_bool *cancel;         /* ends the call within a second of turning true, unless NULL */
     const struct address_guard *guard; /* for an address that a user gave; NULL lets it lead anywhere */
     /* Told now and then how much has moved each way, if set. A total is 0 while it is not known. */
@@ -61,13 +69,23 @@ void http_client_free(struct http_client *client);
 DEFINE_AUTO(http_client)
 
 /* Any reply, whatever its status, is success. It replaces what `reply` held, which must be zeroed or an older reply.
- * ERR_UNAVAILABLE  no connection, or it broke or stalled; the server may have acted.
- * ERR_INVALID      the URL is malformed, or the certificate is not to be trusted.
+ * ERR_UNAVAILABLE  no connection, or it broke, stalled or passed the deadline; the server may have acted.
+ * ERR_INVALID      the URL is malformed, the guard refuses where it leads, or the certificate is not to be trusted.
  * ERR_CANCELLED    `cancel` turned true. */
 MUST_USE struct err *http_client_call(struct http_client *client, const struct http_call *call,
                                       struct http_reply *reply);
+/* Carries out a plain HTTP transfer that another library has set up on its own handle of libcurl, but by our rules:
+ * with the guard, the limits and the `cancel` of `call`, whose `url` must have the transfer's host. Its headers can be
+ * read only while it lasts. */
+MUST_USE struct err *http_client_adopt(struct http_client *client, void *curl, const struct http_call *call,
+                                       int *status);
 /* A header of the latest reply, or NULL. Good until the next call. */
 const char *http_client_header(struct http_client *client, const char *name);
+
+/* Tells, by looking up the host but connecting to nothing, whether a call to a user's URL could be made.
+ * ERR_INVALID      it is not HTTP or HTTPS, holds a login, or leads only where the guard refuses.
+ * ERR_UNAVAILABLE  the host has no address. */
+MUST_USE struct err *http_check_url(const char *url, const struct address_guard *guard);
 
 /* A sink whose context points to a descriptor. */
 MUST_USE struct err *http_sink_to_file(void *fd, const void *bytes, size_t count);
