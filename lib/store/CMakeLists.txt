@@ -1,1 +1,16 @@
-ffdl_module(store LINKS base http_client PkgConfig::expat PkgConfig::sodium)
+option(FFDL_LIBS3 "Reach old S3 stores (signature: v2) through libs3, which is under the GPL, version 3" ON)
+
+ffdl_module(store LINKS base http_client json PkgConfig::expat PkgConfig::nettle PkgConfig::sodium)
+if(FFDL_LIBS3)
+    include(CheckIncludeFile)
+    check_include_file(libs3.h HAVE_LIBS3_H)
+    if(NOT HAVE_LIBS3_H)
+        unset(HAVE_LIBS3_H CACHE)
+        message(FATAL_ERROR "libs3.h is missing: install libs3-dev, or leave it out with -DFFDL_LIBS3=OFF")
+    endif()
+    target_sources(store PRIVATE libs3/library.c libs3/s3v2.c)
+    target_link_libraries(store PUBLIC ${CMAKE_DL_LIBS})
+    target_link_options(store INTERFACE LINKER:--export-dynamic-symbol=curl_easy_perform) # see libs3/library.c
+else()
+    target_sources(store PRIVATE libs3/absent.c)
+endif()

@@ -2,32 +2,28 @@
  * was being done and where. */
 #pragma once
 
+#include "http_client/http_client.h"
 #include "store/store.h"
 
-enum { STORE_ETAG_MAX = 256 }; /* bytes, with the NUL */
+enum { STORE_PAGE_OBJECTS = 1000 };
 
-/* The stretch of an object that is still to be read, and where it goes. */
-struct store_span {
-    int64_t offset, end;       /* `end` is -1 for "to the object's end" */
-    char etag[STORE_ETAG_MAX]; /* of the version being read, without quotes; empty until that is known */
-    int fd;                    /* each byte goes to its own offset in this file, */
-    struct buf *buf;           /* or, unless NULL, is appended to this */
+struct store_query {
+    const char *bucket, *prefix, *from; /* as store_list takes them, but `prefix` is never NULL */
+    int limit;                          /* of the page's objects */
 };
 
-/* Delivers the next bytes of the span, and moves it on. */
-MUST_USE struct err *store_span_take(struct store_span *span, const void *bytes, size_t count);
+struct store_span;
 
-/* Each is as the call of its name in store.h, retries included, but for `fetch`. */
+/* Each is as the call of its name in store.h, retries included, but for `fetch`. What they fill in starts empty. */
 struct store_ops {
+    struct err *(*buckets)(struct store *, struct arena *, struct store_names *);
     struct err *(*ensure_bucket)(struct store *, const char *bucket);
-    struct err *(*list)(struct store *, const char *bucket, const char *prefix, const char *from, struct arena *,
-                        struct store_page *);
+    struct err *(*list)(struct store *, const struct store_query *, struct arena *, struct store_page *);
+    struct err *(*stat)(struct store *, const char *bucket, struct arena *, struct store_object *with_key);
     struct err *(*put)(struct store *, const char *bucket, const char *key, int fd, int64_t bytes);
-    /* One try at the rest of the span, which fills in its `etag` before it delivers a byte.
-     * ERR_CONFLICT if the object has another ETag, or ends before the span does. */
-    struct err *(*fetch)(struct store *, const char *bucket, const char *key, struct store_span *);
+    /* One request for the rest of the span, whose body goes to span_take(). */
+    struct err *(*fetch)(struct store *, struct store_span *);
     struct err *(*delete)(struct store *, const char *bucket, const char *key);
-    void (*close)(struct store *);
 };
 
 /* The first member of each driver's own struct, which lives in `arena`. */
@@ -35,7 +31,10 @@ struct store {
     const struct store_ops *ops;
     struct arena *arena;
     struct store_config config; /* with the endpoint fit for a message */
+    struct http_client *http;
 };
 
-/* The drivers. Each takes a `base` that lacks only its `ops`. */
+/* The drivers. Each takes a `base` that has its arena and its config. */
 MUST_USE struct err *s3_open(const struct store *base, struct store **out);
+MUST_USE struct err *s3v2_open(const struct store *base, struct store **out);
+MUST_USE struct err *swift_open(const struct store *base, struct store **out);

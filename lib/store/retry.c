@@ -10,7 +10,9 @@ static const double CANCEL_CHECK_SECONDS = 0.1;
 
 struct retry retry_new(const struct store_config *config)
 {
-    return (struct retry){ .patience_seconds = config->patience_seconds, .cancel = config->cancel };
+    return (struct retry){ .patience_seconds = config->patience_seconds,
+                           .deadline = config->deadline,
+                           .cancel = config->cancel };
 }
 
 double retry_pause_seconds(unsigned failures, double chance)
@@ -37,14 +39,15 @@ bool retry_again(struct retry *retry, struct err **err)
         return false;
     double now = clock_seconds();
     if (retry->failures++ == 0)
-        retry->deadline = now + retry->patience_seconds;
-    if (now >= retry->deadline) {
+        retry->last_try = now + retry->patience_seconds;
+    double pause = retry_pause_seconds(retry->failures, randombytes_random() / (double)UINT32_MAX);
+    /* A try that began at the deadline could only say so, and hide the cause. */
+    if (now >= retry->last_try || (retry->deadline && now + pause >= retry->deadline)) {
         if (retry->failures > 1)
             *err = err_wrap(*err, "gave up after %u tries", retry->failures);
         return false;
     }
-    double pause = retry_pause_seconds(retry->failures, randombytes_random() / (double)UINT32_MAX);
-    bool waited = pause_until(retry, fmin(now + pause, retry->deadline));
+    bool waited = pause_until(retry, fmin(now + pause, retry->last_try));
     err_free(*err);
     *err = waited ? NULL : err_new(ERR_CANCELLED, "cancelled");
     return waited;

@@ -10,9 +10,10 @@
 
 struct retry {
     double patience_seconds; /* counted from the first failure, since a first try may rightly take long */
+    double deadline;         /* as in store_config */
     const atomic_bool *cancel;
     unsigned failures;
-    double deadline;
+    double last_try;
 };
 
 struct retry retry_new(const struct store_config *config);

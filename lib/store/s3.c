@@ -1,12 +1,10 @@
 /* The S3 driver: its settings, its table, and the calls that need no file of their own. */
 #include "store/s3.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
-
-#define DEFAULT_REGION "us-east-1"
+#include "store/span.h"
 
 /* Asks for an empty listing, because a refused HEAD would not say why. */
 static struct err *find_bucket(struct s3 *s3, const char *bucket, struct arena *arena)
@@ -22,21 +20,47 @@ static struct err *find_bucket(struct s3 *s3, const char *bucket, struct arena *
 static struct err *s3_ensure_bucket(struct store *store, const char *bucket)
 {
     AUTO(arena) scratch = arena_new();
-    AUTO(err) missing = find_bucket(s3_of(store), bucket, scratch);
+    struct s3 *s3 = s3_of(store);
+    s3->place = s3->home; /* a new bucket does not go where some other one was found */
+    AUTO(err) missing = find_bucket(s3, bucket, scratch);
     if (!err_is(missing, ERR_NOT_FOUND))
         return TAKE(missing);
     const char *place = "";
-    if (!text_equal(store->config.region, DEFAULT_REGION))
+    if (!text_equal(s3->place.region, S3_DEFAULT_REGION))
         place = arena_printf(scratch,
                              "<CreateBucketConfiguration xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">"
                              "<LocationConstraint>%s</LocationConstraint></CreateBucketConfiguration>",
-                             store->config.region);
+                             s3->place.region);
     struct http_body body = { .bytes = place, .length = (int64_t)strlen(place) };
     struct s3_reply reply;
-    AUTO(err) err = s3_call(s3_of(store), &(struct s3_request){ .method = "PUT", .bucket = bucket, .body = &body },
-                            scratch, &reply);
-    bool raced = text_equal(reply.code, "BucketAlreadyOwnedByYou") || text_equal(reply.code, "BucketAlreadyExists");
-    return raced ? NULL : TAKE(err);
+    AUTO(err) err =
+        s3_call(s3, &(struct s3_request){ .method = "PUT", .bucket = bucket, .body = &body }, scratch, &reply);
+    return s3_bucket_exists(&reply) ? NULL : TAKE(err);
+}
+
+static struct err *s3_stat(struct store *store, const char *bucket, struct arena *arena, struct store_object *object)
+{
+    struct s3_request request = { .method = "HEAD", .bucket = bucket, .key = object->key };
+    struct s3_reply reply;
+    struct err *err = s3_call(s3_of(store), &request, arena, &reply);
+    return err ? s3_explain_head(store, bucket, reply.status, err) : wire_describe(store, arena, object);
+}
+
+static struct err *s3_fetch(struct store *store, struct store_span *span)
+{
+    AUTO(arena) scratch = arena_new();
+    const struct sigv4_field headers[] = {
+        { "range", span_range(scratch, span) },
+        { "if-match", span_condition(scratch, span) },
+        { 0 },
+    };
+    struct s3_request request = { .method = "GET",
+                                  .bucket = span->bucket,
+                                  .key = span->key,
+                                  .headers = headers,
+                                  .sink = span_take,
+                                  .context = span };
+    return s3_try(s3_of(store), &request, scratch, &(struct s3_reply){ 0 });
 }
 
 static struct err *s3_delete(struct store *store, const char *bucket, const char *key)
@@ -46,85 +70,50 @@ static struct err *s3_delete(struct store *store, const char *bucket, const char
     return s3_call(s3_of(store), &request, scratch, &(struct s3_reply){ 0 });
 }
 
-static void s3_close(struct store *store)
-{
-    http_client_free(s3_of(store)->http);
-}
-
 static const struct store_ops s3_ops = {
+    .buckets = s3_buckets,
     .ensure_bucket = s3_ensure_bucket,
     .list = s3_list,
+    .stat = s3_stat,
     .put = s3_put,
     .fetch = s3_fetch,
     .delete = s3_delete,
-    .close = s3_close,
 };
-
-/* Whether `text` is made of letters, digits and `others`, and is not empty. */
-static bool is_word(const char *text, const char *others)
-{
-    for (const char *c = text; c && *c; c++)
-        if (!(isascii(*c) && isalnum(*c)) && !strchr(others, *c))
-            return false;
-    return !text_empty(text);
-}
-
-/* Cuts `authority` down to its host, and gives the port: 0 if there is none, and -1 if it is no port. */
-static int64_t cut_port(char *authority)
-{
-    char *colon = strrchr(authority, ':');
-    if (!colon || strchr(colon, ']'))
-        return 0;
-    *colon = '\0';
-    int64_t port;
-    return isdigit((unsigned char)colon[1]) && text_to_int(colon + 1, &port) && port && port <= UINT16_MAX ? port : -1;
-}
-
-/* The error does not quote the endpoint, in which someone may have put their keys. */
-static struct err *read_endpoint(struct s3 *s3)
-{
-    struct arena *arena = s3->store.arena;
-    char *endpoint = text_trim(arena, s3->store.config.endpoint ? s3->store.config.endpoint : "");
-    for (char *c = endpoint; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    bool secure = text_starts_with(endpoint, "https://");
-    if (!secure && !text_starts_with(endpoint, "http://"))
-        return err_new(ERR_INVALID, "the store's endpoint must start with http:// or https://");
-    char *host = strstr(endpoint, "//") + 2;
-    if (text_ends_with(host, "/"))
-        host[strlen(host) - 1] = '\0';
-    int64_t port = cut_port(host);
-    bool bracketed = *host == '[' && text_ends_with(host, "]");
-    if (port < 0 || !is_word(host, bracketed ? "[]:." : "._-"))
-        return err_new(ERR_INVALID, "the store's endpoint must be a host and perhaps a port, with no login, bucket or "
-                                    "path, such as https://s3.example.com:9000");
-    /* A scheme's own port is left out, as a proxy on the way would rewrite it so, and break the signature. */
-    s3->host = port && port != (secure ? 443 : 80) ? arena_printf(arena, "%s:%d", host, (int)port) : host;
-    s3->store.config.endpoint = arena_printf(arena, "%s://%s", secure ? "https" : "http", s3->host);
-    return NULL;
-}
 
 static struct err *check_keys(const struct store_config *config)
 {
-    if (text_empty(config->access_key) || text_empty(config->secret_key))
+    if (!config->access_key || !config->secret_key)
         return err_new(ERR_INVALID, "the store needs both an access key and a secret key");
-    if (!is_word(config->access_key, "!#$%&'()*+-./:;<=>?@[]^_{|}~"))
+    if (!wire_is_word(config->access_key, "!#$%&'()*+-./:;<=>?@[]^_{|}~"))
         return err_new(ERR_INVALID, "the store's access key holds a blank or a stray character; copy it again");
-    if (!is_word(config->region, "._-"))
-        return err_new(ERR_INVALID, "the store's region must be a name such as " DEFAULT_REGION);
+    if (config->session_token && !wire_is_token(config->session_token))
+        return err_new(ERR_INVALID, "the store's session token holds a blank or a stray character; copy it again");
+    if (config->region && !wire_is_word(config->region, "._-"))
+        return err_new(ERR_INVALID, "the store's region must be a name such as " S3_DEFAULT_REGION);
+    return NULL;
+}
+
+struct err *s3_init(struct s3 *s3, const struct store *base)
+{
+    struct endpoint endpoint;
+    TRY(wire_endpoint(base->arena, base->config.endpoint, &endpoint));
+    if (*endpoint.path)
+        return err_new(ERR_INVALID, "an S3 store's endpoint is only a host and perhaps a port, with no bucket or path");
+    bool numeric = *endpoint.host == '[' || !endpoint.host[strspn(endpoint.host, "0123456789.:")];
+    if (numeric && base->config.addressing == STORE_ADDRESS_HOST)
+        return err_new(ERR_INVALID, "a bucket's name cannot be put before an IP address; use path addressing");
+    TRY(check_keys(&base->config));
+    *s3 = (struct s3){ .store = *base, .scheme = endpoint.scheme };
+    s3->store.config.endpoint = arena_printf(base->arena, "%s://%s", endpoint.scheme, endpoint.host);
+    s3->place = s3->home = s3_first_place(base->arena, endpoint.host, base->config.region);
     return NULL;
 }
 
 struct err *s3_open(const struct store *base, struct store **out)
 {
     struct s3 *s3 = ARENA_NEW(base->arena, struct s3, 1);
-    s3->store = *base;
+    TRY(s3_init(s3, base));
     s3->store.ops = &s3_ops;
-    if (text_empty(base->config.region))
-        s3->store.config.region = DEFAULT_REGION;
-    TRY(read_endpoint(s3));
-    TRY(check_keys(&s3->store.config));
-    s3->http = http_client_new();
     *out = &s3->store;
     return NULL;
 }

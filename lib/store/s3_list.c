@@ -25,27 +25,13 @@ static const char *decode_key(struct arena *arena, const char *text)
     return key;
 }
 
-/* "2009-10-12T17:50:30.123Z", with any number of decimals. */
-static bool read_time(const char *text, int64_t *ms)
-{
-    struct tm utc = { 0 };
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &utc) : NULL;
-    if (!rest)
-        return false;
-    *ms = 1000 * (int64_t)timegm(&utc);
-    if (*rest == '.')
-        for (int weight = 100; weight && isdigit((unsigned char)*++rest); weight /= 10)
-            *ms += weight * (*rest - '0');
-    return true;
-}
-
 static bool read_object(const struct xml *entry, bool encoded, struct arena *arena, struct store_object *object)
 {
     const char *key = xml_text(entry, "Key"), *size = xml_text(entry, "Size");
     object->key = key && encoded ? decode_key(arena, key) : arena_strdup(arena, key);
-    object->etag = s3_bare_etag(arena, xml_text(entry, "ETag")) ?: "";
+    object->etag = wire_bare_etag(arena, xml_text(entry, "ETag")) ?: "";
     return !text_empty(object->key) && size && text_to_int(size, &object->bytes) && object->bytes >= 0 &&
-           read_time(xml_text(entry, "LastModified"), &object->modified_ms);
+           wire_time(xml_text(entry, "LastModified"), &object->modified_ms);
 }
 
 struct err *s3_read_page(const struct xml *listing, struct arena *arena, struct store_page *page)
@@ -63,22 +49,34 @@ struct err *s3_read_page(const struct xml *listing, struct arena *arena, struct 
     return NULL;
 }
 
-struct err *s3_list(struct store *store, const char *bucket, const char *prefix, const char *from, struct arena *arena,
-                    struct store_page *page)
+struct err *s3_list(struct store *store, const struct store_query *query, struct arena *arena, struct store_page *page)
 {
     AUTO(arena) scratch = arena_new();
-    const struct sigv4_field query[] = {
+    const struct sigv4_field fields[] = {
         { "list-type", "2" },
         { "encoding-type", "url" },
-        { "prefix", *prefix ? prefix : NULL },
-        { "continuation-token", from },
+        { "max-keys", arena_printf(scratch, "%d", query->limit) },
+        { "prefix", *query->prefix ? query->prefix : NULL },
+        { "continuation-token", query->from },
         { 0 },
     };
-    struct s3_request request = { .method = "GET", .bucket = bucket, .query = query, .expect = "ListBucketResult" };
+    struct s3_request request = {
+        .method = "GET", .bucket = query->bucket, .query = fields, .expect = "ListBucketResult"
+    };
     struct s3_reply reply;
     TRY(s3_call(s3_of(store), &request, scratch, &reply));
-    TRY(s3_read_page(reply.document, arena, page));
-    if (from && text_equal(page->next, from))
-        return err_new(ERR_INVALID, "the store gives the same page again and again; it must have ListObjectsV2");
+    return s3_read_page(reply.document, arena, page);
+}
+
+struct err *s3_buckets(struct store *store, struct arena *arena, struct store_names *names)
+{
+    AUTO(arena) scratch = arena_new();
+    struct s3_request request = { .method = "GET", .expect = "ListAllMyBucketsResult" };
+    struct s3_reply reply;
+    TRY(s3_call(s3_of(store), &request, scratch, &reply));
+    for (const struct xml *group = reply.document->first_child; group; group = group->next_sibling)
+        for (const struct xml *entry = group->first_child; entry; entry = entry->next_sibling)
+            if (text_equal(entry->name, "Bucket") && xml_text(entry, "Name"))
+                *ARENA_PUSH(arena, names->items, names->count) = arena_strdup(arena, xml_text(entry, "Name"));
     return NULL;
 }

@@ -3,11 +3,9 @@
 
 #include "base/text.h"
 #include "store/s3.h"
-
-static const int64_t WHOLE_MAX = 64 * MIB, PART_MIN = 16 * MIB, PART_MAX = 5 * GIB;
+#include "store/upload.h"
 
 enum {
-    PARTS_WANTED = 1000, /* Amazon takes 10,000, but Swift as it is shipped only these */
     UPLOADS_MAX = 2,
     PART_SUFFIX_MAX = 64, /* bytes that Swift adds to a key to name a part */
 };
@@ -18,13 +16,9 @@ struct upload {
     const char *bucket, *key, *id;
     int fd;
     int64_t bytes;
+    int part;     /* the one being sent, from 1; 0 for the whole object */
     bool dropped; /* the store no longer knows `id` */
 };
-
-int64_t s3_part_bytes(int64_t bytes)
-{
-    return MIN(MAX(howmany(bytes, PARTS_WANTED), PART_MIN), PART_MAX);
-}
 
 static struct err *call(struct upload *upload, struct s3_request request, struct arena *arena, struct s3_reply *reply)
 {
@@ -49,35 +43,41 @@ static struct err *begin(struct upload *upload)
     return text_empty(upload->id) ? err_new(ERR_INVALID, "the store gave the upload no id") : NULL;
 }
 
-/* Adds the part's receipt to `receipts`. */
-static struct err *send_part(struct upload *upload, int number, const struct http_body *body, struct buf *receipts)
+static struct err *send_piece(void *context, const struct piece *piece)
 {
+    struct upload *upload = context;
     AUTO(arena) scratch = arena_new();
     const struct sigv4_field query[] = {
-        { "partNumber", arena_printf(scratch, "%d", number) },
+        { "partNumber", arena_printf(scratch, "%d", upload->part) },
         { "uploadId", upload->id },
         { 0 },
     };
-    struct s3_request request = { .method = "PUT", .query = query, .body = body };
-    TRY(call(upload, request, scratch, &(struct s3_reply){ 0 }));
-    const char *etag = s3_bare_etag(scratch, http_client_header(upload->s3->http, "ETag"));
-    if (!etag)
-        return err_new(ERR_INVALID, "the store gave no ETag for it");
-    buf_printf(receipts, "<Part><PartNumber>%d</PartNumber><ETag>\"%s\"</ETag></Part>", number, etag);
-    return NULL;
+    struct s3_request request = {
+        .method = "PUT",
+        .bucket = upload->bucket,
+        .key = upload->key,
+        .query = upload->part ? query : NULL,
+        .headers = (const struct sigv4_field[]){ { "content-md5", piece->md5.base64 }, { 0 } },
+        .body = &piece->body,
+    };
+    struct s3_reply reply;
+    struct err *err = s3_try(upload->s3, &request, scratch, &reply);
+    upload->dropped |= text_equal(reply.code, "NoSuchUpload");
+    return err ?: upload_confirm(&upload->s3->store, piece);
 }
 
 static struct err *send_and_join(struct upload *upload)
 {
+    struct store *store = &upload->s3->store;
     AUTO_BUF receipts = { 0 };
     buf_puts(&receipts, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
-    int64_t part_bytes = s3_part_bytes(upload->bytes);
-    for (int64_t offset = 0; offset < upload->bytes; offset += part_bytes) {
-        struct http_body body = { .fd = upload->fd,
-                                  .offset = offset,
-                                  .length = MIN(part_bytes, upload->bytes - offset) };
-        int number = (int)(offset / part_bytes) + 1;
-        TRY(err_wrap(send_part(upload, number, &body, &receipts), "part %d", number));
+    upload->part = 1;
+    for (int64_t offset = 0; offset < upload->bytes; upload->part++) {
+        struct piece piece = upload_part(upload->fd, upload->bytes, offset);
+        TRY(err_wrap(upload_piece(store, &piece, send_piece, upload), "part %d", upload->part));
+        buf_printf(&receipts, "<Part><PartNumber>%d</PartNumber><ETag>\"%s\"</ETag></Part>", upload->part,
+                   wire_bare_etag(upload->arena, http_client_header(store->http, "ETag")));
+        offset += piece.body.length;
     }
     buf_puts(&receipts, "</CompleteMultipartUpload>");
     struct s3_request request = {
@@ -129,12 +129,7 @@ struct err *s3_put(struct store *store, const char *bucket, const char *key, int
     struct upload upload = {
         .s3 = s3_of(store), .arena = scratch, .bucket = bucket, .key = key, .fd = fd, .bytes = bytes
     };
-    if (bytes > (suits_parts(key) ? WHOLE_MAX : PART_MAX))
+    if (bytes > (suits_parts(key) ? UPLOAD_WHOLE_MAX : UPLOAD_PIECE_MAX))
         return put_in_parts(&upload);
-    struct s3_request request = { .method = "PUT", .body = &(struct http_body){ .fd = fd, .length = bytes } };
-    TRY(call(&upload, request, scratch, &(struct s3_reply){ 0 }));
-    /* Any web server may say 200 to a PUT. */
-    if (!http_client_header(upload.s3->http, "ETag"))
-        return err_new(ERR_INVALID, "the reply has no ETag, so it is not an S3 store's; check the endpoint");
-    return NULL;
+    return upload_piece(store, &(struct piece){ .body = { .fd = fd, .length = bytes } }, send_piece, &upload);
 }

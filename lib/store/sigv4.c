@@ -66,12 +66,15 @@ static const char *canonical_query(struct arena *arena, const struct sigv4_field
     return arena_strdup(arena, buf_text(&text));
 }
 
-static struct fields canonical_headers(struct arena *arena, const struct sigv4_request *request, const char *stamp)
+static struct fields canonical_headers(struct arena *arena, const struct sigv4_keys *keys,
+                                       const struct sigv4_request *request, const char *stamp)
 {
     struct fields fields = { 0 };
     add(arena, &fields, "host", request->host);
     add(arena, &fields, "x-amz-content-sha256", request->payload_hash);
     add(arena, &fields, "x-amz-date", stamp);
+    if (keys->session_token)
+        add(arena, &fields, "x-amz-security-token", keys->session_token);
     for (const struct sigv4_field *header = request->headers; header && header->name; header++)
         if (header->value)
             add(arena, &fields, header->name, header->value);
@@ -101,7 +104,7 @@ struct sigv4_signed sigv4_sign(struct arena *arena, const struct sigv4_keys *key
     char stamp[sizeof "20130524T000000Z"];
     strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&request->time, &(struct tm){ 0 }));
     const char *path = http_escape(arena, request->path, "/"), *query = canonical_query(arena, request->query);
-    struct fields headers = canonical_headers(arena, request, stamp);
+    struct fields headers = canonical_headers(arena, keys, request, stamp);
     struct sigv4_signed result = {
         .target = arena_printf(arena, "%s%s%s", path, *query ? "?" : "", query),
         .headers = ARENA_NEW(arena, const char *, headers.count + 2),

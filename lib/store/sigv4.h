@@ -23,6 +23,7 @@ struct sigv4_request {
 
 struct sigv4_keys {
     const char *access_key, *secret_key, *region;
+    const char *session_token; /* or NULL */
 };
 
 /* What to send. It is made of the very strings that were signed, so the two cannot differ. */

@@ -1,17 +1,30 @@
-/* What is the same for every kind of store: the checks of names, resumed reads, and the wording of errors. */
+/* What is the same for every kind of store: the checks of names, and the wording of errors. */
 #include "store/store.h"
 
-#include <errno.h>
 #include <sodium.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
-#include "store/driver.h"
-#include "store/retry.h"
+#include "store/download.h"
 
-enum { BUCKET_MAX = 255, VERSIONS_MAX = 3 /* of one object, that a download will start on */ };
+enum { BUCKET_MAX = 255, PROBE_OBJECTS = 16 };
+
+static struct err *(*const drivers[])(const struct store *, struct store **) = {
+    [STORE_SPEAKS_S3] = s3_open,
+    [STORE_SPEAKS_S3_V2] = s3v2_open,
+    [STORE_SPEAKS_SWIFT] = swift_open,
+};
+
+/* An empty text is taken as none. */
+static void own_texts(struct arena *arena, struct store_config *config)
+{
+    const char **texts[] = { &config->endpoint,   &config->region,        &config->access_key,
+                             &config->secret_key, &config->session_token, &config->domain,
+                             &config->project_id, &config->ca_file,       &config->ca_certificate };
+    for (size_t i = 0; i < COUNT(texts); i++)
+        *texts[i] = text_empty(*texts[i]) ? NULL : arena_strdup(arena, *texts[i]);
+}
 
 struct err *store_open(const struct store_config *config, struct store **out)
 {
@@ -19,19 +32,16 @@ struct err *store_open(const struct store_config *config, struct store **out)
         return err_new(ERR_INTERNAL, "libsodium found no source of randomness");
     AUTO(arena) arena = arena_new();
     struct store base = { .arena = arena, .config = *config };
-    base.config.endpoint = arena_strdup(arena, config->endpoint);
-    base.config.region = arena_strdup(arena, config->region);
-    base.config.access_key = arena_strdup(arena, config->access_key);
-    base.config.secret_key = arena_strdup(arena, config->secret_key);
-    base.config.ca_file = arena_strdup(arena, config->ca_file);
-    TRY(s3_open(&base, out));
+    own_texts(arena, &base.config);
+    TRY(drivers[config->protocol](&base, out));
+    (*out)->http = http_client_new();
     arena = NULL;
     return NULL;
 }
 
 void store_free(struct store *store)
 {
-    store->ops->close(store);
+    http_client_free(store->http);
     arena_free(store->arena);
 }
 
@@ -53,7 +63,7 @@ static struct err *check_prefix(const char *bucket, const char *prefix)
     return text_is_utf8(prefix) ? NULL : err_new(ERR_INVALID, "the key is not UTF-8; rename it");
 }
 
-static struct err *check_key(const char *bucket, const char *key)
+struct err *store_check_key(const char *bucket, const char *key)
 {
     return *key ? check_prefix(bucket, key) : err_new(ERR_INVALID, "the key is empty; name the object");
 }
@@ -75,13 +85,51 @@ struct err *store_ensure_bucket(struct store *store, const char *bucket)
     return explain(err, store, "make the bucket", bucket, "");
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct err *store_buckets(struct store *store, struct arena *arena, struct store_names *out)
+{
+    struct store_names all = { 0 };
+    *out = all;
+    TRY(explain(store->ops->buckets(store, arena, &all), store, "list", "the buckets", ""));
+    for (size_t i = 0; i < all.count; i++) {
+        AUTO(err) unfit = check_bucket(all.items[i]);
+        if (!unfit)
+            *ARENA_PUSH(arena, out->items, out->count) = all.items[i];
+    }
+    if (out->count)
+        qsort(out->items, out->count, sizeof *out->items, by_text);
+    return NULL;
+}
+
+static struct err *list(struct store *store, struct store_query query, struct arena *arena, struct store_page *page)
+{
+    *page = (struct store_page){ 0 };
+    query.prefix = query.prefix ?: "";
+    struct err *err = check_prefix(query.bucket, query.prefix) ?: store->ops->list(store, &query, arena, page);
+    if (!err && query.from && text_equal(page->next, query.from))
+        err = err_new(ERR_INVALID, "the store gives the same page again and again");
+    return explain(err, store, "list", query.bucket, query.prefix);
+}
+
 struct err *store_list(struct store *store, const char *bucket, const char *prefix, const char *from,
                        struct arena *arena, struct store_page *page)
 {
-    *page = (struct store_page){ 0 };
-    prefix = prefix ? prefix : "";
-    struct err *err = check_prefix(bucket, prefix) ?: store->ops->list(store, bucket, prefix, from, arena, page);
-    return explain(err, store, "list", bucket, prefix);
+    return list(store, (struct store_query){ bucket, prefix, from, STORE_PAGE_OBJECTS }, arena, page);
+}
+
+struct err *store_probe(struct store *store, const char *bucket, const char *prefix, bool *has_data)
+{
+    AUTO(arena) scratch = arena_new();
+    struct store_page page;
+    TRY(list(store, (struct store_query){ bucket, prefix, NULL, PROBE_OBJECTS }, scratch, &page));
+    *has_data = page.next;
+    for (size_t i = 0; i < page.count; i++)
+        *has_data |= !text_ends_with(page.objects[i].key, "/");
+    return NULL;
 }
 
 struct err *store_each(struct store *store, const char *bucket, const char *prefix, store_visitor *visit, void *context)
@@ -99,9 +147,17 @@ struct err *store_each(struct store *store, const char *bucket, const char *pref
     return NULL;
 }
 
+struct err *store_stat(struct store *store, const char *bucket, const char *key, struct arena *arena,
+                       struct store_object *out)
+{
+    *out = (struct store_object){ .key = arena_strdup(arena, key) };
+    return explain(store_check_key(bucket, key) ?: store->ops->stat(store, bucket, arena, out), store, "find", bucket,
+                   key);
+}
+
 struct err *store_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)
 {
-    struct err *err = check_key(bucket, key) ?: store->ops->put(store, bucket, key, fd, bytes);
+    struct err *err = store_check_key(bucket, key) ?: store->ops->put(store, bucket, key, fd, bytes);
     return explain(err, store, "store", bucket, key);
 }
 
@@ -116,71 +172,33 @@ struct err *store_put_making_bucket(struct store *store, const char *bucket, con
 
 struct err *store_delete(struct store *store, const char *bucket, const char *key)
 {
-    struct err *err = check_key(bucket, key) ?: store->ops->delete (store, bucket, key);
+    struct err *err = store_check_key(bucket, key) ?: store->ops->delete (store, bucket, key);
     return explain(err_ignore(ERR_NOT_FOUND, err), store, "delete", bucket, key);
-}
-
-struct err *store_span_take(struct store_span *span, const void *bytes, size_t count)
-{
-    if (span->end >= 0 && (int64_t)count > span->end - span->offset)
-        return err_new(ERR_INVALID, "the store sent more than was asked for");
-    if (span->buf)
-        buf_append(span->buf, bytes, count);
-    for (size_t done = 0; !span->buf && done < count;) {
-        ssize_t written = pwrite(span->fd, (const char *)bytes + done, count - done, span->offset + done);
-        if (written < 0 && errno != EINTR)
-            return err_errno("cannot write the file");
-        done += MAX(written, 0);
-    }
-    span->offset += count;
-    return NULL;
-}
-
-/* A try that brings bytes renews the patience, so a long transfer outlasts any number of breaks. */
-static struct err *fetch(struct store *store, const char *bucket, const char *key, struct store_span *span)
-{
-    struct retry retry = retry_new(&store->config);
-    struct err *err;
-    do {
-        int64_t before = span->offset;
-        err = store->ops->fetch(store, bucket, key, span);
-        if (span->offset == span->end)
-            return err_ignore(ERR_UNAVAILABLE, err);
-        if (span->offset > before && !*span->etag)
-            return err; /* nothing would show that the rest came from the same version */
-        if (span->offset > before)
-            retry = retry_new(&store->config);
-    } while (retry_again(&retry, &err));
-    return err;
-}
-
-/* Starts afresh if the object is replaced during a break, so that the file is never a mixture. */
-static struct err *download(struct store *store, const char *bucket, const char *key, int fd)
-{
-    for (int version = 0; version < VERSIONS_MAX; version++) {
-        AUTO(err) err = fetch(store, bucket, key, &(struct store_span){ .end = -1, .fd = fd });
-        if (!err_is(err, ERR_CONFLICT))
-            return TAKE(err);
-        if (ftruncate(fd, 0) != 0)
-            return err_errno("cannot empty the file");
-    }
-    return err_new(ERR_UNAVAILABLE, "the object keeps changing");
 }
 
 struct err *store_get(struct store *store, const char *bucket, const char *key, int fd)
 {
-    return explain(check_key(bucket, key) ?: download(store, bucket, key, fd), store, "read", bucket, key);
+    struct err *err = store_check_key(bucket, key) ?: download_object(store, bucket, key, NULL, fd);
+    return explain(err, store, "read", bucket, key);
+}
+
+struct err *store_get_listed(struct store *store, const char *bucket, const struct store_object *listed, int fd)
+{
+    struct err *err = store_check_key(bucket, listed->key) ?: download_object(store, bucket, listed->key, listed, fd);
+    return explain(err, store, "read", bucket, listed->key);
 }
 
 struct err *store_read(struct store *store, const char *bucket, const char *key, const char *etag, int64_t offset,
                        size_t count, struct buf *out)
 {
-    struct store_span span = { .offset = offset, .end = offset + (int64_t)count, .buf = out };
-    snprintf(span.etag, sizeof span.etag, "%s", etag ? etag : "");
+    struct store_span span = span_new(store, bucket, key, etag);
+    span.offset = offset;
+    span.end = offset + (int64_t)count;
+    span.buf = out;
     size_t length = out->length;
-    struct err *err = check_key(bucket, key);
+    struct err *err = store_check_key(bucket, key);
     if (!err && count)
-        err = fetch(store, bucket, key, &span);
+        err = download_span(&span);
     if (err && out->length > length)
         buf_truncate(out, length);
     return explain(err, store, "read", bucket, key);

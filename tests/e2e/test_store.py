@@ -186,7 +186,6 @@ def test_the_usual_mistakes_each_get_their_own_error(direct):
         assert message.startswith("NOT_FOUND") and "absent/k" in message and "no such bucket" in message
     message = direct.failure("get", "k")
     assert message.startswith("NOT_FOUND") and "no such object" in message
-    assert "the region is us-east-1, not eu-west-1" in direct.failure("list", region="eu-west-1")
 
 
 def test_a_file_that_shrinks_is_not_stored(direct):

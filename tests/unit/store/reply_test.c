@@ -86,10 +86,10 @@ Test(xml, entities_and_deep_nesting_are_refused)
 Test(etag, one_that_could_break_out_of_a_header_or_an_element_is_dropped)
 {
     AUTO(arena) arena = arena_new();
-    cr_assert_str_eq(s3_bare_etag(arena, "abc"), "abc");
-    cr_assert_null(s3_bare_etag(arena, "\"a\r\nx: y\""));
-    cr_assert_null(s3_bare_etag(arena, "a</ETag>"));
-    cr_assert_null(s3_bare_etag(arena, "\""));
+    cr_assert_str_eq(wire_bare_etag(arena, "abc"), "abc");
+    cr_assert_null(wire_bare_etag(arena, "\"a\r\nx: y\""));
+    cr_assert_null(wire_bare_etag(arena, "a</ETag>"));
+    cr_assert_null(wire_bare_etag(arena, "\""));
 }
 
 static struct err *refusal(int status, const char *body)
@@ -98,7 +98,9 @@ static struct err *refusal(int status, const char *body)
     AUTO(arena) arena = arena_new();
     const struct xml *root;
     err_free(xml_parse(arena, body, strlen(body), &root));
-    return s3_refusal(&config, status, root);
+    struct s3_reply reply = { .status = status };
+    s3_read_refusal(root, &reply);
+    return s3_refusal(&config, &reply);
 }
 
 Test(refusal, each_has_its_kind_and_its_cure)
@@ -107,7 +109,7 @@ Test(refusal, each_has_its_kind_and_its_cure)
     CHECK_ERR(refusal(403, "<Error><Code>RequestTimeTooSkewed</Code></Error>"), ERR_FORBIDDEN, "clock");
     CHECK_ERR(refusal(400, "<Error><Code>RequestTimeout</Code></Error>"), ERR_UNAVAILABLE, "waiting");
     CHECK_ERR(refusal(400, "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region></Error>"),
-              ERR_INVALID, "the region is eu-west-1, not us-east-1");
+              ERR_INVALID, "in the region eu-west-1");
     CHECK_ERR(refusal(503, "<Error><Code>SlowDown</Code><Message>Too\nfast</Message></Error>"), ERR_UNAVAILABLE,
               "HTTP 503 SlowDown: Too fast");
     CHECK_ERR(refusal(501, "<Error><Code>NotImplemented</Code></Error>"), ERR_INVALID, "NotImplemented");

@@ -5,7 +5,7 @@
 
 /* The keys and the moment of the worked examples in Amazon's S3 reference, whose signatures these tests expect. */
 static const struct sigv4_keys example_keys = { "AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
-                                                "us-east-1" };
+                                                "us-east-1", NULL };
 static const time_t example_time = 1369353600;
 
 static const char *header(const char **headers, const char *start)
@@ -93,7 +93,8 @@ Test(sigv4, the_signed_host_is_the_host_that_is_sent_whatever_the_port)
                                        .secret_key = example_keys.secret_key };
         CHECK_OK(store_open(&config, &store));
         struct s3_request request = { .method = "GET", .bucket = "b", .key = "k" };
-        struct s3_wire wire = s3_address(s3_of(store), &request, example_time, arena);
+        struct s3_wire wire;
+        CHECK_OK(s3_address(s3_of(store), &request, example_time, arena, &wire));
 
         struct sigv4_request expected = { .method = "GET",
                                           .host = cases[i].host,

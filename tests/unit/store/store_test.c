@@ -1,5 +1,5 @@
 #include "store/retry.h"
-#include "store/s3.h"
+#include "store/upload.h"
 #include "support/support.h"
 
 static struct err *try_open(const char *endpoint, const char *region, const char *access_key, const char *secret_key)
@@ -58,7 +58,7 @@ Test(names, bad_ones_are_refused_before_anything_is_sent)
 Test(parts, they_keep_to_the_limits_of_s3_up_to_its_largest_object)
 {
     for (int64_t bytes = GIB * 5 * 1024; bytes > 64 * MIB; bytes = bytes * 2 / 3 + 1) {
-        int64_t part = s3_part_bytes(bytes);
+        int64_t part = upload_part_bytes(bytes);
         cr_assert(part >= 5 * MIB && part <= 5 * GIB);
         cr_assert_leq(howmany(bytes, part), bytes <= 5000 * GIB ? 1000 : 10000);
     }

@@ -1,0 +1,62 @@
+#include "store/download.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include "store/md5.h"
+#include "store/retry.h"
+
+enum { STARTS_MAX = 3 }; /* of one object, if it arrives damaged or is replaced on the way */
+
+static int64_t span_end(const struct store_span *span)
+{
+    return span->end >= 0 ? span->end : span->object_bytes;
+}
+
+static struct err *fetch_once(struct store_span *span)
+{
+    span->checked = false;
+    TRY(span->store->ops->fetch(span->store, span));
+    TRY(span_check(span));
+    return span->offset < span_end(span) ? err_new(ERR_UNAVAILABLE, "the store stopped short of the object's end")
+                                         : NULL;
+}
+
+/* A try that brings bytes renews the patience, so a long transfer outlasts any number of breaks. */
+struct err *download_span(struct store_span *span)
+{
+    struct retry retry = retry_new(&span->store->config);
+    struct err *err;
+    do {
+        int64_t before = span->offset;
+        err = fetch_once(span);
+        if (span->offset == before)
+            continue;
+        if (span->offset == span_end(span))
+            return err_ignore(ERR_UNAVAILABLE, err);
+        if (!*span->etag)
+            return err; /* nothing would show that the rest came from the same version */
+        retry = retry_new(&span->store->config);
+    } while (retry_again(&retry, &err));
+    return err;
+}
+
+struct err *download_object(struct store *store, const char *bucket, const char *key, const struct store_object *listed,
+                            int fd)
+{
+    for (int start = 1;; start++) {
+        struct store_span span = span_new(store, bucket, key, listed ? listed->etag : NULL);
+        span.fd = fd;
+        span.object_bytes = listed ? listed->bytes : -1;
+        AUTO(err) err = download_span(&span);
+        bool replaced = err_is(err, ERR_CONFLICT) && !listed;
+        bool damaged = !err && span.hashed && strcasecmp(md5_finish(&span.md5).hex, span.etag) != 0;
+        if (!replaced && !damaged)
+            return TAKE(err);
+        if (ftruncate(fd, 0) != 0)
+            return err_errno("cannot empty the file");
+        if (start == STARTS_MAX)
+            return err_new(ERR_UNAVAILABLE, replaced ? "the object keeps changing"
+                                                     : "the object keeps arriving damaged: its MD5 is not its ETag");
+    }
+}
