@@ -44,3 +44,20 @@ const char *json_member_copy(struct arena *arena, const json_t *object, const ch
 {
     return arena_strdup(arena, json_member_text(object, key));
 }
+
+json_t *json_texts(const char *const *texts)
+{
+    json_t *list = json_array();
+    for (; *texts; texts++)
+        json_array_append_new(list, json_string(*texts));
+    return list;
+}
+
+const char **json_member_texts(struct arena *arena, const json_t *object, const char *key)
+{
+    const json_t *list = json_object_get(object, key);
+    const char **texts = ARENA_NEW(arena, const char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        texts[i] = arena_strdup(arena, json_string_value(json_array_get(list, i)));
+    return texts;
+}

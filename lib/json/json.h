@@ -19,3 +19,7 @@ int64_t json_member_int(const json_t *object, const char *key);
 double json_member_number(const json_t *object, const char *key);
 /* The same text, copied so that it outlives the object. */
 const char *json_member_copy(struct arena *arena, const json_t *object, const char *key);
+
+/* An array of strings from a list that a NULL ends, and such a list from a member. */
+json_t *json_texts(const char *const *texts);
+const char **json_member_texts(struct arena *arena, const json_t *object, const char *key);

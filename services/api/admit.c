@@ -2,20 +2,19 @@
 #include <math.h>
 
 #include "api/admit.h"
+#include "api/offer.h"
 #include "base/text.h"
 
 enum { DEFAULT_MILLICPUS = 8000, DEFAULT_MEMORY_GB = 60, MEMORY_MB_MIN = 16 };
 
-static struct err *check_framework(struct arena *arena, const struct settings *settings, const struct yml *root)
+static struct err *check_framework(struct http_request *request, const struct yml *root)
 {
     const struct yml *name = yml_get(yml_get(root, "framework"), "name");
-    if (settings_framework(settings, name->text))
-        return NULL;
-    const char **names = ARENA_NEW(arena, const char *, settings->n_frameworks + 1);
-    for (size_t i = 0; i < settings->n_frameworks; i++)
-        names[i] = settings->frameworks[i].name;
-    return yml_refuse(name, "this server has no framework '%s'; use one that it has (%s), or have its operator add it",
-                      name->text, text_join(arena, names));
+    const struct offer *offer = NULL;
+    const struct framework *framework;
+    TRY(api_offer(request, &offer));
+    AUTO(err) err = offer_find_framework(offer, name->text, &framework);
+    return err ? yml_refuse(name, "%s", err->message) : NULL;
 }
 
 static struct err *check_buckets(const struct yml *root, const struct manifest *manifest)
@@ -107,7 +106,7 @@ struct err *admit(struct http_request *request, const struct yml *root, struct m
 {
     struct resources most = { 0 };
     struct cards cards = { 0 };
-    TRY(check_framework(request->arena, worker_of(request)->api->settings, root));
+    TRY(check_framework(request, root));
     TRY(check_buckets(root, manifest));
     TRY(largest_node(request, manifest->gpu_type, &most, &cards));
     TRY(check_gpus(request->arena, root, manifest, &most, cards));

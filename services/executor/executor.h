@@ -8,6 +8,7 @@
 struct launch {
     const struct booking *booking;
     const struct framework *framework;
+    const char *image; /* NULL unless the framework is one */
     const char *token; /* for the runner alone */
 };
 
@@ -37,7 +38,8 @@ struct executor_ops {
 
 struct executor {
     const struct executor_ops *ops;
-    int changes; /* a descriptor that is readable when `list` may have news */
+    int changes;        /* a descriptor that is readable when `list` may have news */
+    struct offer offer; /* the settings', with the obstacles that it has found */
 };
 
 static inline void executor_free(struct executor *executor)

@@ -19,7 +19,7 @@ struct waiting_job {
 
 struct booking {
     struct learner_id learner;
-    const char *job_id, *framework, *node;
+    const char *job_id, *framework, *framework_version, *node;
     struct resources size;
     struct cards cards;
     enum job_status status;

@@ -1,6 +1,7 @@
 #include "local_executor/local_executor.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,10 +31,10 @@ struct local_executor {
     struct arena *arena;
     struct host host;
     struct node node;
-    const struct gpu_settings *gpu_settings;
+    const struct settings *settings;
     struct survey *survey;
     size_t most_cards; /* that a survey has offered */
-    const char *work, *api_url, *runner_program, *runner_log;
+    const char *work, *cache, *api_url, *runner_program, *runner_log;
     LIST_HEAD(, watch) watches;
 };
 
@@ -78,7 +79,7 @@ static void local_recheck(struct executor *executor)
 {
     struct local_executor *local = local_of(executor);
     AUTO(survey) earlier = local->survey;
-    local->survey = survey_take(local->gpu_settings);
+    local->survey = survey_take(&local->settings->gpus);
     survey_warn(local->survey, earlier);
     local->node.cards = local->survey->offered;
     local->node.size.gpus = (int64_t)local->node.cards.count;
@@ -115,16 +116,29 @@ static struct err *local_list(struct executor *executor, struct arena *arena, st
     return NULL;
 }
 
+static const char *what_it_runs_in(struct arena *arena, const struct launch *launch)
+{
+    const char *prefix = launch->framework->prefix;
+    return launch->image ? launch->image : prefix ? arena_printf(arena, "prefix:%s", prefix) : FRAMEWORK_NATIVE;
+}
+
 /* Ours, for the sake of proxies and PATH, but without the server's secrets. */
-static const char **runner_environment(struct arena *arena, const char *api_url, const char *token)
+static const char **runner_environment(const struct local_executor *local, struct arena *arena,
+                                       const struct launch *launch)
 {
     const char **env = NULL;
     size_t count = 0;
     for (char **variable = environ; *variable; variable++)
         if (!text_starts_with(*variable, "FFDL_"))
             *ARENA_PUSH(arena, env, count) = *variable;
-    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_API_URL "=%s", api_url);
-    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_TOKEN "=%s", token);
+    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_API_URL "=%s", local->api_url);
+    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_TOKEN "=%s", launch->token);
+    *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_IMAGE "=%s", what_it_runs_in(arena, launch));
+    if (local->settings->cache_bytes > 0) {
+        *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_CACHE_FOLDER "=%s", local->cache);
+        *ARENA_PUSH(arena, env, count) =
+            arena_printf(arena, RUNNER_CACHE_BYTES "=%" PRId64, local->settings->cache_bytes);
+    }
     *ARENA_PUSH(arena, env, count) = NULL;
     return env;
 }
@@ -137,7 +151,7 @@ static struct err *start_runner(struct local_executor *local, struct arena *aren
         return err_errno("cannot open %s", local->runner_log);
     const char *const own[] = { local->runner_program, "--work", slot->path, "--" };
     struct process_spec spec = { .argv = runc_command(arena, &local->host, slot, own, COUNT(own)),
-                                 .env = runner_environment(arena, local->api_url, launch->token),
+                                 .env = runner_environment(local, arena, launch),
                                  .output = log,
                                  .own_session = true,
                                  .prepare = process_take_lock,
@@ -231,6 +245,8 @@ static struct err *find_places(struct local_executor *local, const char *state_f
         return err_errno("cannot find %s", state_folder);
     local->host.state_folder = arena_strdup(arena, real);
     local->work = slot_work_folder(arena, real);
+    local->cache = arena_printf(arena, "%s/cache", real);
+    TRY(file_make_folders(local->cache, 0700));
     local->runner_log = arena_printf(arena, "%s/log/runner.log", real);
     TRY(process_sibling(arena, "ffdl-runner", &local->runner_program));
     TRY(find_container_program(arena, "ffdl-shim", &local->host.shim));
@@ -246,6 +262,25 @@ static struct resources measure(const struct settings *settings)
     };
 }
 
+static const char *obstacle_to_images(const struct settings *settings)
+{
+    if (!settings->images)
+        return "it is an image, and images are turned off; have the operator turn them on, or give it a `prefix`";
+    return "it is an image, and this release runs none; have the operator give it a `prefix`";
+}
+
+static struct offer make_offer(struct arena *arena, const struct settings *settings)
+{
+    struct offer offer = { .volumes = settings->offer.volumes };
+    const char *obstacle = obstacle_to_images(settings);
+    for (size_t i = 0; i < settings->offer.n_frameworks; i++) {
+        struct framework *framework = ARENA_PUSH(arena, offer.frameworks, offer.n_frameworks);
+        *framework = settings->offer.frameworks[i];
+        framework->obstacle = framework->image ? obstacle : NULL;
+    }
+    return offer;
+}
+
 struct err *local_executor_open(const struct settings *settings, const char *state_folder, const char *api_url,
                                 struct executor **out)
 {
@@ -254,7 +289,7 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
         .base = { &local_ops, epoll_create1(EPOLL_CLOEXEC) },
         .arena = arena_new(),
         .node = { .name = "local", .size = measure(settings) },
-        .gpu_settings = &settings->gpus,
+        .settings = settings,
     };
     local->api_url = arena_copy(local->arena, api_url, strlen(api_url) - text_ends_with(api_url, "/"));
     AUTO(executor) executor = &local->base;
@@ -263,6 +298,7 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
     umask(022); /* runc makes the container's mount points with ours, and the learner must get through them */
     TRY(find_places(local, state_folder));
     TRY(runc_choose_isolation(&local->host, local->work, local->node.size.millicpus));
+    executor->offer = make_offer(local->arena, settings);
     local_recheck(executor);
     *out = TAKE(executor);
     return NULL;

@@ -22,14 +22,18 @@ static struct err *end_attempt(struct scheduler *scheduler, const struct booking
     return unless_overtaken(db_job_apply(scheduler->db, booking->job_id, booking->learner.attempt, &change));
 }
 
+/* The configuration may have changed since the job was admitted. */
+static struct err *start(struct scheduler *scheduler, struct arena *arena, const struct booking *booking)
+{
+    struct launch launch = { .booking = booking, .token = vault_token(&scheduler->vault, arena, booking->learner) };
+    TRY(offer_find_framework(&scheduler->executor->offer, booking->framework, &launch.framework));
+    TRY(framework_image(arena, launch.framework, booking->framework_version, &launch.image));
+    return scheduler->executor->ops->start(scheduler->executor, &launch);
+}
+
 static struct err *launch(struct scheduler *scheduler, struct arena *arena, const struct booking *booking)
 {
-    struct launch launch = { .booking = booking,
-                             .framework = settings_framework(scheduler->settings, booking->framework),
-                             .token = vault_token(&scheduler->vault, arena, booking->learner) };
-    AUTO(err) err = launch.framework
-                        ? scheduler->executor->ops->start(scheduler->executor, &launch)
-                        : err_new(ERR_INVALID, "the server no longer has the framework '%s'", booking->framework);
+    AUTO(err) err = start(scheduler, arena, booking);
     if (!err) {
         log_info("%s: started attempt %d", booking->job_id, booking->attempt_number);
         return NULL;

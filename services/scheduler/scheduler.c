@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "base/log.h"
+#include "db/offer.h"
 #include "scheduler/janitor.h"
 #include "scheduler/reconcile.h"
 #include "signals/signals.h"
@@ -21,11 +22,19 @@ static struct err *take_all_news(struct db *db, bool *any)
     }
 }
 
+static struct err *publish_offer(struct scheduler *scheduler)
+{
+    AUTO(arena) scratch = arena_new();
+    json_auto_t *offer = offer_to_json(&scheduler->executor->offer);
+    return db_offer_replace(scheduler->db, json_print(scratch, offer));
+}
+
 /* Returns NULL when it is time to stop. */
 static struct err *lead(struct scheduler *scheduler, int stop)
 {
     AUTO(janitor) janitor = NULL;
     TRY(db_listen(scheduler->db, false));
+    TRY(publish_offer(scheduler));
     TRY(reconcile_nodes(scheduler));
     TRY(janitor_start(scheduler->settings, scheduler->executor, &janitor));
     log_info("this scheduler leads");

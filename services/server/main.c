@@ -50,7 +50,7 @@ static struct err *read_settings(struct arena *arena, struct settings *settings)
 static struct err *run_api(struct arena *arena, const char *const *arguments)
 {
     (void)arguments;
-    struct settings settings = { 0 };
+    struct settings settings = { .elsewhere = true };
     TRY(read_settings(arena, &settings));
     return api_serve(&settings, given.host, given.port < 0 ? STACK_DEFAULT_PORT : (int)given.port);
 }

@@ -1,1 +1,1 @@
-ffdl_module(settings LINKS base quantity store yml)
+ffdl_module(settings LINKS address base image_name json quantity store tree yml)

@@ -2,6 +2,7 @@
  * command line or configuration file; all else comes from the operator's file. See docs/server.md. */
 #pragma once
 
+#include "settings/offer.h"
 #include "store/store.h"
 
 #define SETTINGS_DATABASE_URL "FFDL_DATABASE_URL"
@@ -17,14 +18,6 @@
 
 enum { SETTINGS_SECRET_KEY_MIN = 32 }; /* characters */
 
-/* An environment that commands run in. */
-struct framework {
-    const char *name;
-    const char *prefix; /* a folder bound read-only, whose bin/ leads PATH; NULL for the built-in `native` */
-    const char **env;   /* NAME=value */
-    size_t n_env;
-};
-
 /* NULL ends both lists. */
 struct gpu_settings {
     const char *const *use; /* the indexes and UUIDs of the cards that jobs may have; NULL for all */
@@ -33,14 +26,16 @@ struct gpu_settings {
 };
 
 struct settings {
+    bool elsewhere; /* set by the caller: the file's folders may be another machine's, and are not looked for */
     /* From the file. */
-    struct framework *frameworks; /* `native` is always among them */
-    size_t n_frameworks;
+    struct offer offer;
+    bool images;                     /* jobs may run in images */
+    bool pull;                       /* and those that this machine lacks are fetched */
+    bool outbound;                   /* jobs may reach other machines */
     int64_t millicpus, memory_bytes; /* what jobs may use of this machine; 0 for all that it has */
     struct gpu_settings gpus;
     struct address_guard guard;      /* for users' stores and webhooks */
-    const char *const *volumes;      /* the folders that a mount_volume may be in, up to a NULL */
-    const char *const *cors_origins; /* likewise: the sites whose pages may call the API */
+    const char *const *cors_origins; /* the sites whose pages may call the API, up to a NULL */
     bool gateway;                    /* one in front verifies logins, so X-Watson-Userinfo is believed */
     int64_t cache_bytes;             /* of data kept for later jobs; 0 for none */
     /* From the environment. */
@@ -54,8 +49,6 @@ MUST_USE struct err *settings_read_file(struct arena *arena, const char *path, s
 MUST_USE struct err *settings_read_environment(struct settings *settings);
 /* One of the variables above; the error says what it should hold. */
 MUST_USE struct err *settings_variable(const char *name, const char **value);
-/* NULL if there is none of that name. */
-const struct framework *settings_framework(const struct settings *settings, const char *name);
 
 /* The absolute path of the state folder, which need not exist: `given` unless it is NULL, else $FFDL_STATE, else
  * `ffdl` in the XDG state folder. */

@@ -27,7 +27,7 @@ def refusal(user, manifest, model):
     (MANIFEST + "memory: 1MB\n", "manifest.yml:6: memory: too little"),
     (MANIFEST + "gpus: 1\n", "manifest.yml:6: gpus: this platform has 0 GPUs to give, with 2 CPUs"),
     (MANIFEST + "learners: 2\n", "manifest.yml:6: learners: this release runs one learner"),
-    (MANIFEST.replace("native", "pytorch"), "manifest.yml:3: framework.name: this server has no framework 'pytorch'"),
+    (MANIFEST.replace("native", "theano"), "manifest.yml:3: framework.name: this server has no framework 'theano'"),
     (MANIFEST.replace("  version", "\tversion"), "manifest.yml:4: not valid YAML"),
     (MANIFEST + "data_stores:\n- training_data: {container: ffdl-system}\n", "manifest.yml:7: data_stores[0].training"),
     ("", "this is no manifest"),

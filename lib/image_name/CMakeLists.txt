@@ -1,0 +1,1 @@
+ffdl_module(image_name LINKS base)

@@ -1,0 +1,13 @@
+/* What the readers of the configuration file share. */
+#pragma once
+
+#include "settings/settings.h"
+#include "yml/yml.h"
+
+/* Refuses an item of a list, or tidies its text. */
+typedef struct err *item_check(struct arena *arena, const struct yml *item, const char **text);
+
+/* Gives a list that a NULL ends; for a NULL node, leaves `out` as it is. `check` may be NULL. */
+MUST_USE struct err *read_list(struct arena *arena, const struct yml *list, item_check *check, const char *const **out);
+/* FfDL's table, as changed by `map`, which may be NULL. */
+MUST_USE struct err *read_frameworks(struct arena *arena, const struct yml *map, struct settings *settings);
