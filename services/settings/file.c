@@ -51,6 +51,13 @@ static struct err *check_volume(struct arena *arena, const struct yml *item, con
     return NULL;
 }
 
+static struct err *check_range(struct arena *arena, const struct yml *item, const char **text)
+{
+    (void)arena;
+    AUTO(err) err = address_check_range(*text);
+    return err ? yml_refuse(item, "%s", err->message) : NULL;
+}
+
 /* Gives it as a browser sends it: in lower case, with no slash, and no port that goes without saying. */
 static struct err *check_origin(struct arena *arena, const struct yml *item, const char **text)
 {
@@ -129,6 +136,6 @@ struct err *settings_read_file(struct arena *arena, const char *path, struct set
     TRY(read_machine(yml_get(root, "machine"), settings));
     TRY(read_gpus(arena, yml_get(root, "gpus"), &settings->gpus));
     TRY(read_what_jobs_get(arena, root, settings));
-    TRY(read_list(arena, yml_get(root, "allow_addresses"), NULL, &settings->guard.allowed));
+    TRY(read_list(arena, yml_get(root, "allow_addresses"), check_range, &settings->guard.allowed));
     return read_api(arena, yml_get(root, "api"), settings);
 }

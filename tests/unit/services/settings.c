@@ -187,6 +187,7 @@ Test(settings, a_wrong_file_is_refused_by_line_and_field)
         { "volumes: [data]", "volumes[0]: 'data' will not do; give an absolute path" },
         { "volumes: [/srv/..]", "it holds '..'" },
         { "volumes: [//]", "every file of the machine" },
+        { "allow_addresses: [10.0.0.0/33]", "allow_addresses[0]: " },
         { "api: {cors_origins: ['*']}", "api.cors_origins[0]: '*' will not do" },
         { "api: {cors_origins: ['https://a.example/ui']}", "give a site's scheme and host" },
         { "cache: {size: 20}", "cache.size: '20' is not a size" },
