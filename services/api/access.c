@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/call.h"
+#include "api/origin.h"
 #include "base/text.h"
 #include "db/jobs.h"
 #include "db/users.h"
@@ -40,24 +40,49 @@ static bool read_basic(const struct http_request *request, struct credentials *o
     return out->password && user_name_is_valid(out->user);
 }
 
+/* The user in FfDL's identity, which is `name=value` pieces between semicolons; or NULL. */
+static const char *read_identity(struct arena *arena, const char *identity)
+{
+    static const char name[] = "bluemix-instance-id=";
+    const char *user = NULL;
+    for (char *rest = arena_strdup(arena, identity); rest;) {
+        const char *piece = strsep(&rest, ";");
+        if (text_starts_with(piece, name) && !strchr(piece + strlen(name), '='))
+            user = piece + strlen(name);
+    }
+    return text_empty(user) ? NULL : user;
+}
+
 static bool claims_to_be_demo_user(const struct http_request *request)
 {
     const char *header = http_header(request, "X-Watson-Userinfo");
-    char *pieces = arena_strdup(request->arena, header ? header : http_query(request, "watson-userinfo"));
-    while (pieces)
-        if (text_equal(strsep(&pieces, ";"), "bluemix-instance-id=" DEMO_USER))
-            return !http_header(request, "Authorization");
-    return false;
+    const char *identity = text_empty(header) ? http_query(request, "watson-userinfo") : header;
+    return text_equal(read_identity(request->arena, identity), DEMO_USER) && !http_header(request, "Authorization");
 }
 
-/* A browser says where a page came from. Without this, any site could act with the login that the browser holds. */
-static struct err *check_origin(const struct http_request *request)
+/* Whom the gateway says that it has verified, or NULL. The query is not read: a gateway passes that on as it came. */
+static const char *gateway_user(const struct http_request *request)
 {
-    const char *origin = http_header(request, "Origin"), *host = http_header(request, "Host");
-    const char *authority = origin ? strstr(origin, "://") : NULL;
-    if (!origin || (authority && host && strcasecmp(authority + strlen("://"), host) == 0))
+    const char *user = read_identity(request->arena, http_header(request, "X-Watson-Userinfo"));
+    const char *tenant = http_header(request, "X-WML-TenantID");
+    if (!user || !worker_of(request)->api->settings->gateway)
         return NULL;
-    return err_new(ERR_FORBIDDEN, "pages of other sites may not call this server");
+    return text_empty(tenant) ? user : tenant;
+}
+
+static struct err *admit_gateway_user(struct http_request *request, const char *user)
+{
+    if (!user_name_is_valid(user))
+        return err_new(ERR_UNAUTHORIZED,
+                       "the gateway's name for you will not do; it must be up to %d letters, digits and ._-@",
+                       USER_NAME_MAX);
+    call_of(request)->user = user;
+    return db_user_note(worker_of(request)->db, user);
+}
+
+static bool has_demo_login(const struct api *api, const struct login *login)
+{
+    return api->loopback_only && !api->settings->gateway && !login->any_real_user;
 }
 
 /* The demo password is public: it must not let in a proxy's clients, nor a site whose name points at 127.0.0.1. */
@@ -88,19 +113,18 @@ static struct err *check_password(struct http_request *request, const char *hash
     return password_is_right(checker, hash, password) ? NULL : err_new(ERR_UNAUTHORIZED, "wrong user name or password");
 }
 
-static struct err *check_user(struct http_request *request, bool demo_needs_no_password)
+static struct err *check_login(struct http_request *request, bool demo_needs_no_password)
 {
     struct worker *worker = worker_of(request);
     struct credentials given = { DEMO_USER, DEMO_PASSWORD };
     bool claimed = demo_needs_no_password && claims_to_be_demo_user(request);
-    TRY(check_origin(request));
     if (!claimed && !read_basic(request, &given))
         return err_new(ERR_UNAUTHORIZED, "log in with HTTP Basic; the CLI reads DLAAS_USERNAME and DLAAS_PASSWORD");
     struct login login;
     TRY(db_user_login(worker->db, request->arena, given.user, &login));
     call_of(request)->user = given.user;
     bool is_demo = text_equal(given.user, DEMO_USER) && text_equal(given.password, DEMO_PASSWORD);
-    if (is_demo && worker->api->loopback_only && !login.any_real_user)
+    if (is_demo && has_demo_login(worker->api, &login))
         return check_is_local(request);
     if (is_demo && (claimed || !login.password_hash))
         return err_new(ERR_UNAUTHORIZED, "this server has no demo login; use one made with `ffdl-server user add`");
@@ -125,7 +149,9 @@ struct err *access_check(struct http_request *request, enum access access, const
         return NULL;
     if (access == ACCESS_RUNNER)
         return check_runner(request);
-    TRY(check_user(request, access == ACCESS_LOG_READER));
+    TRY(origin_check(request));
+    const char *verified = gateway_user(request);
+    TRY(verified ? admit_gateway_user(request, verified) : check_login(request, access == ACCESS_LOG_READER));
     if (access == ACCESS_USER)
         return NULL;
     return db_job_get(worker_of(request)->db, request->arena, job_id, call->user, &call->job);
@@ -134,12 +160,12 @@ struct err *access_check(struct http_request *request, enum access access, const
 struct err *access_guard(const struct api *api, struct db *db, const char *user, const struct address_guard **guard)
 {
     *guard = &api->settings->guard;
-    if (!api->loopback_only || !text_equal(user, DEMO_USER))
+    if (!text_equal(user, DEMO_USER))
         return NULL;
     AUTO(arena) scratch = arena_new();
     struct login login;
     TRY(db_user_login(db, scratch, user, &login));
-    if (!login.any_real_user)
+    if (has_demo_login(api, &login))
         *guard = &api->demo_guard;
     return NULL;
 }

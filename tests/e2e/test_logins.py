@@ -45,6 +45,19 @@ def test_other_sites_cannot_use_the_demo_login(user, headers):
     assert "Access-Control-Allow-Origin" not in reply.headers
 
 
+def test_a_websockets_origin_is_overlooked_only_if_no_page_can_have_sent_it(user):
+    job = user.submit("true")
+    handshake = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13",
+                 "Sec-WebSocket-Key": "A" * 22 + "=="}
+    for login, headers, status in [(user.login, {**handshake, "Origin": "http://localhost/"}, 101),
+                                   (user.login, {**handshake, **IDENTITY, "Origin": "https://example.com"}, 101),
+                                   (user.login, {**handshake, "Origin": "https://example.com"}, 403),
+                                   (None, {**handshake, **IDENTITY, "Origin": "http://localhost/"}, 403),
+                                   (user.login, {**IDENTITY, "Origin": "http://localhost/"}, 403)]:
+        with user.call("GET", f"/v1/models/{job}/logs", auth=login, headers=headers, stream=True) as reply:
+            assert reply.status_code == status, (login, headers)
+
+
 def test_real_users_end_the_demo_login_and_see_only_their_own_jobs(operator):
     stack, demo_job = operator.stack, operator.submit("true")
     assert add_user(stack, "ada", "pass: wörd\r\n").returncode == 0
