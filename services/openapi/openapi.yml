@@ -1,0 +1,617 @@
+# The public routes of services/api/routes.c. tests/e2e/test_openapi.py holds this against them and their replies.
+openapi: 3.0.3
+info:
+  title: The ffdl API
+  version: set by the server
+  description: >-
+    Trains deep-learning models. The routes under `/v1/models` and `/v1/logs` are those of IBM's FfDL, with more
+    added. Log in with HTTP Basic. FfDL's `version` parameter is accepted everywhere, and ignored. Every GET also
+    answers HEAD.
+security: [login: []]
+
+paths:
+  /v1/models:
+    post:
+      operationId: submitJob
+      summary: Queue a training job
+      description: Looks in the manifest, the zip and the buckets first, and reports every problem at once.
+      parameters:
+        - {name: dry_run, in: query, schema: {type: boolean}, description: "Only check, and queue nothing."}
+        - name: Idempotency-Key
+          in: header
+          schema: {type: string}
+          description: A request that is sent again with the same key gives the first one's job, and makes no other.
+      requestBody:
+        required: true
+        content: {multipart/form-data: {schema: {$ref: "#/components/schemas/Submission"}}}
+      responses:
+        "200":
+          description: A dry run found nothing wrong.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
+        "201":
+          description: The job is queued. The header `Location` has its path.
+          headers: {Location: {required: true, schema: {type: string}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/NewJob"}}}
+        "400": &invalid {$ref: "#/components/responses/Invalid"}
+        "415": {$ref: "#/components/responses/NotAForm"}
+        <<: &refusals
+          "401": {$ref: "#/components/responses/Unauthorized"}
+          "403": {$ref: "#/components/responses/Forbidden"}
+          "500": {$ref: "#/components/responses/Fault"}
+          "503": {$ref: "#/components/responses/Unavailable"}
+    get:
+      operationId: listJobs
+      summary: List your jobs, newest first
+      description: A job must pass every filter that is given.
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1}, description: "Without it, every job."}
+        - $ref: "#/components/parameters/after"
+        - {name: status, in: query, schema: {type: string}, description: "Statuses, with commas between."}
+        - {name: name, in: query, schema: {type: string}, description: The whole name.}
+        - {name: framework, in: query, schema: {type: string}, description: The framework's whole name.}
+        - {name: id_prefix, in: query, schema: {type: string}, description: How the id starts.}
+        - {name: q, in: query, schema: {type: string}, description: "Part of the id, name or description, in any case."}
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/Jobs"}}}}
+        "400": *invalid
+        <<: *refusals
+
+  /v1/models/{id}:
+    parameters: [&id {$ref: "#/components/parameters/id"}]
+    get:
+      operationId: showJob
+      summary: Show a job
+      responses:
+        "200": {description: The job., content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        "404": &missing {$ref: "#/components/responses/NotFound"}
+        <<: *refusals
+    patch:
+      operationId: haltJob
+      summary: Stop a job, and keep what it has written
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Halt"}}}}
+      responses:
+        "202":
+          description: It will stop. One that has ended is left as it is.
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobId"}}}
+        "400": *invalid
+        "404": *missing
+        "422": &malformed {$ref: "#/components/responses/Malformed"}
+        <<: *refusals
+    delete:
+      operationId: deleteJob
+      summary: Kill a job and forget it, but leave its results
+      responses:
+        "200": {description: It is gone., content: {application/json: {schema: {$ref: "#/components/schemas/JobId"}}}}
+        "404": *missing
+        <<: *refusals
+
+  /v1/models/{id}/logs:
+    parameters: [*id]
+    get:
+      operationId: readLog
+      summary: Read or follow a job's log
+      parameters:
+        - $ref: "#/components/parameters/follow"
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}, description: The byte to start at.}
+      responses:
+        "101": {description: "A websocket, which always follows. Each text message is a line."}
+        "200":
+          description: The log's bytes.
+          content: &bytes {application/octet-stream: {schema: {type: string, format: binary}}}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+
+  /v1/models/{id}/metrics:
+    parameters: [*id]
+    get:
+      operationId: readMetrics
+      summary: Read or follow a job's metrics
+      parameters: [$ref: "#/components/parameters/follow"]
+      responses:
+        "101": {description: "A websocket, which always follows. Each text message is a `Metric`."}
+        "200": {description: "A `Metric` on each line, as JSON.", content: *bytes}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+
+  /v1/logs/{id}/loglines:
+    parameters: [*id]
+    get:
+      operationId: pageLog
+      summary: Read a page of a job's log, oldest line first
+      parameters: &paging
+        - {name: pagesize, in: query, schema: {type: integer, minimum: 0}, description: "10 by default; at most 10,000."}
+        - name: pos
+          in: query
+          schema: {type: integer}
+          description: The `rindex` to start at; with `since_time`, how many to skip. -1 gives the last page.
+        - name: since_time
+          in: query
+          schema: {type: string}
+          description: Milliseconds since 1970, a date, or a span such as `10m`.
+        - {name: searchType, in: query, schema: {enum: [TERM, NESTED, MATCH]}, description: Only `TERM` finds any.}
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/LogLines"}}}}
+        "404": *missing
+        "422": *malformed
+        <<: *refusals
+
+  /v1/logs/{id}/emetrics:
+    parameters: [*id]
+    get:
+      operationId: pageMetrics
+      summary: Read a page of a job's metrics, oldest first
+      parameters: *paging
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/Records"}}}}
+        "404": *missing
+        "422": *malformed
+        <<: *refusals
+
+  /v1/models/{id}/definition:
+    parameters: [*id]
+    get:
+      operationId: downloadDefinition
+      summary: Download the zip that was submitted
+      responses:
+        "200": {description: "The zip, unchanged.", content: *bytes}
+        "404": *missing
+        <<: *refusals
+
+  /v1/models/{id}/trained_model:
+    parameters: [*id]
+    get:
+      operationId: downloadResults
+      summary: Download all of a job's results
+      responses:
+        "200": {description: "A zip, with every name under the job's id.", content: *bytes}
+        "400": *invalid
+        "404": *missing
+        "409": &changed {$ref: "#/components/responses/Changed"}
+        <<: *refusals
+
+  /v1/models/{id}/files:
+    parameters: [*id]
+    get:
+      operationId: listFiles
+      summary: List a job's results
+      parameters: &listing [$ref: "#/components/parameters/prefix", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/Files"}}}}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+
+  /v1/models/{id}/files/{name}:
+    parameters:
+      - *id
+      - {name: name, in: path, required: true, schema: {type: string}, description: May hold slashes.}
+    get:
+      operationId: downloadFile
+      summary: Download one of a job's results
+      responses: &download
+        "200": {description: Its bytes., content: *bytes}
+        "400": *invalid
+        "404": *missing
+        "409": *changed
+        <<: *refusals
+
+  /v1/models/{id}/provenance:
+    parameters: [*id]
+    get:
+      operationId: showProvenance
+      summary: Show what a job ran on
+      responses:
+        "200":
+          description: The code, image and data of each attempt.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Provenance"}}}
+        "404": *missing
+        <<: *refusals
+
+  /v1/models/{id}/events/{type}:
+    parameters: [*id, $ref: "#/components/parameters/type"]
+    get:
+      operationId: listWebhooks
+      summary: List a job's webhooks of one type
+      responses:
+        "200": {description: All., content: {application/json: {schema: {$ref: "#/components/schemas/Webhooks"}}}}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+
+  /v1/models/{id}/events/{type}/{name}:
+    parameters:
+      - *id
+      - $ref: "#/components/parameters/type"
+      - {name: name, in: path, required: true, schema: {type: string}, description: Your own name for the webhook.}
+    post:
+      operationId: setWebhook
+      summary: Add a webhook, or replace it
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewWebhook"}}}}
+      responses:
+        "200":
+          description: The webhook, with its secret.
+          content: &webhook {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+    get:
+      operationId: showWebhook
+      summary: Show a webhook
+      responses:
+        "200": {description: "The webhook, without its secret.", content: *webhook}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+    delete:
+      operationId: deleteWebhook
+      summary: Remove a webhook
+      responses:
+        "200": {description: It is gone., content: *webhook}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+
+  /v1/data:
+    get:
+      operationId: listBuckets
+      summary: List the buckets of the platform's store
+      responses:
+        "200": {description: All., content: {application/json: {schema: {$ref: "#/components/schemas/Buckets"}}}}
+        <<: *refusals
+
+  /v1/data/{bucket}:
+    parameters: [$ref: "#/components/parameters/bucket"]
+    get:
+      operationId: listObjects
+      summary: List a bucket's objects
+      description: The results of other users' jobs are left out.
+      parameters: *listing
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/Objects"}}}}
+        "400": *invalid
+        "404": *missing
+        <<: *refusals
+
+  /v1/data/{bucket}/{key}:
+    parameters:
+      - $ref: "#/components/parameters/bucket"
+      - {name: key, in: path, required: true, schema: {type: string}, description: May hold slashes.}
+    get:
+      operationId: downloadObject
+      summary: Download an object
+      responses: *download
+    put:
+      operationId: uploadObject
+      summary: Store an object
+      description: Makes the bucket if it is missing. The object appears whole or not at all.
+      requestBody: {description: At most 64 GiB., content: *bytes}
+      responses:
+        "200":
+          description: The store has it.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Stored"}}}
+        "400": *invalid
+        <<: *refusals
+
+  /v1/frameworks:
+    get:
+      operationId: listFrameworks
+      summary: List what this server can run
+      responses:
+        "200": {description: All., content: {application/json: {schema: {$ref: "#/components/schemas/Frameworks"}}}}
+        <<: *refusals
+
+  /v1/version:
+    get:
+      operationId: showVersion
+      summary: Show the server's version
+      responses:
+        "200": {description: The version., content: {application/json: {schema: {$ref: "#/components/schemas/Version"}}}}
+        <<: *refusals
+
+  /v1/manifest.schema.json:
+    get:
+      operationId: showManifestSchema
+      summary: Get the manifest's JSON Schema
+      <<: &document
+        description: Needs no login.
+        security: []
+        responses: {"200": {description: The document., content: {application/json: {schema: {type: object}}}}}
+  /openapi.json:
+    get: {operationId: describe, summary: Get this description, <<: *document}
+  /swagger.json:
+    get: {operationId: describeAsFfdl, summary: Get this description at FfDL's path, <<: *document}
+  /docs:
+    get:
+      operationId: describeAsPage
+      summary: Read this description as a page
+      description: Needs no login.
+      security: []
+      responses: {"200": {description: The page., content: {text/html: {schema: {type: string}}}}}
+  /health:
+    get:
+      operationId: checkHealth
+      summary: See whether the server answers
+      description: Needs no login.
+      security: []
+      responses: {"200": {description: It does., content: {text/plain: {schema: {enum: [OK]}}}}}
+
+components:
+  securitySchemes:
+    login: {type: http, scheme: basic}
+
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}, description: The job's.}
+    bucket: {name: bucket, in: path, required: true, schema: {type: string}}
+    type: {name: type, in: path, required: true, schema: {enum: [update, metrics, logs, all]}}
+    follow: {name: follow, in: query, schema: {type: boolean}, description: Stay until the job has ended.}
+    prefix: {name: prefix, in: query, schema: {type: string}, description: How the names start.}
+    after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
+
+  responses:
+    Invalid:
+      description: Something in the request is wrong, or past its limit.
+      content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Unauthorized: {description: "No login, or a wrong one.", content: *error}
+    Forbidden: {description: "The caller is another site's page, or may not reach this.", content: *error}
+    NotFound: {description: "There is no such thing, or the job is someone else's.", content: *error}
+    Changed: {description: It was replaced just then; try again., content: *error}
+    NotAForm: {description: The body is not a form., content: *error}
+    Malformed: {description: "The body is missing, or a parameter is of the wrong type.", content: *error}
+    Fault: {description: The server's log has the cause., content: *error}
+    Unavailable: {description: The database or a store is away; try again., content: *error}
+
+  schemas:
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: integer, description: "The status; but with a 422, one of FfDL's codes from 601."}
+        message: {type: string, description: The cause and the cure.}
+        error: {type: string, description: "With a 400, the message; otherwise a title."}
+        description: {type: string, description: "The message, where `error` is a title."}
+        findings: &findings {type: array, items: {$ref: "#/components/schemas/Finding"}}
+
+    Submission:
+      type: object
+      required: [manifest]
+      properties:
+        manifest: {type: string, format: binary, description: YAML or JSON.}
+        model_definition: {type: string, format: binary, description: A zip. Only a dry run may leave it out.}
+        variables: {type: string, description: "A JSON object of texts: the value of each `${NAME}` in the manifest."}
+    Finding:
+      type: object
+      required: [severity, message]
+      properties:
+        severity: {enum: [error, warning]}
+        line: {type: integer, description: "Of the manifest, from 1."}
+        field: {type: string}
+        message: {type: string}
+    Verdict:
+      type: object
+      required: [valid, warnings, findings]
+      properties:
+        valid: {type: boolean}
+        warnings: &texts {type: array, items: {type: string}}
+        findings: *findings
+    NewJob:
+      type: object
+      required: [model_id, location]
+      properties: {model_id: {type: string}, location: {type: string}, warnings: *texts}
+    Halt: {type: object, required: [status], properties: {status: {enum: [halt]}}}
+    JobId: {type: object, required: [model_id], properties: {model_id: {type: string}}}
+
+    Jobs:
+      type: object
+      required: [models]
+      properties:
+        models: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next: &next {type: string, description: What to pass as `after`. The last page has none.}
+    Job:
+      type: object
+      description: Here and below, an empty text or a zero is left out, as in FfDL.
+      required: [model_id, location, name, framework, training, data_stores]
+      properties:
+        model_id: {type: string}
+        location: {type: string}
+        name: {type: string}
+        description: {type: string}
+        framework: {$ref: "#/components/schemas/FrameworkChoice"}
+        training: {$ref: "#/components/schemas/Training"}
+        data_stores: {type: array, items: {$ref: "#/components/schemas/DataStore"}}
+        metrics: {type: array, items: {$ref: "#/components/schemas/Metric"}, description: The latest of each group.}
+    FrameworkChoice:
+      type: object
+      required: [name, version]
+      properties: {name: {type: string}, version: {type: string}}
+    Training:
+      type: object
+      required: [command, memory_unit, input_data, output_data, results, training_status]
+      properties:
+        command: {type: string}
+        cpus: {type: number}
+        gpus: {type: number}
+        gpu_type: {type: string}
+        gpu_cards: {type: array, items: {$ref: "#/components/schemas/Card"}, description: Those of the last attempt.}
+        memory: {type: number}
+        memory_unit: {enum: [MB, MiB, GB, GiB]}
+        learners: {type: integer}
+        env: {type: array, items: {type: string}, description: The names alone.}
+        hyperparams: {type: object, additionalProperties: {type: string}}
+        input_data: *texts
+        output_data: {type: array, items: {type: string}, nullable: true}
+        results: {type: string, description: "Where they go: `s3://`, `swift://` or, for a volume, `file://`."}
+        training_status: {$ref: "#/components/schemas/Status"}
+    Card:
+      type: object
+      required: [index, uuid, name, memory_bytes]
+      properties: {index: {type: integer}, uuid: {type: string}, name: {type: string}, memory_bytes: &int64 {type: integer, format: int64}}
+    Status:
+      type: object
+      required: [status, status_description, submitted]
+      properties:
+        status: {enum: [QUEUED, PENDING, DOWNLOADING, PROCESSING, STORING, COMPLETED, FAILED, HALTED]}
+        status_description: {type: string, description: The same as `status`.}
+        status_message: {type: string}
+        error_code: {type: string, description: "FfDL's, such as `C201`."}
+        reason: {type: string, description: "What it waits for, or why it ended as it did."}
+        exit_code: {type: integer, description: "The command's, even if it is 0."}
+        submitted: &moment {type: string, pattern: "^[0-9]+$", description: Milliseconds since 1970.}
+        completed: *moment
+    DataStore:
+      type: object
+      required: [data_store_id, type, connection]
+      properties:
+        data_store_id: {type: string, description: "The manifest's id, and `-input` or `-output`."}
+        type: {enum: [mount_cos, s3_datastore, swift_datastore, mount_volume]}
+        connection:
+          type: object
+          additionalProperties: {type: string}
+          description: "`bucket`, and any `prefix`, `auth_url`, `region`, `domain_name`, `project_id` or `path`."
+    Metric:
+      type: object
+      required: [type, timestamp, iteration, Values]
+      properties:
+        type: {type: string, description: The group's label.}
+        timestamp: {type: string, description: ISO 8601.}
+        iteration: {type: integer, format: int32}
+        Values:
+          type: object
+          additionalProperties: {oneOf: [type: number, type: string]}
+          description: "`NaN`, `Infinity` and `-Infinity` are texts."
+        subid: {type: string}
+        run: {type: string}
+
+    LogLines:
+      type: object
+      required: [models]
+      properties:
+        models: {type: array, items: {$ref: "#/components/schemas/LogLine"}}
+        warning: &why {type: string, description: "Why the page is empty, if the query is the cause."}
+    LogLine:
+      type: object
+      required: [meta, line]
+      properties:
+        meta: {$ref: "#/components/schemas/Meta"}
+        line: {type: string, description: With its newline.}
+    Meta:
+      type: object
+      required: [training_id, time, rindex]
+      properties:
+        training_id: {type: string}
+        time: &time {type: integer, format: int64, description: Milliseconds since 1970.}
+        rindex: {type: integer, format: int64, description: From 1.}
+        attempt: {type: integer}
+        subid: {type: string}
+        run: {type: string}
+    Records:
+      type: object
+      required: [models]
+      properties:
+        models: {type: array, items: {$ref: "#/components/schemas/Record"}}
+        warning: *why
+    Record:
+      type: object
+      required: [meta, grouplabel, etimes, values]
+      properties:
+        meta: {$ref: "#/components/schemas/Meta"}
+        grouplabel: {type: string}
+        etimes: &values {type: object, additionalProperties: {$ref: "#/components/schemas/Value"}}
+        values: *values
+    Value:
+      type: object
+      required: [type, value]
+      properties: {type: {enum: [STRING, JSONSTRING, INT, FLOAT]}, value: {type: string}}
+
+    Files:
+      type: object
+      description: A page may be empty and not the last.
+      required: [files]
+      properties:
+        files: {type: array, items: {$ref: "#/components/schemas/File"}}
+        next: *next
+        warning: {type: string, description: "Where the rest is, if the job wrote to a volume."}
+    File:
+      type: object
+      required: [name, bytes, modified]
+      properties: {name: {type: string}, bytes: *int64, modified: *time}
+    Provenance:
+      type: object
+      required: [attempts]
+      properties: {attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}}
+    Attempt:
+      type: object
+      required: [attempt, code_sha256, data]
+      properties:
+        attempt: {type: integer}
+        code_sha256: {type: string, description: Of the zip.}
+        image: {type: string}
+        data: {type: array, items: {$ref: "#/components/schemas/DataVersion"}}
+    DataVersion:
+      type: object
+      description: Of a volume, only the place is known.
+      required: [store, type, bucket, prefix, access]
+      properties:
+        store: {type: string}
+        type: {type: string}
+        bucket: {type: string}
+        prefix: {type: string}
+        access: {enum: [copied, mounted, volume]}
+        objects: *int64
+        bytes: *int64
+        digest: {type: string, description: Differs whenever an object's key or version does.}
+        cached: {type: integer, description: How many objects came from the cache.}
+        changed: {type: integer, description: How many were replaced while they were being fetched.}
+
+    Webhooks:
+      type: object
+      required: [endpoints]
+      properties: {endpoints: {type: array, items: {$ref: "#/components/schemas/Webhook"}}}
+    NewWebhook:
+      type: object
+      required: [url]
+      properties:
+        url: {type: string}
+        secret: {type: string, description: "Signs each delivery. If it is left out, the server makes one."}
+    Webhook:
+      type: object
+      required: [id, url]
+      properties: {id: {type: string}, url: {type: string}, secret: {type: string}}
+
+    Buckets:
+      type: object
+      required: [buckets]
+      properties: {buckets: {type: array, items: {$ref: "#/components/schemas/Bucket"}}}
+    Bucket: {type: object, required: [name], properties: {name: {type: string}}}
+    Objects:
+      type: object
+      description: A page may be empty and not the last.
+      required: [objects]
+      properties:
+        objects: {type: array, items: {$ref: "#/components/schemas/Object"}}
+        next: *next
+    Object:
+      type: object
+      required: [key, bytes, modified, etag]
+      properties: {key: {type: string}, bytes: *int64, modified: *time, etag: {type: string}}
+    Stored:
+      type: object
+      required: [bucket, key, bytes]
+      properties: {bucket: {type: string}, key: {type: string}, bytes: *int64}
+
+    Frameworks:
+      type: object
+      required: [frameworks]
+      properties: {frameworks: {type: array, items: {$ref: "#/components/schemas/Framework"}}}
+    Framework:
+      type: object
+      required: [name, kind, versions, available]
+      properties:
+        name: {type: string}
+        kind: {enum: [native, prefix, image]}
+        image: {type: string}
+        versions: *texts
+        available: {type: boolean}
+        reason: {type: string, description: Why it is not.}
+    Version: {type: object, required: [version], properties: {version: {type: string}}}
