@@ -1,12 +1,13 @@
 /* The two downloads. Each reads the store a piece at a time, and so holds no thread while its client reads. */
 #include <string.h>
 
-#include "api/call.h"
+#include "api/files.h"
+#include "api/view.h"
 #include "base/text.h"
-#include "tree/tree.h"
 #include "zip_stream/zip_stream.h"
 
-enum { PIECE_BYTES = 2 << 20 };
+#define REMARK_NAME "RESULTS-ARE-IN-A-VOLUME.txt"
+enum { VERSIONS_MAX = 3 /* of one file, that the zip will try to begin */ };
 
 static struct err *respond_zip(struct http_request *request, const char *what, struct http_stream stream)
 {
@@ -21,12 +22,10 @@ static struct err *next_of_definition(struct http_request *request, void *contex
     const struct job *job = &call_of(request)->job;
     int64_t *offset = context;
     AUTO(arena) scratch = arena_new();
-    struct store *store;
-    TRY(api_store(request, &store));
-    TRY(store_read(store, JOB_SYSTEM_BUCKET, job_definition_key(scratch, job->id), NULL, *offset,
-                   MIN(job->definition_bytes - *offset, PIECE_BYTES), out));
+    struct store_object zip = { .key = job_definition_key(scratch, job->id), .bytes = job->definition_bytes };
+    TRY(folder_read(request, &(struct folder){ .path.bucket = JOB_SYSTEM_BUCKET }, &zip, *offset, out));
     *offset += (int64_t)out->length;
-    *flow = *offset < job->definition_bytes ? HTTP_MORE : HTTP_END;
+    *flow = *offset < zip.bytes ? HTTP_MORE : HTTP_END;
     return NULL;
 }
 
@@ -40,8 +39,7 @@ struct err *api_definition(struct http_request *request)
 
 /* How far the zip of a job's results has got. */
 struct packing {
-    struct store *store;
-    struct bucket_path results;
+    struct folder results;
     struct zip_stream *zip;
     struct arena *page_arena;
     struct store_page page;
@@ -52,37 +50,51 @@ struct packing {
 static void release_packing(void *context)
 {
     struct packing *packing = context;
-    store_cleanup(&packing->store);
+    folder_release(&packing->results);
     zip_stream_cleanup(&packing->zip);
     arena_cleanup(&packing->page_arena);
 }
 
-static struct err *turn_page(struct packing *packing)
+static struct err *turn_page(struct packing *packing, struct store *store)
 {
     AUTO(arena) old = packing->page_arena; /* holds `next` */
+    struct bucket_path path = packing->results.path;
     packing->page_arena = arena_new();
     packing->index = 0;
-    return store_list(packing->store, packing->results.bucket, packing->results.prefix, packing->page.next,
-                      packing->page_arena, &packing->page);
+    return store_list(store, path.bucket, path.prefix, packing->page.next, packing->page_arena, &packing->page);
 }
 
-static struct err *pack_piece(struct packing *packing, const char *job_id, struct buf *out)
+/* A job that is running may have replaced the file since it was listed, in which case `object` becomes the new one. */
+static struct err *read_first_piece(struct http_request *request, struct packing *packing, struct store *store,
+                                    struct store_object *object, struct buf *piece)
 {
-    const struct store_object *object = &packing->page.objects[packing->index];
-    AUTO(arena) scratch = arena_new();
-    char *name;
-    AUTO(err) unsafe = tree_clean_path(scratch, object->key + strlen(packing->results.prefix), &name);
-    if (unsafe || !*name || text_ends_with(object->key, "/")) { /* no runner wrote it */
-        packing->index++;
-        return NULL;
+    for (int version = 1;; version++) {
+        AUTO(err) err = folder_read(request, &packing->results, object, 0, piece);
+        if (!err_is(err, ERR_CONFLICT) || version == VERSIONS_MAX)
+            return TAKE(err);
+        TRY(store_stat(store, packing->results.path.bucket, object->key, packing->page_arena, object));
     }
-    if (packing->offset == 0)
-        TRY(zip_stream_entry(packing->zip, arena_printf(scratch, "%s/%s", job_id, name), object->bytes,
-                             object->modified_ms, out));
+}
+
+static struct err *pack_piece(struct http_request *request, struct packing *packing, struct store *store,
+                              struct buf *out)
+{
+    struct store_object *object = &packing->page.objects[packing->index];
+    AUTO(arena) scratch = arena_new();
     AUTO_BUF piece = { 0 };
-    if (object->bytes > 0)
-        TRY(store_read(packing->store, packing->results.bucket, object->key, object->etag, packing->offset,
-                       MIN(object->bytes - packing->offset, PIECE_BYTES), &piece));
+    if (packing->offset > 0) {
+        TRY(folder_read(request, &packing->results, object, packing->offset, &piece));
+    } else {
+        const char *name = results_name(scratch, &packing->results, object);
+        AUTO(err) err = name ? read_first_piece(request, packing, store, object, &piece) : NULL;
+        if (!name || err_is(err, ERR_NOT_FOUND)) { /* or deleted it */
+            packing->index++;
+            return NULL;
+        }
+        TRY(TAKE(err));
+        TRY(zip_stream_entry(packing->zip, arena_printf(scratch, "%s/%s", call_of(request)->job.id, name),
+                             object->bytes, object->modified_ms, out));
+    }
     packing->offset += (int64_t)piece.length;
     if (packing->offset == object->bytes) {
         packing->index++;
@@ -91,38 +103,43 @@ static struct err *pack_piece(struct packing *packing, const char *job_id, struc
     return piece.length > 0 ? zip_stream_data(packing->zip, piece.data, piece.length, out) : NULL;
 }
 
+static struct err *pack_remark(struct arena *arena, struct packing *packing, const struct job *job, struct buf *out)
+{
+    const char *remark = results_remark(arena, job);
+    if (!remark)
+        return NULL;
+    const char *text = arena_printf(arena, "%s: %s.\n", job->id, remark);
+    TRY(zip_stream_entry(packing->zip, arena_printf(arena, "%s/" REMARK_NAME, job->id), (int64_t)strlen(text),
+                         job->submitted_ms, out));
+    return zip_stream_data(packing->zip, text, strlen(text), out);
+}
+
 static struct err *next_of_results(struct http_request *request, void *context, struct buf *out, enum http_flow *flow)
 {
     struct packing *packing = context;
     const struct job *job = &call_of(request)->job;
-    TRY(http_run_in(request, HTTP_SLOW));
+    struct store *store;
+    TRY(folder_store(request, &packing->results, &store));
     if (!packing->page_arena) {
-        TRY(err_ignore(ERR_NOT_FOUND, turn_page(packing)));
+        TRY(err_ignore(ERR_NOT_FOUND, turn_page(packing, store)));
         bool only_code = packing->page.count == 1 && text_ends_with(packing->page.objects[0].key, JOB_CODE_KEY);
         if ((packing->page.count == 0 || only_code) && !packing->page.next)
-            return err_new(ERR_NOT_FOUND, "job %s is %s and has no results in s3://%s/%s", job->id,
-                           job_status_name(job->status), packing->results.bucket, packing->results.prefix);
+            return err_new(ERR_NOT_FOUND, "job %s is %s and has no results in %s", job->id,
+                           job_status_name(job->status), view_results(request->arena, job));
     }
     if (packing->index < packing->page.count)
-        return pack_piece(packing, job->id, out);
+        return pack_piece(request, packing, store, out);
     if (packing->page.next)
-        return turn_page(packing);
+        return turn_page(packing, store);
     *flow = HTTP_END;
+    TRY(pack_remark(request->arena, packing, job, out));
     return zip_stream_finish(packing->zip, out);
 }
 
 struct err *api_trained_model(struct http_request *request)
 {
-    const struct api *api = worker_of(request)->api;
-    struct job *job = &call_of(request)->job;
-    TRY(vault_unseal(&api->vault, request->arena, job->id, &job->spec));
-    struct data_store results = job_results(request->arena, job->id, &job->spec);
-    const struct address_guard *guard;
-    TRY(access_guard(api, worker_of(request)->db, call_of(request)->job.owner, &guard));
-    struct store_config config = job_store_config(&results.connection, &api->settings->store, guard);
     struct packing *packing = ARENA_NEW(request->arena, struct packing, 1);
-    TRY(store_open(&config, &packing->store));
-    packing->results = results.results;
+    TRY(folder_of_results(request, &packing->results));
     packing->zip = zip_stream_new();
     struct http_stream stream = {
         .next = next_of_results, .release = release_packing, .context = packing, .length = -1
