@@ -3,6 +3,7 @@ project(ffdl VERSION 0.1.0 LANGUAGES C)
 
 option(FFDL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FFDL_TESTS "Build the C tests, which need Criterion" OFF)
+option(FFDL_CLI_ONLY "Build only ffdl, which needs only libcurl, Jansson, libyaml and libzip" OFF)
 option(FFDL_WERROR "Treat warnings as errors" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,7 +18,9 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 FFDL_VERSION="${PROJECT
 set(warnings -Wall -Wextra -Wformat=2 -Wvla -Wundef $<$<BOOL:${FFDL_WERROR}>:-Werror>)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-fstack-protector-strong>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>")
-add_link_options(LINKER:--as-needed LINKER:-z,relro)
+if(NOT APPLE)
+    add_link_options(LINKER:--as-needed LINKER:-z,relro)
+endif()
 if(FFDL_SANITIZE)
     add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
@@ -26,6 +29,14 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Modules.cmake)
 include(cmake/Packages.cmake)
+
+if(FFDL_CLI_ONLY)
+    foreach(module address base http_client json manifest model_zip quantity tree verbs yml)
+        add_subdirectory(lib/${module})
+    endforeach()
+    add_subdirectory(cli)
+    return()
+endif()
 
 ffdl_add_folders(lib)
 ffdl_add_folders(services)

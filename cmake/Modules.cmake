@@ -18,10 +18,14 @@ endfunction()
 
 # ffdl_module(NAME [LINKS target...])
 # The C files of this folder, less main.c, as a static library whose headers are included as "NAME/header.h".
+# The CLI is also for macOS, so its own build leaves out the files named *_linux.c.
 function(ffdl_module name)
     cmake_parse_arguments(arg "" "" "LINKS" ${ARGN})
     file(GLOB sources CONFIGURE_DEPENDS *.c)
     list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    if(FFDL_CLI_ONLY)
+        list(FILTER sources EXCLUDE REGEX "_linux\\.c$")
+    endif()
     _ffdl_include_folder(${name} headers)
     if(sources)
         add_library(${name} STATIC ${sources})

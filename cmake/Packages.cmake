@@ -1,8 +1,12 @@
 # The outside libraries, each as the target PkgConfig::NAME.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package expat jansson libarchive libcurl libexif libisal libjpeg libmicrohttpd libpcre2-8 libpng libpq
-                libprotobuf-c libsodium libutf8proc libzip nettle uuid yaml-0.1 zlib)
+set(packages jansson libcurl libzip yaml-0.1)
+if(NOT FFDL_CLI_ONLY)
+    list(APPEND packages expat libarchive libexif libisal libjpeg libmicrohttpd libpcre2-8 libpng libpq libprotobuf-c
+                         libsodium libutf8proc nettle uuid zlib)
+endif()
+foreach(package ${packages})
     string(REGEX REPLACE "^lib|-.*" "" name ${package})
     pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${package})
 endforeach()

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "api/call.h"
+#include "api/origin.h"
 #include "base/text.h"
 #include "job/runner_protocol.h"
 
@@ -76,6 +76,8 @@ static bool matches(struct arena *arena, const char *pattern, const char *path, 
 
 struct err *api_route(struct http_request *request)
 {
+    if (origin_greet(request))
+        return NULL;
     const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
     AUTO_BUF allowed = { 0 };
     struct call *call = request->state = ARENA_NEW(request->arena, struct call, 1);
