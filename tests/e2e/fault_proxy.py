@@ -4,7 +4,7 @@ import http.server
 import re
 import ssl
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 from urllib.parse import urlsplit
 
@@ -41,6 +41,19 @@ def cut(at: int) -> Fault:
     return fault
 
 
+def flip(body: bytes) -> bytes:
+    return body[:-1] + bytes([body[-1] ^ 1])
+
+
+def damage_request(request: Request, forward: Forward) -> Reply:
+    return forward(replace(request, body=flip(request.body)))
+
+
+def damage_reply(request: Request, forward: Forward) -> Reply:
+    reply = forward(request)
+    return replace(reply, body=flip(reply.body))
+
+
 def lose_reply(request: Request, forward: Forward) -> None:
     forward(request)
 
@@ -58,12 +71,20 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.close_connection = True
         if reply:
             self.send_response_only(reply.status)
-            for name, value in {**reply.headers, "content-length": len(reply.body), "connection": "close"}.items():
+            size = reply.headers.get("content-length", 0) if self.command == "HEAD" else len(reply.body)
+            for name, value in {**reply.headers, "content-length": size, "connection": "close"}.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(reply.body[:reply.cut_at])
+            self.wfile.write(b"" if self.command == "HEAD" else reply.body[:reply.cut_at])
 
-    do_GET = do_PUT = do_POST = do_DELETE = relay
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
+
+    def do_CONNECT(self) -> None:
+        """Notes where a tunnel should lead, and then serves it as any other connection."""
+        self.server.requests.append(Request(self.command, self.path, {}, b""))
+        self.send_response_only(200)
+        self.end_headers()
+        self.close_connection = False
 
 
 class FaultProxy(http.server.ThreadingHTTPServer):
