@@ -9,7 +9,7 @@ import pytest
 from stack import Stack
 from user import User
 
-MACHINE = "machine: {cpus: 2, memory: 4GB}\ngpus: {use: []}\n"  # the same wherever the tests run
+MACHINE = "machine: {cpus: 2, memory: 4GB}\ngpus: {use: []}\nimages: {enabled: false}\n"  # the same on any machine
 
 
 @contextmanager
