@@ -1,4 +1,3 @@
-/* A file is a series of records, each an Event: a u64 length, its checksum, that many bytes, and their checksum. */
 #include "events/events.h"
 
 #include <endian.h>
@@ -10,6 +9,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "events/format.h"
 
 struct events {
     struct arena *arena;
@@ -17,17 +17,9 @@ struct events {
     int fd;
 };
 
-/* CRC-32C, rotated and offset as the format asks. Records are tiny, so a bit at a time will do. */
 uint32_t events_checksum(const void *bytes, size_t count)
 {
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < count; i++) {
-        crc ^= ((const uint8_t *)bytes)[i];
-        for (int bit = 0; bit < 8; bit++)
-            crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78u : 0);
-    }
-    crc = ~crc;
-    return (crc >> 15 | crc << 17) + 0xa282ead8u;
+    return format_mask(format_crc(FORMAT_CRC_START, bytes, count));
 }
 
 static void append_checked(struct buf *record, const void *bytes, size_t count)
@@ -60,7 +52,10 @@ static struct err *write_preamble(struct events *events, int64_t first_step)
 {
     Board__Event version = event_at(0), start = event_at(first_step);
     Board__SessionLog session = BOARD__SESSION_LOG__INIT;
+    Board__Source source = BOARD__SOURCE__INIT;
+    source.writer = FORMAT_OUR_WRITER;
     version.file_version = "brain.Event:2";
+    version.source = &source;
     session.has_status = true;
     session.status = BOARD__SESSION_LOG__STATUS__START;
     start.session_log = &session;
