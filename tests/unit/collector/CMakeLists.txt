@@ -1,0 +1,1 @@
+ffdl_tests(collector LINKS collector)
