@@ -5,8 +5,10 @@
 
 struct metrics;
 
-/* Borrows the attempt. A failure to collect is told in the log, and does not fail the job. */
+/* NULL if there is nothing to collect. Borrows the attempt. A failure to collect is told in the log, and does not fail
+ * the job. */
 struct metrics *metrics_start(struct attempt *attempt);
-/* Once the container is gone: collects what is left, and returns when the API has it all. */
+/* Once the container is gone: collects what is left, waits until the API has it all, and leaves the records in
+ * LOG_DIR, to be stored with the results. */
 void metrics_free(struct metrics *metrics);
 DEFINE_AUTO(metrics)
