@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "api/metrics.h"
 #include "base/text.h"
 
 static json_t *number_unless_zero(double value)
@@ -123,11 +124,15 @@ json_t *view_job(struct arena *arena, const struct job *job)
 
 struct err *view_jobs(struct db *db, const struct job *jobs, size_t count, json_t **views)
 {
-    (void)db;
+    json_auto_t *metrics = NULL;
+    TRY(metrics_latest(db, jobs, count, &metrics));
     *views = json_array();
     for (const struct job *job = jobs; job < jobs + count; job++) {
         AUTO(arena) scratch = arena_new();
-        json_array_append_new(*views, view_job(scratch, job));
+        json_t *view = view_job(scratch, job), *latest = json_object_get(metrics, job->id);
+        if (latest)
+            json_object_set(view, "metrics", latest);
+        json_array_append_new(*views, view);
     }
     return NULL;
 }
