@@ -29,10 +29,15 @@ paths:
           description: A dry run found nothing wrong.
           content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
         "201":
-          description: The job is queued. The header `Location` has its path.
-          headers: {Location: {required: true, schema: {type: string}}}
+          description: The job is queued, or was by the key's first use. The header `Location` has its path.
+          headers:
+            Location: {required: true, schema: {type: string}}
+            Idempotent-Replayed: {schema: {type: boolean}}
           content: {application/json: {schema: {$ref: "#/components/schemas/NewJob"}}}
         "400": &invalid {$ref: "#/components/responses/Invalid"}
+        "409":
+          description: The `Idempotency-Key` has made a job from something else.
+          content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
         "415": {$ref: "#/components/responses/NotAForm"}
         <<: &refusals
           "401": {$ref: "#/components/responses/Unauthorized"}
@@ -121,7 +126,7 @@ paths:
       operationId: pageLog
       summary: Read a page of a job's log, oldest line first
       parameters: &paging
-        - {name: pagesize, in: query, schema: {type: integer, minimum: 0}, description: "10 by default; at most 10,000."}
+        - {name: pagesize, in: query, schema: {type: integer, minimum: 0}, description: "10 by default, up to 10,000."}
         - name: pos
           in: query
           schema: {type: integer}
@@ -216,7 +221,6 @@ paths:
       summary: List a job's webhooks of one type
       responses:
         "200": {description: All., content: {application/json: {schema: {$ref: "#/components/schemas/Webhooks"}}}}
-        "400": *invalid
         "404": *missing
         <<: *refusals
 
@@ -231,7 +235,7 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewWebhook"}}}}
       responses:
         "200":
-          description: The webhook, with its secret.
+          description: The webhook.
           content: &webhook {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}
         "400": *invalid
         "404": *missing
@@ -240,7 +244,7 @@ paths:
       operationId: showWebhook
       summary: Show a webhook
       responses:
-        "200": {description: "The webhook, without its secret.", content: *webhook}
+        "200": {description: The webhook., content: *webhook}
         "400": *invalid
         "404": *missing
         <<: *refusals
@@ -248,7 +252,9 @@ paths:
       operationId: deleteWebhook
       summary: Remove a webhook
       responses:
-        "200": {description: It is gone., content: *webhook}
+        "200":
+          description: It is gone.
+          content: {application/json: {schema: {$ref: "#/components/schemas/WebhookId"}}}
         "400": *invalid
         "404": *missing
         <<: *refusals
@@ -307,34 +313,42 @@ paths:
       operationId: showVersion
       summary: Show the server's version
       responses:
-        "200": {description: The version., content: {application/json: {schema: {$ref: "#/components/schemas/Version"}}}}
+        "200": {description: Its own., content: {application/json: {schema: {$ref: "#/components/schemas/Version"}}}}
         <<: *refusals
 
   /v1/manifest.schema.json:
     get:
       operationId: showManifestSchema
       summary: Get the manifest's JSON Schema
-      <<: &document
-        description: Needs no login.
-        security: []
-        responses: {"200": {description: The document., content: {application/json: {schema: {type: object}}}}}
+      <<: &public {description: Needs no login., security: []}
+      responses: {"200": {description: The schema., content: {application/schema+json: {schema: {type: object}}}}}
+
   /openapi.json:
-    get: {operationId: describe, summary: Get this description, <<: *document}
+    get:
+      operationId: describe
+      summary: Get this description
+      <<: *public
+      responses: &document {"200": {description: OpenAPI 3., content: {application/json: {schema: {type: object}}}}}
+
   /swagger.json:
-    get: {operationId: describeAsFfdl, summary: Get this description at FfDL's path, <<: *document}
+    get:
+      operationId: describeAsFfdl
+      summary: Get this description at FfDL's path
+      <<: *public
+      responses: *document
+
   /docs:
     get:
       operationId: describeAsPage
       summary: Read this description as a page
-      description: Needs no login.
-      security: []
+      <<: *public
       responses: {"200": {description: The page., content: {text/html: {schema: {type: string}}}}}
+
   /health:
     get:
       operationId: checkHealth
       summary: See whether the server answers
-      description: Needs no login.
-      security: []
+      <<: *public
       responses: {"200": {description: It does., content: {text/plain: {schema: {enum: [OK]}}}}}
 
 components:
@@ -350,9 +364,7 @@ components:
     after: {name: after, in: query, schema: {type: string}, description: The `next` of the page before.}
 
   responses:
-    Invalid:
-      description: Something in the request is wrong, or past its limit.
-      content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Invalid: {description: "Something in the request is wrong, or past its limit.", content: *error}
     Unauthorized: {description: "No login, or a wrong one.", content: *error}
     Forbidden: {description: "The caller is another site's page, or may not reach this.", content: *error}
     NotFound: {description: "There is no such thing, or the job is someone else's.", content: *error}
@@ -382,10 +394,10 @@ components:
         variables: {type: string, description: "A JSON object of texts: the value of each `${NAME}` in the manifest."}
     Finding:
       type: object
-      required: [severity, message]
+      required: [severity, line, field, message]
       properties:
         severity: {enum: [error, warning]}
-        line: {type: integer, description: "Of the manifest, from 1."}
+        line: {type: integer, description: "Of the manifest, from 1; or 0."}
         field: {type: string}
         message: {type: string}
     Verdict:
@@ -446,7 +458,11 @@ components:
     Card:
       type: object
       required: [index, uuid, name, memory_bytes]
-      properties: {index: {type: integer}, uuid: {type: string}, name: {type: string}, memory_bytes: &int64 {type: integer, format: int64}}
+      properties:
+        index: {type: integer}
+        uuid: {type: string}
+        name: {type: string}
+        memory_bytes: &int64 {type: integer, format: int64}
     Status:
       type: object
       required: [status, status_description, submitted]
@@ -576,8 +592,16 @@ components:
         secret: {type: string, description: "Signs each delivery. If it is left out, the server makes one."}
     Webhook:
       type: object
-      required: [id, url]
-      properties: {id: {type: string}, url: {type: string}, secret: {type: string}}
+      required: [id, url, state, delivered, failures]
+      properties:
+        id: {type: string, description: Its name.}
+        url: {type: string}
+        secret: {type: string, description: "Shown once, and only if the server made it."}
+        state: {enum: [active, done, abandoned]}
+        delivered: {type: integer}
+        failures: {type: integer}
+        last_error: {type: string}
+    WebhookId: {type: object, required: [id], properties: {id: {type: string}}}
 
     Buckets:
       type: object

@@ -1,8 +1,10 @@
 """Single results, and data that moves through the API."""
 import hashlib
 import http.client
+import io
 import os
 import time
+import zipfile
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -91,3 +93,14 @@ def test_results_can_be_listed_and_fetched_one_by_one(user, kind):
     shown = user.get(f"/v1/models/{job}")
     assert shown.json()["training"]["results"] == f"{scheme}://single_{kind}/under/{job}/"
     assert "tester" not in shown.text and "testing" not in shown.text
+
+
+def test_a_zip_of_results_outlasts_files_that_change_while_it_is_read(user):
+    job, swift = user.submit("cd $RESULT_DIR; head -c 20000000 /dev/zero > a; echo old | tee b > c"), Swift(user.stack)
+    user.finish(job)
+    with user.get(f"/v1/models/{job}/trained_model", stream=True) as reply:
+        start = reply.raw.read(100)  # so the names are listed; and `a` is more than a socket will hold
+        swift.call("PUT", f"training-results/{job}/b", b"new, and longer")
+        swift.call("DELETE", f"training-results/{job}/c")
+        with zipfile.ZipFile(io.BytesIO(start + reply.raw.read())) as archive:
+            assert archive.read(f"{job}/b") == b"new, and longer" and f"{job}/c" not in archive.namelist()
