@@ -1,20 +1,59 @@
 #include "runner/attempt.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "runner/metrics.h"
+#include "runner/preview.h"
+#include "runner/publish.h"
 #include "shim/protocol.h"
 #include "tree/tree.h"
 
 enum { PUBLISH_PATIENCE_SECONDS = 1800 }; /* for each request: the results of a long run are worth a long wait */
+/* The platform's store is being started again; one of the user's that does not answer is more likely a typo. */
+enum { PLATFORM_PATIENCE_SECONDS = 300, OUTSIDE_PATIENCE_SECONDS = 10 };
 
 struct err *attempt_scratch_file(const struct attempt *attempt, int *fd)
 {
-    TRY(tree_create_file(attempt->work, "scratch", 0600, fd));
-    unlinkat(attempt->work, "scratch", 0);
+    char name[32];
+    snprintf(name, sizeof name, "scratch-%d", gettid());
+    TRY(tree_create_file(attempt->work, name, 0600, fd));
+    unlinkat(attempt->work, name, 0);
     return NULL;
+}
+
+struct store_config attempt_store_config(const struct attempt *attempt, const struct connection *connection,
+                                         double patience_seconds)
+{
+    const struct assignment *assignment = &attempt->assignment;
+    struct store_config config = job_store_config(connection, &assignment->platform_store, &assignment->guard);
+    config.patience_seconds = patience_seconds;
+    return config;
+}
+
+struct store_config attempt_staging_config(const struct attempt *attempt, const struct connection *connection)
+{
+    struct store_config config = attempt_store_config(
+        attempt, connection, connection->endpoint ? OUTSIDE_PATIENCE_SECONDS : PLATFORM_PATIENCE_SECONDS);
+    config.cancel = &attempt->stop->asked;
+    return config;
+}
+
+struct err *attempt_list(const struct attempt *attempt, const struct connection *connection,
+                         struct bucket_path container, struct inventory **out)
+{
+    const struct store_config config = attempt_staging_config(attempt, connection);
+    int spool = -1;
+    TRY(attempt_scratch_file(attempt, &spool));
+    return inventory_take(&config, container, spool, out);
+}
+
+const char *attempt_url(struct attempt *attempt, const struct connection *connection, struct bucket_path container)
+{
+    return arena_printf(attempt->arena, "%s://%s/%s", connection->swift ? "swift" : "s3", container.bucket,
+                        container.prefix);
 }
 
 static struct job_change interruption(void)
@@ -62,31 +101,48 @@ static struct job_change judge_end(struct attempt *attempt, const struct command
     return verdict;
 }
 
-static struct err *run_command(struct attempt *attempt, struct container *container, struct command_end *end)
+/* It starts while the job is staged, and as early as it can: but not before what it is to see has been mounted. */
+static struct err *start_container(struct attempt *attempt)
 {
-    AUTO(metrics) metrics = metrics_start(attempt);
-    return container_run(container, &attempt->layout, attempt->assignment.spec.grace_seconds, attempt->stop->fd,
-                         attempt->reporter, end);
+    return attempt->container ? NULL : container_start(attempt->work, attempt->container_argv, &attempt->container);
 }
 
-static struct job_change stage_and_run(struct attempt *attempt, const char *const *container_argv)
+static struct err *start_container_early(struct attempt *attempt)
+{
+    return data_may_be_mounted(&attempt->assignment.spec) ? NULL : start_container(attempt);
+}
+
+static struct err *run_command(struct attempt *attempt, struct command_end *end)
+{
+    AUTO(preview) preview = preview_start(attempt);
+    AUTO(metrics) metrics = metrics_start(attempt);
+    return container_run(attempt->container, &attempt->layout, attempt->assignment.spec.grace_seconds,
+                         attempt->stop->fd, attempt->reporter, end);
+}
+
+static struct job_change stage_and_run(struct attempt *attempt)
 {
     static const struct {
         struct err *(*run)(struct attempt *);
         const char *error_code;
     } steps[] = {
-        { stage_folders, JOB_ERROR_LAUNCH }, { stage_zip, JOB_ERROR_CODE },  { stage_results, JOB_ERROR_RESULTS },
-        { stage_code, JOB_ERROR_CODE },      { stage_data, JOB_ERROR_DATA }, { prepare_command, JOB_ERROR_LAUNCH },
+        { start_container_early, JOB_ERROR_LAUNCH },
+        { stage_folders, JOB_ERROR_LAUNCH },
+        { stage_zip, JOB_ERROR_CODE },
+        { stage_results, JOB_ERROR_RESULTS },
+        { data_survey, JOB_ERROR_DATA },
+        { start_container, JOB_ERROR_LAUNCH },
+        { stage_code, JOB_ERROR_CODE },
+        { data_fetch, JOB_ERROR_DATA },
+        { provenance_record, JOB_ERROR_LAUNCH },
+        { prepare_command, JOB_ERROR_LAUNCH },
     };
-    AUTO(container) container = NULL;
-    AUTO(err) err = container_start(attempt->work, container_argv, &container);
-    if (err)
-        return judge_error(attempt, err, JOB_ERROR_LAUNCH);
+    AUTO(err) err = NULL;
     for (size_t i = 0; i < COUNT(steps); i++)
         if ((err = steps[i].run(attempt)))
             return judge_error(attempt, err, steps[i].error_code);
     struct command_end end;
-    err = run_command(attempt, container, &end);
+    err = run_command(attempt, &end);
     return err ? judge_error(attempt, err, JOB_ERROR_LOST) : judge_end(attempt, &end);
 }
 
@@ -108,16 +164,13 @@ static struct err *publish(struct attempt *attempt, struct job_change *verdict)
     /* The API's answer to this also shows that the attempt is still the live one. */
     reporter_post(attempt->reporter, ON_STORE);
     TRY(reporter_flush(attempt->reporter));
-    struct store_config config =
-        job_store_config(&attempt->results.connection, &attempt->assignment.platform_store, &attempt->assignment.guard);
-    config.patience_seconds = PUBLISH_PATIENCE_SECONDS;
-    AUTO(store) store = NULL;
-    TRY(store_open(&config, &store));
-    struct err *err = verdict->exited ? publish_files(attempt, store) : NULL;
+    const struct store_config config =
+        attempt_store_config(attempt, &attempt->results.connection, PUBLISH_PATIENCE_SECONDS);
+    struct err *err = verdict->exited ? publish_files(attempt, &config) : NULL;
     bool store_is_away = err_is(err, ERR_UNAVAILABLE);
     note_unstored(attempt, err, verdict);
     if (!store_is_away)
-        note_unstored(attempt, publish_log(attempt, store), verdict);
+        note_unstored(attempt, publish_log(attempt, &config), verdict);
     return NULL;
 }
 
@@ -131,14 +184,15 @@ static struct err *read_assignment(struct attempt *attempt)
     return NULL;
 }
 
-static struct err *conduct(struct attempt *attempt, const char *const *container_argv)
+static struct err *conduct(struct attempt *attempt)
 {
     AUTO(err) err = read_assignment(attempt);
     if (err_is(err, ERR_UNAVAILABLE) || err_is(err, ERR_CANCELLED)) /* the scheduler will find us gone */
         return err_wrap(TAKE(err), "no word from the API (is " RUNNER_API_URL " right?)");
     reporter_post(attempt->reporter, ON_STAGE);
-    struct job_change verdict =
-        err ? judge_error(attempt, err, JOB_ERROR_LAUNCH) : stage_and_run(attempt, container_argv);
+    struct job_change verdict = err ? judge_error(attempt, err, JOB_ERROR_LAUNCH) : stage_and_run(attempt);
+    container_cleanup(&attempt->container);
+    data_unmount(&attempt->data);
     fd_cleanup(&attempt->zip);
     if (attempt->results_writable)
         TRY(publish(attempt, &verdict));
@@ -156,10 +210,19 @@ struct err *attempt_run(const char *work_folder, const char *const *container_ar
     TRY(tree_open_folder(work, WORK_ROOT, &root));
     AUTO(arena) arena = arena_new();
     AUTO(link) link = link_new(api_url, token);
-    struct attempt attempt = { .arena = arena, .work = work, .root = root, .stop = stop, .link = link, .zip = -1 };
+    struct attempt attempt = { .arena = arena,
+                               .work = work,
+                               .root = root,
+                               .stop = stop,
+                               .link = link,
+                               .container_argv = container_argv,
+                               .zip = -1 };
     int spool = -1;
     TRY(attempt_scratch_file(&attempt, &spool));
     AUTO(reporter) reporter = reporter_start(link_twin(link), spool);
     attempt.reporter = reporter;
-    return conduct(&attempt, container_argv);
+    struct err *err = conduct(&attempt);
+    data_release(&attempt.data);
+    shown_release(&attempt.shown);
+    return err;
 }

@@ -2,6 +2,7 @@
 #include "runner/attempt.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,46 +49,74 @@ static struct err *mend_script(void *context, struct tree_entry *entry)
     return file_write_all(fd, mended.data, mended.length);
 }
 
+/* The first few names in their order, however they come. */
 struct listing {
-    struct buf names;
-    int count;
+    char first[NAMES_SHOWN][NAME_MAX + sizeof "/"];
+    int64_t count;
 };
 
 static struct err *list_entry(void *context, struct tree_entry *entry)
 {
     struct listing *listing = context;
-    if (listing->count++ < NAMES_SHOWN)
-        buf_printf(&listing->names, " %s%s", entry->name, entry->enter ? "/" : "");
+    int64_t place = MIN(listing->count, NAMES_SHOWN);
+    for (; place > 0 && strcmp(entry->name, listing->first[place - 1]) < 0; place--)
+        if (place < NAMES_SHOWN)
+            memcpy(listing->first[place], listing->first[place - 1], sizeof *listing->first);
+    if (place < NAMES_SHOWN)
+        snprintf(listing->first[place], sizeof *listing->first, "%s%s", entry->name, entry->enter ? "/" : "");
+    listing->count++;
     entry->enter = false;
     return NULL;
 }
 
-static struct err *say_contents(struct attempt *attempt, const char *variable, int folder)
+static void say_contents(struct attempt *attempt, const char *variable, const struct listing *listing)
 {
-    struct listing listing = { 0 };
-    struct err *err = tree_walk(folder, list_entry, &listing);
-    if (listing.count > NAMES_SHOWN)
-        buf_printf(&listing.names, " and %d more", listing.count - NAMES_SHOWN);
-    reporter_say(attempt->reporter, "%s holds%s", variable, listing.count > 0 ? listing.names.data : " nothing");
-    buf_release(&listing.names);
-    return err;
+    AUTO_BUF names = { 0 };
+    for (int64_t i = 0; i < MIN(listing->count, NAMES_SHOWN); i++)
+        buf_printf(&names, " %s", listing->first[i]);
+    if (listing->count > NAMES_SHOWN)
+        buf_printf(&names, " and %ld more", (long)listing->count - NAMES_SHOWN);
+    reporter_say(attempt->reporter, "%s holds%s", variable, listing->count > 0 ? names.data : " nothing");
 }
+
+/* What is at the top of DATA_DIR. */
+struct top {
+    struct attempt *attempt;
+    struct listing listing;
+    char last[NAME_MAX + 1]; /* for link_object */
+};
 
 /* So that a relative path reaches the data too. The model's own file wins a clash. */
 static struct err *link_data(void *context, struct tree_entry *entry)
 {
-    const struct attempt *attempt = context;
+    struct top *top = context;
+    const struct attempt *attempt = top->attempt;
     AUTO(arena) scratch = arena_new();
-    entry->enter = false;
+    TRY(list_entry(&top->listing, entry));
     return err_ignore(ERR_CONFLICT,
                       tree_create_link(attempt->root, arena_printf(scratch, LAYOUT_MODEL_DIR "/%s", entry->name),
                                        arena_printf(scratch, "%s/%s", attempt->layout.data_dir, entry->name)));
 }
 
+/* A mount would ask its store about each name, and we have them all already. */
+static struct err *link_object(void *context, const struct store_object *object)
+{
+    struct top *top = context;
+    const char *path = inventory_path(top->attempt->data.sets->inventory, object);
+    size_t length = strcspn(path, "/");
+    bool plain = length <= NAME_MAX && strspn(path, ".") < length;
+    if (!plain || (strlen(top->last) == length && strncmp(path, top->last, length) == 0))
+        return NULL;
+    snprintf(top->last, sizeof top->last, "%.*s", (int)length, path);
+    return link_data(top, &(struct tree_entry){ .name = top->last, .enter = path[length] == '/' });
+}
+
 static struct err *give_entry(void *context, struct tree_entry *entry)
 {
     const struct stat *owner = context;
-    if (fchownat(entry->folder, entry->name, owner->st_uid, owner->st_gid, AT_SYMLINK_NOFOLLOW) != 0)
+    if (entry->enter && entry->status.st_dev != owner->st_dev) /* mounted data */
+        entry->enter = false;
+    else if (fchownat(entry->folder, entry->name, owner->st_uid, owner->st_gid, AT_SYMLINK_NOFOLLOW) != 0)
         return err_errno("cannot give %s to the learner", entry->path);
     return NULL;
 }
@@ -98,16 +127,13 @@ static struct err *hand_over(int root)
     struct stat owner;
     if (fstatat(root, &LAYOUT_JOB_DIR[1], &owner, AT_SYMLINK_NOFOLLOW) != 0)
         return err_errno("cannot look at " LAYOUT_JOB_DIR);
-    return owner.st_uid == geteuid() ? NULL : tree_walk(root, give_entry, &owner);
+    return owner.st_uid == geteuid() ? NULL : tree_scan(root, give_entry, &owner);
 }
 
 /* A volume is bound in the container alone, so we look at it where it lies. */
 static struct err *open_data(struct attempt *attempt, int *data)
 {
-    const struct manifest *spec = &attempt->assignment.spec;
-    const struct data_store *first = NULL;
-    for (size_t i = 0; i < spec->n_stores && !first; i++)
-        first = spec->stores[i].data.bucket ? &spec->stores[i] : NULL;
+    const struct data_store *first = attempt->data.count > 0 ? attempt->data.sets->store : NULL;
     if (!first || first->type != STORE_MOUNT_VOLUME)
         return tree_open_folder(attempt->root, attempt->layout.data_dir, data);
     struct volume_bind bind = volume_bind_data(attempt->arena, first);
@@ -125,8 +151,11 @@ static struct err *present_data(struct attempt *attempt)
                      closed->message);
         return NULL;
     }
-    TRY(say_contents(attempt, "DATA_DIR", data));
-    return tree_walk(data, link_data, attempt);
+    struct top top = { .attempt = attempt };
+    bool mounted = attempt->data.count > 0 && attempt->data.sets->mount;
+    TRY(mounted ? inventory_each(attempt->data.sets->inventory, link_object, &top) : tree_scan(data, link_data, &top));
+    say_contents(attempt, "DATA_DIR", &top.listing);
+    return NULL;
 }
 
 struct err *prepare_command(struct attempt *attempt)
@@ -134,7 +163,9 @@ struct err *prepare_command(struct attempt *attempt)
     AUTO_FD model = -1;
     TRY(tree_open_folder(attempt->root, LAYOUT_MODEL_DIR, &model));
     TRY(tree_walk(model, mend_script, attempt));
-    TRY(say_contents(attempt, "MODEL_DIR", model));
+    struct listing listing = { 0 };
+    TRY(tree_scan(model, list_entry, &listing));
+    say_contents(attempt, "MODEL_DIR", &listing);
     TRY(present_data(attempt));
     TRY(hand_over(attempt->root));
     for (size_t i = 0; i < attempt->layout.n_env; i++)

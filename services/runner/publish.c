@@ -1,5 +1,5 @@
 /* Uploading what the job left. The job chose every name, link and mode here, and the runner may be root. */
-#include "runner/attempt.h"
+#include "runner/publish.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -8,15 +8,15 @@
 #include "base/text.h"
 #include "tree/tree.h"
 
-#define RESULT_BYTES_MAX (1024 * GIB)
 enum { RESULT_FILES_MAX = 1000000, OMISSIONS_SHOWN = 20 };
 
 struct upload {
     struct attempt *attempt;
-    struct store *store;
+    const struct store_config *config;
+    struct crew *crew;
     const char *folder, *prefix; /* of the tree being walked */
     int64_t files, bytes, omissions;
-    struct err *fault; /* the first that did not stop the rest */
+    _Atomic(struct err *) fault; /* the first that did not stop the rest */
 };
 
 static void omit(struct upload *upload, const char *path, const char *why)
@@ -25,25 +25,32 @@ static void omit(struct upload *upload, const char *path, const char *why)
         reporter_say(upload->attempt->reporter, "Not stored: %s: %s", path, why);
 }
 
-/* One file's or folder's fault must not cost the others. The store's own, and our limit, end the upload. */
+bool publish_can_name(const char *key)
+{
+    return strlen(key) <= STORE_KEY_MAX && text_is_utf8(key);
+}
+
+/* One file's or folder's fault must not cost the others. The store's own ends the upload. For any thread. */
 static struct err *carry_on(struct upload *upload, struct err *err)
 {
-    if (!err || err->kind == ERR_UNAVAILABLE || err->kind == ERR_FORBIDDEN || upload->files > RESULT_FILES_MAX)
+    if (!err || err->kind == ERR_UNAVAILABLE || err->kind == ERR_FORBIDDEN || err->kind == ERR_CANCELLED)
         return err;
-    if (upload->fault)
+    if (!atomic_compare_exchange_strong(&upload->fault, &(struct err *){ NULL }, err))
         err_free(err);
-    else
-        upload->fault = err;
     return NULL;
+}
+
+static struct err *send_file(void *context, struct store *store, const struct transfer *transfer)
+{
+    struct upload *upload = context;
+    return carry_on(upload, shown_send(store, upload->attempt->results.results.bucket, transfer));
 }
 
 /* Our log goes up last, and would replace a file of the job's own that had its key. */
 static const char *spare_from_log(struct upload *upload, struct arena *arena, const char *path, const char *key)
 {
     const char *name = key + strlen(upload->attempt->results.results.prefix);
-    const char *learners =
-        arena_printf(arena, "learner-%d/" LAYOUT_LOG_NAME, upload->attempt->assignment.learner_number);
-    if (!text_equal(name, LAYOUT_LOG_NAME) && !text_equal(name, learners))
+    if (!publish_is_log_name(upload->attempt, name))
         return key;
     reporter_say(upload->attempt->reporter, "%s is stored as %s.own, since this log takes its name", path, name);
     return arena_printf(arena, "%s.own", key);
@@ -65,12 +72,19 @@ static struct err *upload_file(struct upload *upload, const char *path, const ch
         omit(upload, path, refusal->message);
         return NULL;
     }
-    TRY(TAKE(refusal));
+    if (refusal)
+        return carry_on(upload, err_wrap(TAKE(refusal), "%s", path));
     int64_t bytes = lseek(fd, 0, SEEK_END);
-    if (++upload->files > RESULT_FILES_MAX || bytes > RESULT_BYTES_MAX - upload->bytes)
-        return err_new(ERR_INVALID, "a job may leave at most %d files and 1 TiB; leave less", RESULT_FILES_MAX);
+    if (++upload->files > RESULT_FILES_MAX || bytes > PUBLISH_BYTES_MAX - upload->bytes) {
+        struct err *excess =
+            err_new(ERR_INVALID, "%s: a job may leave at most %d files and 1 TiB; leave less", path, RESULT_FILES_MAX);
+        return upload->files > RESULT_FILES_MAX ? excess : carry_on(upload, excess);
+    }
     upload->bytes += bytes;
-    return store_put(upload->store, upload->attempt->results.results.bucket, key, fd, bytes);
+    struct shown_file *shown = shown_find(&upload->attempt->shown, key);
+    if (shown)
+        shown->round = upload->attempt->shown.round;
+    return crew_give(upload->crew, (struct transfer){ { .key = key, .bytes = bytes }, fd_take(&fd), shown });
 }
 
 static struct err *upload_entry(void *context, struct tree_entry *entry)
@@ -83,22 +97,29 @@ static struct err *upload_entry(void *context, struct tree_entry *entry)
         return NULL;
     if (S_ISDIR(entry->status.st_mode))
         omit(upload, path, "folders this deep are not entered");
-    else if (strlen(key) > STORE_KEY_MAX || !text_is_utf8(key))
+    else if (!publish_can_name(key))
         omit(upload, path, "a key in a bucket must be UTF-8, and at most 1024 bytes");
     else
-        return carry_on(upload,
-                        err_wrap(upload_file(upload, path, spare_from_log(upload, scratch, path, key)), "%s", path));
+        return upload_file(upload, path, spare_from_log(upload, scratch, path, key));
     return NULL;
 }
 
+static struct err *walk_tree(struct upload *upload)
+{
+    AUTO_FD fd = -1;
+    TRY(err_wrap(err_ignore(ERR_NOT_FOUND, tree_open_folder(upload->attempt->root, upload->folder, &fd)), "%s",
+                 upload->folder));
+    return fd < 0 ? NULL : tree_scan(fd, upload_entry, upload);
+}
+
+/* Each is finished before the next begins, so that the later wins a clash. */
 static struct err *upload_tree(struct upload *upload, const char *folder, const char *prefix)
 {
     struct attempt *attempt = upload->attempt;
-    AUTO_FD fd = -1;
-    TRY(err_wrap(err_ignore(ERR_NOT_FOUND, tree_open_folder(attempt->root, folder, &fd)), "%s", folder));
     upload->folder = folder;
     upload->prefix = arena_printf(attempt->arena, "%s%s", attempt->results.results.prefix, prefix);
-    return fd < 0 ? NULL : tree_walk(fd, upload_entry, upload);
+    TRY(carry_on(upload, walk_tree(upload)));
+    return crew_finish(upload->crew);
 }
 
 /* A job may close a file even to its owner, and that is who we are unless we are root. */
@@ -111,73 +132,74 @@ static struct err *reopen_entry(void *context, struct tree_entry *entry)
     return NULL;
 }
 
+struct pruning {
+    const struct attempt *attempt;
+    struct store *store;
+};
+
 static struct err *prune_checkpoint(void *context, const struct store_object *object)
 {
-    const struct upload *upload = context;
-    const struct attempt *attempt = upload->attempt;
+    const struct pruning *pruning = context;
+    const struct attempt *attempt = pruning->attempt;
     struct bucket_path results = attempt->results.results;
     const char *name = object->key + strlen(results.prefix) + strlen(JOB_CHECKPOINT_PREFIX);
     AUTO(arena) scratch = arena_new();
     AUTO_FD fd = -1;
     AUTO(err) absent =
         tree_open_file(attempt->root, arena_printf(scratch, "%s/%s", attempt->layout.checkpoint_dir, name), &fd);
-    return err_is(absent, ERR_INVALID) ? store_delete(upload->store, results.bucket, object->key) : NULL;
+    return err_is(absent, ERR_INVALID) ? store_delete(pruning->store, results.bucket, object->key) : NULL;
 }
 
 /* The next attempt gets all that is in the bucket, and must not get what this one has deleted. */
-static struct err *prune_checkpoints(struct upload *upload)
+static struct err *prune_checkpoints(struct attempt *attempt, const struct store_config *config)
 {
-    struct bucket_path results = upload->attempt->results.results;
-    const char *prefix = arena_printf(upload->attempt->arena, "%s" JOB_CHECKPOINT_PREFIX, results.prefix);
-    return store_each(upload->store, results.bucket, prefix, prune_checkpoint, upload);
+    struct bucket_path results = attempt->results.results;
+    const char *prefix = arena_printf(attempt->arena, "%s" JOB_CHECKPOINT_PREFIX, results.prefix);
+    AUTO(store) store = NULL;
+    TRY(store_open(config, &store));
+    return store_each(store, results.bucket, prefix, prune_checkpoint, &(struct pruning){ attempt, store });
+}
+
+/* Keys that may write but not delete have still stored every result. */
+static struct err *withdraw_shown(struct attempt *attempt, const struct store_config *config)
+{
+    AUTO(err) err = shown_withdraw(&attempt->shown, config, attempt->results.results.bucket);
+    if (!err_is(err, ERR_FORBIDDEN))
+        return TAKE(err);
+    reporter_say(attempt->reporter, "Files that the job has since removed stay in the bucket: %s", err->message);
+    return NULL;
 }
 
 static struct err *upload_trees(struct upload *upload)
 {
     struct attempt *attempt = upload->attempt;
+    AUTO(crew) crew = upload->crew = crew_new(upload->config, send_file, upload);
+    attempt->shown.round++;
     if (geteuid() != 0)
-        TRY(carry_on(upload, tree_walk(attempt->root, reopen_entry, NULL)));
-    TRY(carry_on(upload, upload_tree(upload, LAYOUT_LOG_DIR, "")));
+        TRY(carry_on(upload, tree_scan(attempt->root, reopen_entry, NULL)));
+    TRY(upload_tree(upload, LAYOUT_LOG_DIR, ""));
     if (attempt->layout.results_in_volume)
         reporter_say(attempt->reporter, "RESULT_DIR is a volume, and its files stay there");
     else
-        TRY(carry_on(upload, upload_tree(upload, attempt->layout.result_dir, "")));
-    TRY(carry_on(upload, upload_tree(upload, attempt->layout.checkpoint_dir, JOB_CHECKPOINT_PREFIX)));
-    return upload->fault || attempt->assignment.attempt_number == 1 ? NULL : prune_checkpoints(upload);
+        TRY(upload_tree(upload, attempt->layout.result_dir, ""));
+    TRY(upload_tree(upload, attempt->layout.checkpoint_dir, JOB_CHECKPOINT_PREFIX));
+    if (upload->fault) /* so what we have not seen may not be gone */
+        return NULL;
+    TRY(withdraw_shown(attempt, upload->config));
+    return attempt->assignment.attempt_number == 1 ? NULL : prune_checkpoints(attempt, upload->config);
 }
 
-struct err *publish_files(struct attempt *attempt, struct store *store)
+struct err *publish_files(struct attempt *attempt, const struct store_config *config)
 {
-    struct upload upload = { .attempt = attempt, .store = store };
-    struct bucket_path to = attempt->results.results;
+    struct upload upload = { .attempt = attempt, .config = config };
     struct err *err = upload_trees(&upload);
     AUTO(err) fault = upload.fault;
     if (upload.omissions > OMISSIONS_SHOWN)
         reporter_say(attempt->reporter, "Not stored: %ld more", (long)upload.omissions - OMISSIONS_SHOWN);
     if (err || fault)
         return err ? err : TAKE(fault);
-    reporter_say(attempt->reporter, "Stored %ld files, %s, in s3://%s/%s", (long)upload.files,
-                 text_from_bytes(attempt->arena, upload.bytes), to.bucket, to.prefix);
+    reporter_say(attempt->reporter, "Stored %ld files, %s, in %s", (long)upload.files,
+                 text_from_bytes(attempt->arena, upload.bytes),
+                 attempt_url(attempt, &attempt->results.connection, attempt->results.results));
     return NULL;
-}
-
-struct err *publish_log(struct attempt *attempt, struct store *store)
-{
-    int64_t bytes;
-    int log = reporter_spool(attempt->reporter, &bytes);
-    AUTO_FD whole = -1;
-    if (attempt->assignment.attempt_number > 1) { /* only the API has the earlier attempts' part */
-        TRY(reporter_flush(attempt->reporter));
-        TRY(attempt_scratch_file(attempt, &whole));
-        TRY(link_download(attempt->link, RUNNER_ROUTE_LOG, whole, NULL));
-        log = whole;
-        bytes = lseek(whole, 0, SEEK_END);
-    }
-    /* FfDL keeps it in both places. */
-    struct bucket_path to = attempt->results.results;
-    TRY(store_put(store, to.bucket, arena_printf(attempt->arena, "%s" LAYOUT_LOG_NAME, to.prefix), log, bytes));
-    return store_put(
-        store, to.bucket,
-        arena_printf(attempt->arena, "%slearner-%d/" LAYOUT_LOG_NAME, to.prefix, attempt->assignment.learner_number),
-        log, bytes);
 }

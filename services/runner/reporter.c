@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "job/runner_protocol.h"
+#include "runner/moment.h"
 
 enum { GATHER_MS = 50 }; /* after a chunk, so that a chatty command costs the database a few rows a second */
 
@@ -25,6 +26,7 @@ struct reporter {
     int64_t written, sent;
     enum job_event events[JOB_EVENT_COUNT];
     size_t n_posted, n_reported;
+    char *provenance; /* until it is sent */
     bool hurry, stopping;
     struct err *err; /* why the thread gave up */
 };
@@ -44,16 +46,14 @@ static struct err *send_chunk(struct reporter *reporter, int64_t *sent, int64_t 
 
 static bool has_work(const struct reporter *reporter)
 {
-    return !reporter->err && (reporter->n_reported < reporter->n_posted || reporter->sent < reporter->written);
+    return !reporter->err &&
+           (reporter->provenance || reporter->n_reported < reporter->n_posted || reporter->sent < reporter->written);
 }
 
-/* Called with the lock held, as is the next. */
+/* Called with the lock held, as are the next two. */
 static void gather(struct reporter *reporter)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    long nanoseconds = until.tv_nsec + GATHER_MS * 1000000L;
-    until = (struct timespec){ until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000 };
+    const struct timespec until = moment_after(GATHER_MS);
     while (!reporter->hurry && !reporter->stopping && reporter->n_reported == reporter->n_posted &&
            reporter->written - reporter->sent < JOB_LOG_CHUNK_MAX &&
            pthread_cond_clockwait(&reporter->changed, &reporter->lock, CLOCK_MONOTONIC, &until) == 0)
@@ -76,15 +76,28 @@ static void send_next(struct reporter *reporter)
         gather(reporter);
 }
 
+static void send_provenance(struct reporter *reporter)
+{
+    struct http_body body = { .bytes = reporter->provenance, .length = (int64_t)strlen(reporter->provenance) };
+    pthread_mutex_unlock(&reporter->lock);
+    struct err *err = link_post(reporter->link, RUNNER_ROUTE_PROVENANCE, &body, NULL);
+    pthread_mutex_lock(&reporter->lock);
+    reporter->err = err;
+    free(TAKE(reporter->provenance));
+    pthread_cond_broadcast(&reporter->changed);
+}
+
 static void *run(void *argument)
 {
     struct reporter *reporter = argument;
     pthread_mutex_lock(&reporter->lock);
     while (!reporter->stopping)
-        if (has_work(reporter))
-            send_next(reporter);
-        else
+        if (!has_work(reporter))
             pthread_cond_wait(&reporter->changed, &reporter->lock);
+        else if (reporter->provenance)
+            send_provenance(reporter);
+        else
+            send_next(reporter);
     pthread_mutex_unlock(&reporter->lock);
     return NULL;
 }
@@ -116,6 +129,7 @@ void reporter_free(struct reporter *reporter)
     pthread_join(reporter->thread, NULL);
     fd_cleanup(&reporter->spool);
     fd_cleanup(&reporter->mirror);
+    free(reporter->provenance);
     err_free(reporter->err);
     link_free(reporter->link);
     free(reporter);
@@ -181,6 +195,13 @@ void reporter_post(struct reporter *reporter, enum job_event event)
 {
     pthread_mutex_lock(&reporter->lock);
     reporter->events[reporter->n_posted++] = event;
+    unlock_and_tell(reporter);
+}
+
+void reporter_post_provenance(struct reporter *reporter, const char *record)
+{
+    pthread_mutex_lock(&reporter->lock);
+    reporter->provenance = memory_strdup(record);
     unlock_and_tell(reporter);
 }
 

@@ -24,5 +24,7 @@ int reporter_spool(struct reporter *reporter, int64_t *bytes);
 
 /* Sends ON_STAGE, ON_RUN or ON_STORE in the background, in order. */
 void reporter_post(struct reporter *reporter, enum job_event event);
-/* Waits until the API has all of the log and the events so far. */
+/* Likewise the attempt's one record of what it runs on, as JSON. */
+void reporter_post_provenance(struct reporter *reporter, const char *record);
+/* Waits until the API has all of the log, and all that was posted, so far. */
 MUST_USE struct err *reporter_flush(struct reporter *reporter);

@@ -46,6 +46,16 @@ def test_a_learner_gets_ffdls_variables_and_no_credential(user, bucket):
     assert [name for name in env if name.startswith(("FFDL", "AWS", "DLAAS"))] == []
 
 
+def test_env_and_hyperparams_are_variables_and_the_log_keeps_envs_values_to_itself(user):
+    job = user.submit("echo $RATE ${#TOKEN} $MONGO_URL", env={"TOKEN": "hunter2 $x", "MONGO_URL": "mine"},
+                      hyperparams={"RATE": "1e-5"})
+    user.finish(job)
+    log = user.log(job).decode()
+    assert user.output(job) == ["1e-5 10 mine"]
+    assert "[ffdl] RATE=1e-5\n" in log and "[ffdl] TOKEN is set" in log and "hunter2" not in log
+    assert "[ffdl] MODEL_DIR holds README\n[ffdl] DATA_DIR holds nothing\n" in log
+
+
 def test_an_s3_datastore_is_under_job(user, bucket):
     job, env = variables(user, data_stores=[store_of(bucket, "copied_out", type="s3_datastore")])
     assert (env["DATA_DIR"], env["RESULT_DIR"], env["RESULT_BUCKET_DIR"]) == (f"/job/{bucket}", "/job/copied_out", "")
@@ -119,7 +129,8 @@ def test_a_failing_command_keeps_its_exit_code_its_log_and_its_results(user, com
 
 
 def test_jobs_wait_in_order_while_the_machine_is_full(user):
-    first, second, third = [user.submit("echo on; sleep 600", cpus=cpus) for cpus in (1.5, 2, 0.5)]
+    copied = [{"type": "s3_datastore", "training_results": {"container": "copied_out"}}]  # so only at the end
+    first, second, third = [user.submit("echo on; sleep 600", cpus=cpus, data_stores=copied) for cpus in (1.5, 2, 0.5)]
     user.await_output(first, "on")
     wait_until(lambda: "reason" in user.status(third), 30, "a reason")
     assert [user.status(job)["status"] for job in (first, second, third)] == ["PROCESSING", "QUEUED", "QUEUED"]

@@ -1,0 +1,20 @@
+#include "db/provenance.h"
+
+#include "db/query.h"
+
+struct err *db_provenance_add(struct db *db, int64_t attempt, const char *record)
+{
+    return db_execute(db, "INSERT INTO provenance (attempt_id, record) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                      PARAMS(INT(attempt), TEXT(record)));
+}
+
+struct err *db_provenance_of_job(struct db *db, struct arena *arena, const char *job_id, const char **records)
+{
+    static const char sql[] =
+        "SELECT coalesce(jsonb_agg(record || jsonb_build_object('attempt', number) ORDER BY number), '[]') "
+        "FROM provenance JOIN attempts ON attempts.id = attempt_id WHERE job_id = $1";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(TEXT(job_id))));
+    *records = row_text(&(struct row){ .rows = rows }, arena);
+    return NULL;
+}

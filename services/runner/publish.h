@@ -1,0 +1,18 @@
+/* What goes to the results bucket. */
+#pragma once
+
+#include "runner/attempt.h"
+
+#define PUBLISH_BYTES_MAX (1024 * GIB)
+
+/* publish.c: the job's files, once the container is gone. */
+MUST_USE struct err *publish_files(struct attempt *attempt, const struct store_config *config);
+bool publish_can_name(const char *key);
+
+/* publish_log.c: after those, the platform's own files. */
+MUST_USE struct err *publish_log(struct attempt *attempt, const struct store_config *config);
+/* The log alone, from a thread that has its own `link`. */
+MUST_USE struct err *publish_log_so_far(struct attempt *attempt, struct link *link, const atomic_bool *cancel,
+                                        struct store *store);
+/* Whether one of the log's files has this name under the job's prefix. */
+bool publish_is_log_name(const struct attempt *attempt, const char *name);

@@ -1,0 +1,191 @@
+"""What the runner does with a job's data and results, seen from a proxy before the store."""
+import hashlib
+import json
+import re
+import threading
+
+import pytest
+
+from fault_proxy import FaultProxy, refuse
+from stack import wait_until
+from swift_client import Swift
+
+ALWAYS = 10_000
+
+
+@pytest.fixture
+def proxy(stack):
+    with FaultProxy(stack.env["AWS_ENDPOINT_URL"]) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def swift(stack):
+    return Swift(stack)
+
+
+def fill(swift, bucket, objects):
+    for path, content in {"": b"", **objects}.items():
+        assert swift.call("PUT", f"{bucket}/{path}", content).ok
+
+
+def through(proxy, data=None, results=None, access_key="test", **fields):
+    connection = {"auth_url": proxy.url, "user_name": access_key, "password": "test"}
+    return [{"id": "main", "connection": connection, "training_data": data and {"container": data},
+             "training_results": results and {"container": results}, **fields}]
+
+
+def rewrite(pattern, replacement):
+    def fault(request, forward):
+        reply = forward(request)
+        reply.body = re.sub(pattern, replacement, reply.body)
+        return reply
+    return fault
+
+
+def downloads(proxy, bucket):
+    return sorted(request.target.removeprefix(f"/{bucket}/") for request in proxy.seen(f"^GET /{bucket}/[^?]"))
+
+
+def record_of(user, job):
+    attempt, = user.get(f"/v1/models/{job}/provenance").json()["attempts"]
+    return attempt
+
+
+def test_data_is_fetched_in_parallel_and_then_only_what_has_changed(user, swift, proxy):
+    objects = {"empty": b"", **{f"part/{n}": b"%d\n" % n for n in range(6)}}
+    fill(swift, "cached", objects)
+    together = threading.Barrier(4)
+    proxy.inject("GET /cached/part", lambda request, forward: (together.wait(60), forward(request))[1], times=4)
+    first = user.submit("cd $DATA_DIR; cat part/*; echo spoilt | tee part/0 >> part/1; rm part/2",
+                        data_stores=through(proxy, "cached"))
+    user.finish(first)
+    assert user.output(first) == [*"012345"] and downloads(proxy, "cached") == sorted(objects)
+
+    record, listing = record_of(user, first), user.results(first)["_provenance/attempt-1/data-0.jsonl"]
+    assert (record["attempt"], record["image"]) == (1, "native")
+    assert record["code_sha256"] == hashlib.sha256(user.get(f"/v1/models/{first}/definition").content).hexdigest()
+    assert record["data"] == [{"store": "main", "type": "mount_cos", "bucket": "cached", "prefix": "", "objects": 7,
+                               "bytes": 12, "access": "copied", "digest": hashlib.sha256(listing).hexdigest(),
+                               "cached": 0, "changed": 0}]
+    assert [(line["key"], line["bytes"], line["etag"]) for line in map(json.loads, listing.splitlines())] == [
+        (key, len(content), hashlib.md5(content).hexdigest()) for key, content in objects.items()]
+
+    fill(swift, "cached", {"part/5": b"9\n"})
+    proxy.requests.clear()
+    second = user.submit("cat part/*", data_stores=through(proxy, "cached"))
+    user.finish(second)
+    assert user.output(second) == [*"012349"] and downloads(proxy, "cached") == ["part/5"]
+    data, = record_of(user, second)["data"]
+    assert data["cached"] == 6 and data["digest"] != record["data"][0]["digest"]
+
+
+def test_the_cache_serves_only_keys_that_can_read_and_only_what_the_same_server_gave(user, swift, proxy):
+    fill(swift, "guarded", {"file": b"secret\n"})
+    assert user.run("cat file", data_stores=through(proxy, "guarded")) == ["secret"]
+    proxy.requests.clear()
+    assert user.run("cat file", data_stores=through(proxy, "guarded", access_key="test:test")) == ["secret"]
+    assert [request.headers["range"] for request in proxy.seen("/guarded/file")] == ["bytes=0-0"]
+
+    for refused, access_key in ("GET", "test:test"), ("HEAD", "test"):
+        proxy.inject(f"{refused} /guarded/file", refuse(403, "AccessDenied"), ALWAYS)
+        job = user.submit("cat file", data_stores=through(proxy, "guarded", access_key=access_key))
+        status = user.finish(job, "FAILED")
+        assert status["error_code"] == "S302" and status["reason"].startswith("data_stores[0].training_data: ")
+        assert status["reason"].encode() in user.results(job)["training-log.txt"]
+
+    job = user.submit("true", data_stores=[{"training_data": {"container": "guarded"}}])
+    user.finish(job)
+    assert record_of(user, job)["data"][0]["cached"] == 0
+
+
+def test_an_object_replaced_after_its_listing_is_told_of_and_a_key_cannot_leave_its_folder(user, swift, proxy):
+    fill(swift, "moving", {"file": b"old\n"})
+    proxy.inject("GET /moving/file", lambda request, forward: (fill(swift, "moving", {"file": b"newer\n"}),
+                                                               forward(request))[1])
+    job = user.submit("cat file", data_stores=through(proxy, "moving"))
+    user.finish(job)
+    assert user.output(job) == ["newer"] and record_of(user, job)["data"][0]["changed"] == 1
+
+    proxy.inject(r"GET /moving\?", rewrite(b"<Key>file<", b"<Key>../../../../escaped<"), ALWAYS)
+    assert "'..'" in user.finish(user.submit("true", data_stores=through(proxy, "moving")), "FAILED")["reason"]
+
+
+def test_results_show_while_the_job_runs_and_end_as_the_job_left_them(user, swift, proxy):
+    script = """if True:
+        import mmap, os, time
+        os.chdir(os.environ["RESULT_DIR"])
+        for name in "same", "mapped", "model.tmp", "early", "late", "/job/logs/notes", "/job/logs/same":
+            with open(name, "w") as file:
+                file.write(name)
+        os.symlink("/etc/passwd", "outward")
+        mapped = mmap.mmap(os.open("mapped", os.O_RDWR), 0)
+        mapped[0:1] = b"M"
+        def await_file(path):
+            while not os.path.exists(path):
+                time.sleep(0.02)
+        await_file("/job/first")
+        os.remove("early")
+        await_file("/job/second")
+        mapped[1:2] = b"A"
+        os.remove("late")
+        os.rename("model.tmp", "model")"""
+    job = user.submit("python3 job.py", {"job.py": script}, data_stores=through(proxy, results="live"))
+
+    def shown():
+        return {key.removeprefix(f"{job}/") for key in swift.listing("live")} - {"_submitted_code/model.zip"}
+
+    def let_go(gate):
+        folder, = user.stack.state.glob(f"work/[0-9]*/root/job/{job}")
+        folder.with_name(gate).touch()
+
+    wait_until(lambda: user.status(job)["status"] == "PROCESSING", 60, "the command")
+    wait_until(lambda: shown() == {"same", "mapped", "model.tmp", "early", "late", "notes", "training-log.txt"}, 60,
+               "the files")
+    let_go("first")
+    wait_until(lambda: "early" not in shown(), 60, "a deleted file to go")
+    let_go("second")
+    user.finish(job)
+    log = user.log(job)
+    assert user.results(job) | {"_submitted_code/model.zip": b""} == {
+        "same": b"same", "mapped": b"MApped", "model": b"model.tmp", "notes": b"/job/logs/notes",
+        "training-log.txt": log, "learner-1/training-log.txt": log, "learner-1/.log-copy-complete": b"0\n",
+        "_submitted_code/model.zip": b""}
+    assert len(proxy.seen(f"PUT /live/{job}/notes")) == 1
+
+
+def test_a_job_is_never_completed_before_its_results_are_stored(user, swift, proxy):
+    """The store answers the end of an upload in parts with 200, and then an error."""
+    fill(swift, "copied", {"file": b"data\n"})
+    statuses = []
+
+    def fail_late(request, forward):
+        statuses.extend(job["training"]["training_status"]["status"] for job in user.jobs())
+        return refuse(200, "InternalError", b"  ")(request, forward)
+
+    proxy.inject(r"POST /out/.*uploadId=", fail_late, times=2)
+    job = user.submit("truncate -s 65M $RESULT_DIR/big",
+                      data_stores=through(proxy, "copied", "out", type="s3_datastore"))
+    user.finish(job)
+    assert statuses == ["STORING"] * 2 and len(proxy.seen("POST .*uploadId=")) == 3
+    assert swift.call("HEAD", f"out/{job}/big").headers["Content-Length"] == str(65 << 20)
+    assert swift.call("GET", f"out/{job}/learner-1/load-data.log").text == (
+        "Fetched 1 files, 5 B, from s3://copied/ to /job/copied\n")
+    assert f"{job}/learner-1/.log-copy-complete" not in swift.listing("out")
+
+    proxy.inject("PUT /out/.*/model$", refuse(403, "AccessDenied"), ALWAYS)
+    job = user.submit("echo x > $RESULT_DIR/model", data_stores=through(proxy, results="out"))
+    assert user.finish(job, "FAILED")["error_code"] == "S303"
+
+
+def given_a_petabyte(swift, proxy):
+    """Only the runner's own listing says so; s3fs asks in another way."""
+    fill(swift, "huge", {"set/top": b"top\n", "set/deep/a b": b"deep\n", "set/astray": b"x", "beside": b"no\n"})
+    proxy.inject(r"GET /huge\?.*list-type=2", rewrite(b"<Size>4<", b"<Size>%d<" % (1 << 50)), ALWAYS)
+
+
+def test_data_too_big_for_the_disk_is_refused_with_the_sizes(user, swift, proxy):
+    given_a_petabyte(swift, proxy)
+    status = user.finish(user.submit("true", data_stores=through(proxy, "huge", type="s3_datastore")), "FAILED")
+    assert status["error_code"] == "S302" and downloads(proxy, "huge") == []
+    assert re.search(r"it needs 1024[.0]* TiB and the disk has room for [\d.]+ [MGT]iB.*mount_cos", status["reason"])
