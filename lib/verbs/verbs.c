@@ -5,32 +5,7 @@
 
 #include "base/text.h"
 
-static const struct flag no_flags[] = { { 0 } };
-
-static void print_verbs(struct arena *arena, const struct program *program, FILE *to)
-{
-    fprintf(to, "%s\n\nUsage: %s VERB [ARGUMENTS] [FLAGS]\n\n", program->summary, program->name);
-    for (const struct verb *verb = program->verbs; verb->name; verb++)
-        fprintf(to, "  %-26s %s\n", arena_printf(arena, "%s %s", verb->name, verb->arguments), verb->summary);
-    fprintf(to, "\n`%s VERB -h` lists a verb's flags. %s\n", program->name, program->epilogue);
-}
-
-static void print_verb(const struct program *program, const struct verb *verb)
-{
-    printf("%s\n\nUsage: %s %s%s%s%s\n", verb->summary, program->name, verb->name, *verb->arguments ? " " : "",
-           verb->arguments, verb->flags ? " [FLAGS]\n" : "");
-    flags_print(verb->flags ? verb->flags : no_flags, stdout);
-}
-
-static int fail(const struct program *program, struct err *err, int status)
-{
-    fflush(stdout);
-    fprintf(stderr, "%s%s\n", program->failure, err->message);
-    err_free(err);
-    return status;
-}
-
-static size_t count_words(const char *text)
+size_t verbs_count_words(const char *text)
 {
     size_t count = *text != '\0';
     while ((text = strchr(text, ' ')))
@@ -38,70 +13,159 @@ static size_t count_words(const char *text)
     return count;
 }
 
-static struct err *check_count(const struct program *program, const struct verb *verb, size_t count)
+const char *verb_headline(struct arena *arena, const struct verb *verb)
 {
-    bool open_ended = text_ends_with(verb->arguments, "...]");
-    size_t needed = count_words(verb->arguments) - open_ended;
-    if (count == needed || (open_ended && count > needed))
-        return NULL;
-    return err_new(ERR_INVALID, "too %s arguments; the usage is `%s %s%s%s`", count < needed ? "few" : "many",
-                   program->name, verb->name, *verb->arguments ? " " : "", verb->arguments);
+    return arena_copy(arena, verb->summary, strcspn(verb->summary, "\n"));
 }
 
-static int run_verb(struct arena *arena, const struct program *program, const struct verb *verb, int argc,
-                    char *const *argv)
+const char *verb_details(const struct verb *verb)
 {
+    const char *end = strchr(verb->summary, '\n');
+    return end ? end + 1 : "";
+}
+
+/* The "put" of "data put", if `group` is "data"; else NULL. */
+static const char *name_within(const struct verb *verb, const char *group)
+{
+    return text_starts_with(verb->name, group) && verb->name[strlen(group)] == ' ' ? strchr(verb->name, ' ') + 1 : NULL;
+}
+
+const struct verb *verbs_find(const struct program *program, const char *const *words)
+{
+    for (const struct verb *verb = program->verbs; words[0] && verb->name; verb++) {
+        const char *second = name_within(verb, words[0]);
+        if (second ? text_equal(second, words[1]) : text_equal(verb->name, words[0]) && !strchr(verb->name, ' '))
+            return verb;
+    }
+    return NULL;
+}
+
+static bool is_group(const struct program *program, const char *word)
+{
+    for (const struct verb *verb = program->verbs; verb->name; verb++)
+        if (name_within(verb, word))
+            return true;
+    return false;
+}
+
+static const char *usage_of(struct arena *arena, const struct verb *verb)
+{
+    return arena_printf(arena, "%s%s%s", verb->name, *verb->arguments ? " " : "", verb->arguments);
+}
+
+static void print_verbs(const struct program *program, const char *group, FILE *to)
+{
+    AUTO(arena) scratch = arena_new();
+    int width = 26;
+    for (const struct verb *verb = program->verbs; verb->name; verb++)
+        width = MAX(width, (int)strlen(usage_of(scratch, verb)));
+    fprintf(to, "%s\n\nUsage: %s VERB [ARGUMENTS] [FLAGS]\n\n", program->summary, program->name);
+    for (const struct verb *verb = program->verbs; verb->name; verb++)
+        if (group ? name_within(verb, group) != NULL : verb_is_listed(verb))
+            fprintf(to, "  %-*s %s\n", width, usage_of(scratch, verb), verb_headline(scratch, verb));
+    fprintf(to, "\n`%s VERB -h` lists a verb's flags. %s\n", program->name, program->epilogue);
+}
+
+static void print_verb(const struct program *program, const struct verb *verb)
+{
+    AUTO(arena) scratch = arena_new();
+    printf("%s\n\nUsage: %s %s%s\n", verb_headline(scratch, verb), program->name, usage_of(scratch, verb),
+           verb->flags ? " [FLAGS]\n" : "");
+    flags_print(verb_flags(verb), stdout);
+    if (*verb_details(verb))
+        printf("\n%s\n", verb_details(verb));
+}
+
+static struct err *refuse_verb(const struct program *program, const char *const *words)
+{
+    AUTO(arena) scratch = arena_new();
+    const char *group = is_group(program, words[0]) ? words[0] : NULL, **names = NULL;
+    size_t count = 0;
+    for (const struct verb *verb = program->verbs; verb->name; verb++)
+        if (group ? name_within(verb, group) != NULL : verb_is_listed(verb))
+            *ARENA_PUSH(scratch, names, count) = verb->name;
+    *ARENA_PUSH(scratch, names, count) = NULL;
+    const char *word = group && words[1] ? arena_printf(scratch, "%s %s", group, words[1]) : words[0];
+    const char *nearest = text_nearest(word, names);
+    return nearest ? err_new(ERR_INVALID, "unknown verb '%s'; did you mean '%s'?", word, nearest)
+                   : err_new(ERR_INVALID, "unknown verb '%s'; the verbs are %s", word, text_join(scratch, names));
+}
+
+struct err *verbs_help(const struct program *program, const char *const *words)
+{
+    const struct verb *verb = verbs_find(program, words);
+    if (verb)
+        print_verb(program, verb);
+    else if (!words[0] || (is_group(program, words[0]) && !words[1]))
+        print_verbs(program, words[0], stdout);
+    else
+        return refuse_verb(program, words);
+    return NULL;
+}
+
+static int conclude(const struct program *program, struct err *err, int status)
+{
+    if (fflush(stdout) != 0 && !err)
+        err = err_errno("cannot write the output");
+    if (!err)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "%s%s\n", program->failure, err->message);
+    err_free(err);
+    return status;
+}
+
+static struct err *check_count(struct arena *arena, const struct program *program, const struct verb *verb,
+                               size_t count)
+{
+    size_t most = verbs_count_words(verb->arguments), least = most;
+    for (const char *c = verb->arguments; *c; c++)
+        least -= *c == '[' && (c == verb->arguments || c[-1] == ' ');
+    if (count >= least && (count <= most || strstr(verb->arguments, "...")))
+        return NULL;
+    return err_new(ERR_INVALID, "too %s arguments; the usage is `%s %s`", count < least ? "few" : "many", program->name,
+                   usage_of(arena, verb));
+}
+
+static int run_verb(const struct program *program, const struct verb *verb, int argc, char *const *argv)
+{
+    AUTO(arena) arena = arena_new();
     struct words words;
-    struct err *err = flags_parse(arena, verb->flags ? verb->flags : no_flags, argc, argv, &words);
+    struct err *err = flags_parse(arena, verb_flags(verb), argc, argv, &words);
     if (!err && words.help) {
         print_verb(program, verb);
         return EXIT_SUCCESS;
     }
-    err = err ? err : check_count(program, verb, words.count);
+    err = err ? err : check_count(arena, program, verb, words.count);
     if (err)
-        return fail(program, err, EXIT_USAGE);
+        return conclude(program, err, EXIT_USAGE);
     *ARENA_PUSH(arena, words.items, words.count) = NULL;
-    err = verb->run(arena, words.items);
-    if (!err && fflush(stdout) != 0)
-        err = err_errno("cannot write the output");
-    return err ? fail(program, err, EXIT_FAILURE) : EXIT_SUCCESS;
+    return conclude(program, verb->run(arena, words.items), EXIT_FAILURE);
 }
 
-static struct err *refuse_verb(struct arena *arena, const struct program *program, const char *word)
+static bool asks_for_help(const char *word)
 {
-    const char **names = NULL;
-    size_t count = 0;
-    const struct verb *verb = program->verbs;
-    do
-        *ARENA_PUSH(arena, names, count) = verb->name;
-    while (verb++->name);
-    const char *nearest = text_nearest(word, names);
-    return nearest ? err_new(ERR_INVALID, "unknown verb '%s'; did you mean '%s'?", word, nearest)
-                   : err_new(ERR_INVALID, "unknown verb '%s'; the verbs are %s", word, text_join(arena, names));
+    return text_equal(word, "help") || text_equal(word, "-h") || text_equal(word, "--help");
 }
 
 int verbs_main(const struct program *program, int argc, char *const *argv)
 {
-    AUTO(arena) arena = arena_new();
-    if (argc < 2) {
-        print_verbs(arena, program, stderr);
+    const char *const *words = (const char *const *)argv + 1;
+    if (argc < 2 || (argc == 2 && is_group(program, words[0]))) {
+        print_verbs(program, argc < 2 ? NULL : words[0], stderr);
         return EXIT_USAGE;
     }
-    if (text_equal(argv[1], "--version")) {
+    if (text_equal(words[0], "--version")) {
         printf("%s %s\n", program->name, FFDL_VERSION);
         return EXIT_SUCCESS;
     }
-    bool help = text_equal(argv[1], "help") || text_equal(argv[1], "-h") || text_equal(argv[1], "--help");
-    if (help && argc == 2) {
-        print_verbs(arena, program, stdout);
-        return EXIT_SUCCESS;
+    const struct verb *verb = verbs_find(program, words);
+    if (verb) {
+        int taken = 1 + (int)verbs_count_words(verb->name);
+        return run_verb(program, verb, argc - taken, argv + taken);
     }
-    const char *word = argv[1 + help];
-    const struct verb *verb = program->verbs;
-    while (verb->name && !text_equal(verb->name, word))
-        verb++;
-    if (!verb->name)
-        return fail(program, refuse_verb(arena, program, word), EXIT_UNKNOWN_VERB);
-    return help ? run_verb(arena, program, verb, 1, (char *const[]){ "-h" })
-                : run_verb(arena, program, verb, argc - 2, argv + 2);
+    if (asks_for_help(words[0]))
+        return conclude(program, verbs_help(program, words + 1), EXIT_UNKNOWN_VERB);
+    if (asks_for_help(words[1]))
+        return conclude(program, verbs_help(program, (const char *const[]){ words[0], NULL }), EXIT_UNKNOWN_VERB);
+    return conclude(program, refuse_verb(program, words), EXIT_UNKNOWN_VERB);
 }
