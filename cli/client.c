@@ -13,6 +13,8 @@ struct client {
     struct http_client *http;
     const char *base; /* with no login, and no slash at its end */
     const char *user, *password;
+    int status;
+    json_t *refusal;
 };
 
 static char *url_part(struct arena *arena, CURLU *url, CURLUPart part, unsigned flags)
@@ -62,48 +64,83 @@ struct err *client_open(struct client **out)
     return NULL;
 }
 
+struct client *client_copy(const struct client *client)
+{
+    struct client *copy = memory_new(sizeof *copy);
+    *copy = (struct client){ arena_new(), http_client_new(), client->base, client->user, .password = client->password };
+    return copy;
+}
+
 void client_free(struct client *client)
 {
+    json_decref(client->refusal);
     http_client_free(client->http);
     arena_free(client->arena);
     free(client);
 }
 
-const char *client_job_path(struct arena *arena, const char *id, const char *rest)
+const char *client_query(struct arena *arena, const char *path, const char *name, const char *value)
 {
-    /* An empty id would name the list. */
-    return arena_printf(arena, "/v1/models/%s%s", *id ? http_escape(arena, id, "") : "%20", rest);
+    if (!value)
+        return path;
+    return arena_printf(arena, "%s%c%s=%s", path, strchr(path, '?') ? '&' : '?', name, http_escape(arena, value, ""));
 }
 
-static struct err *refusal(struct client *client, const struct http_reply *reply)
+struct err *client_parse(const char *text, size_t length, json_t **out)
 {
-    json_auto_t *body = NULL;
-    err_free(json_parse(buf_text(&reply->body), reply->body.length, &body));
-    const char *message = json_member_text(body, "message");
-    enum err_kind kind = reply->status == 404 ? ERR_NOT_FOUND : reply->status < 500 ? ERR_INVALID : ERR_UNAVAILABLE;
-    if (!message)
-        return err_new(kind, "%s answers with status %d; is DLAAS_URL an ffdl server's?", client->base, reply->status);
-    return err_new(kind, "%s", text_printable(client->arena, message));
+    *out = json_loadb(text, length, JSON_ALLOW_NUL, NULL);
+    return *out ? NULL : err_new(ERR_INTERNAL, "the answer is not JSON; is DLAAS_URL an ffdl server's?");
+}
+
+static enum err_kind kind_of(int status)
+{
+    switch (status) {
+    case 401:
+    case 403:
+        return ERR_FORBIDDEN;
+    case 404:
+        return ERR_NOT_FOUND;
+    case 429:
+    case 502:
+    case 503:
+    case 504:
+        return ERR_UNAVAILABLE;
+    default:
+        return status < 500 ? ERR_INVALID : ERR_INTERNAL;
+    }
+}
+
+static struct err *refuse(struct arena *arena, struct client *client, const struct http_reply *reply)
+{
+    err_free(client_parse(buf_text(&reply->body), reply->body.length, &client->refusal));
+    char *rest = arena_strdup(arena, json_member_text(client->refusal, "message"));
+    if (!rest)
+        return err_new(kind_of(reply->status), "%s answers with status %d; is DLAAS_URL an ffdl server's?",
+                       client->base, reply->status);
+    AUTO_BUF lines = { 0 };
+    while (rest)
+        buf_printf(&lines, "%s%s", lines.length > 0 ? "\n" : "", text_printable(arena, strsep(&rest, "\n")));
+    return err_new(kind_of(reply->status), "%s", buf_text(&lines));
 }
 
 struct err *client_call(struct client *client, const char *path, struct http_call call, json_t **answer)
 {
+    AUTO(arena) scratch = arena_new();
     AUTO_REPLY reply = { 0 };
-    call.url = arena_printf(client->arena, "%s%s", client->base, path);
+    call.url = arena_printf(scratch, "%s%s", client->base, path);
     call.user = client->user;
     call.password = client->password;
+    json_decref(TAKE(client->refusal));
     struct err *err = http_client_call(client->http, &call, &reply);
+    client->status = reply.status;
     if (err_is(err, ERR_UNAVAILABLE) && reply.status < 200)
         return err_wrap(err, "no answer from %s (is the server up, and DLAAS_URL right?)", client->base);
     if (err_is(err, ERR_UNAVAILABLE))
-        return err_wrap(err, "the answer from %s broke off (try again)", client->base);
+        return err_wrap(err, "the answer from %s broke off", client->base);
     TRY(err);
     if (reply.status / 100 != 2)
-        return refusal(client, &reply);
-    if (!answer)
-        return NULL;
-    return err_wrap(json_parse(buf_text(&reply.body), reply.body.length, answer),
-                    "the answer from %s (is it an ffdl server?)", client->base);
+        return refuse(scratch, client, &reply);
+    return answer ? client_parse(buf_text(&reply.body), reply.body.length, answer) : NULL;
 }
 
 struct err *client_get(struct client *client, const char *path, json_t **answer)
@@ -111,10 +148,23 @@ struct err *client_get(struct client *client, const char *path, json_t **answer)
     return client_call(client, path, (struct http_call){ .method = "GET" }, answer);
 }
 
-struct err *client_copy(struct client *client, const char *path, int fd, bool may_fall_silent)
+struct err *client_send(struct client *client, const char *method, const char *path, const json_t *body,
+                        json_t **answer)
 {
-    struct http_call call = { .method = "GET", .sink = http_sink_to_file, .context = &fd };
-    if (may_fall_silent)
-        call.stall_seconds = HTTP_STALL_FOR_EVER;
-    return client_call(client, path, call, NULL);
+    AUTO(arena) scratch = arena_new();
+    const char *text = json_print(scratch, body);
+    struct http_call call = { .method = method,
+                              .headers = (const char *const[]){ "Content-Type: application/json", NULL },
+                              .body = &(struct http_body){ .bytes = text, .length = (int64_t)strlen(text) } };
+    return client_call(client, path, call, answer);
+}
+
+int client_status(const struct client *client)
+{
+    return client->status;
+}
+
+json_t *client_refusal(const struct client *client)
+{
+    return client->refusal;
 }

@@ -1,18 +1,35 @@
-/* The CLI's verbs. Their first lines of output are FfDL's to the letter, since people's scripts parse them. */
+/* The CLI's verbs. The lines that FfDL's have are FfDL's to the letter, since people's scripts parse them. */
 #pragma once
 
 #include "cli/client.h"
+#include "verbs/verbs.h"
+
+/* How the job of `wait` or `train --follow` ended, unless it was COMPLETED. */
+enum { EXIT_JOB_FAILED = 4, EXIT_JOB_HALTED = 5, EXIT_TIMED_OUT = 6 };
+
+enum { PAGESIZE_NOT_GIVEN = -1, PARALLEL_MAX = 32 };
 
 struct given_flags {
-    bool json, follow, definition, trained_model;
-    const char *filename;
+    bool json, quiet, follow, metrics, provenance, definition, trained_model, offline, server, secret_stdin;
+    const char *filename, *into, *idempotency_key;
+    const char *status, *name, *framework, *search, *after;
+    const char *since, *event, *type, *version;
+    int64_t limit, pagesize, pos, parallel;
+    double timeout;
 };
 
 extern struct given_flags given;
+/* The exit status, if a verb has one of its own; else 0. */
+extern int cli_outcome;
+extern struct program cli_program;
 
 typedef struct err *command(struct arena *arena, const char *const *arguments);
 
-command cli_train;
-command cli_list, cli_show;
-command cli_logs, cli_halt, cli_delete;
-command cli_download;
+command cli_init, cli_validate, cli_train;
+command cli_list, cli_show, cli_frameworks;
+command cli_logs, cli_loglines, cli_emetrics;
+command cli_wait, cli_halt, cli_delete;
+command cli_files, cli_download;
+command cli_data_put, cli_data_ls, cli_data_get;
+command cli_hooks_list, cli_hooks_add, cli_hooks_remove;
+command cli_version, cli_help, cli_manual, cli_completion, cli_complete;

@@ -1,42 +1,28 @@
 #include "cli/pack.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zip.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/ignore.h"
+#include "cli/progress.h"
+#include "cli/walk.h"
 #include "model_zip/model_zip.h"
 
 struct packer {
     struct arena *arena;
     zip_t *archive;
     int64_t bytes;
+    struct progress_share share;
 };
 
-/* The folders that the walk is in, innermost first. */
-struct ancestor {
-    struct stat status;
-    const struct ancestor *parent;
-    int depth;
-};
-
-static struct err *add_contents(struct packer *packer, const char *path, const char *prefix,
-                                const struct ancestor *self);
-
-static struct err *add_file(struct packer *packer, const char *path, const char *name, const struct stat *status)
+static struct err *add_file(struct packer *packer, const char *path, const char *name)
 {
     if (access(path, R_OK) != 0)
         return err_errno("cannot read %s", path);
-    packer->bytes += status->st_size;
-    if (packer->bytes > MODEL_ZIP_UNPACKED_MAX || zip_get_num_entries(packer->archive, 0) >= MODEL_ZIP_ENTRIES_MAX)
-        return err_new(ERR_INVALID,
-                       "at %s the folder passes the limit of %s or %d files; keep data in a bucket instead", path,
-                       text_from_bytes(packer->arena, MODEL_ZIP_UNPACKED_MAX), MODEL_ZIP_ENTRIES_MAX);
     zip_source_t *source = zip_source_file(packer->archive, path, 0, -1);
     zip_int64_t index = source ? zip_file_add(packer->archive, name, source, ZIP_FL_ENC_GUESS) : -1;
     if (index < 0) {
@@ -47,67 +33,52 @@ static struct err *add_file(struct packer *packer, const char *path, const char 
     return NULL;
 }
 
-static struct err *add_folder(struct packer *packer, const char *path, const char *name, const struct ancestor *self)
+static struct err *add_entry(void *context, const char *path, const char *name, const struct stat *status)
 {
-    for (const struct ancestor *above = self->parent; above; above = above->parent)
-        if (above->status.st_dev == self->status.st_dev && above->status.st_ino == self->status.st_ino) {
-            fprintf(stderr, "Warning: %s is left out, since it leads back to a folder that holds it\n", path);
-            return NULL;
-        }
-    if (self->depth >= PACK_DEPTH_MAX)
-        return err_new(ERR_INVALID, "%s is more than %d folders deep; flatten it", path, PACK_DEPTH_MAX);
+    struct packer *packer = context;
+    packer->bytes += S_ISREG(status->st_mode) ? status->st_size : 0;
+    if (packer->bytes > MODEL_ZIP_UNPACKED_MAX || zip_get_num_entries(packer->archive, 0) >= MODEL_ZIP_ENTRIES_MAX)
+        return err_new(ERR_INVALID,
+                       "at %s the folder passes the limit of %s or %d files; keep data in a bucket instead, and name "
+                       "what the job does not need in " IGNORE_FILE,
+                       path, text_from_bytes(packer->arena, MODEL_ZIP_UNPACKED_MAX), MODEL_ZIP_ENTRIES_MAX);
+    if (S_ISREG(status->st_mode))
+        return add_file(packer, path, name);
     if (zip_dir_add(packer->archive, name, ZIP_FL_ENC_GUESS) < 0)
         return err_new(ERR_INTERNAL, "cannot zip %s: %s", path, zip_strerror(packer->archive));
-    return add_contents(packer, path, arena_printf(packer->arena, "%s/", name), self);
-}
-
-static struct err *add_entry(struct packer *packer, const char *path, const char *name, const struct ancestor *parent)
-{
-    struct ancestor self = { .parent = parent, .depth = parent->depth + 1 };
-    bool found = stat(path, &self.status) == 0;
-    if (found && S_ISREG(self.status.st_mode))
-        return add_file(packer, path, name, &self.status);
-    if (found && S_ISDIR(self.status.st_mode))
-        return add_folder(packer, path, name, &self);
-    fprintf(stderr, "Warning: %s is left out, since it leads to no file or folder\n", path);
     return NULL;
 }
 
-static struct err *add_contents(struct packer *packer, const char *path, const char *prefix,
-                                const struct ancestor *self)
+static void on_progress(zip_t *archive, double done, void *context)
 {
-    struct dirent **entries;
-    int count = scandir(path, &entries, NULL, alphasort);
-    if (count < 0)
-        return err_errno("cannot list %s", path);
-    struct err *err = NULL;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (!err && !text_equal(name, ".") && !text_equal(name, ".."))
-            err = add_entry(packer, arena_printf(packer->arena, "%s/%s", path, name),
-                            arena_printf(packer->arena, "%s%s", prefix, name), self);
-        free(entries[i]);
-    }
-    free(entries);
-    return err;
+    (void)archive;
+    struct packer *packer = context;
+    progress_set(&packer->share, (int64_t)(done * (double)packer->bytes), packer->bytes);
+}
+
+static struct err *fill_and_close(struct packer *packer, const char *folder)
+{
+    TRY(walk_folder(&(struct walk){ packer->arena, .heeds_ignore_files = true, add_entry, packer }, folder));
+    if (zip_get_num_entries(packer->archive, 0) == 0)
+        return err_new(ERR_INVALID,
+                       "the folder %s is empty, or " IGNORE_FILE " leaves out all of it; name the one that holds the "
+                       "model's files",
+                       folder);
+    progress_start("Zipping", 0);
+    zip_register_progress_callback_with_state(packer->archive, 0.001, on_progress, NULL, packer);
+    bool closed = zip_close(packer->archive) == 0;
+    progress_end();
+    return closed ? NULL : err_new(ERR_INTERNAL, "cannot zip %s: %s", folder, zip_strerror(packer->archive));
 }
 
 static struct err *write_zip(struct arena *arena, const char *folder, const char *path)
 {
-    struct ancestor top = { 0 };
-    if (stat(folder, &top.status) != 0)
-        return err_errno("cannot read %s", folder);
     struct packer packer = { .arena = arena, .archive = zip_open(path, ZIP_CREATE | ZIP_EXCL, NULL) };
     if (!packer.archive)
         return err_errno("cannot create %s", path);
-    struct err *err = add_contents(&packer, folder, "", &top);
-    if (!err && zip_get_num_entries(packer.archive, 0) == 0)
-        err = err_new(ERR_INVALID, "the folder %s is empty; name the one that holds the model's files", folder);
-    if (!err && zip_close(packer.archive) == 0)
-        return NULL;
-    if (!err)
-        err = err_new(ERR_INTERNAL, "cannot zip %s: %s", folder, zip_strerror(packer.archive));
-    zip_discard(packer.archive);
+    struct err *err = fill_and_close(&packer, folder);
+    if (err)
+        zip_discard(packer.archive);
     return err;
 }
 

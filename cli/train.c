@@ -1,66 +1,83 @@
-#include <fcntl.h>
-#include <libgen.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/pack.h"
-#include "yml/yml.h"
+#include "cli/logs.h"
+#include "cli/output.h"
+#include "cli/path.h"
+#include "cli/submission.h"
 
-static struct err *open_model(const char *path, bool is_folder, int *fd)
+enum { KEY_BYTES_MAX = 255 };
+
+static struct err *choose_key(struct arena *arena, const char **key)
 {
-    if (is_folder)
-        return pack_folder(path, fd);
-    *fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (*fd < 0)
-        return err_errno("cannot open %s", path);
-    if (lseek(*fd, 0, SEEK_END) < 0)
-        return err_new(ERR_INVALID, "%s is a pipe; save the zip to a file first", path);
+    *key = given.idempotency_key;
+    if (*key) {
+        size_t length = 0;
+        while ((*key)[length] > ' ' && (*key)[length] <= '~')
+            length++;
+        if (length == 0 || length > KEY_BYTES_MAX || (*key)[length])
+            return err_new(ERR_INVALID, "--idempotency-key takes 1 to %d ASCII letters, digits or signs",
+                           KEY_BYTES_MAX);
+        return NULL;
+    }
+    uint64_t random[2];
+    if (getentropy(random, sizeof random) != 0)
+        return err_errno("cannot draw an idempotency key");
+    *key = arena_printf(arena, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
     return NULL;
 }
 
-static struct err *submit(struct arena *arena, struct client *client, const struct http_part *parts)
+/* With --json, standard output is kept for the job as it ended. */
+static struct err *follow(const struct job *job)
 {
-    json_auto_t *answer = NULL;
-    TRY(client_call(client, "/v1/models", (struct http_call){ .method = "POST", .parts = parts }, &answer));
-    const char *id = json_member_text(answer, "model_id");
-    if (!id)
+    json_auto_t *view = NULL;
+    TRY(output_flush());
+    TRY(err_wrap(logs_follow(job, given.json ? STDERR_FILENO : STDOUT_FILENO, &view),
+                 "the job %s was queued, but could not be followed", job->id));
+    cli_outcome = job_outcome(view);
+    if (given.json)
+        output_json(view);
+    output_note("The job is %s", job_standing(job->arena, view));
+    return NULL;
+}
+
+static struct err *report(struct arena *arena, struct client *client, json_t *answer)
+{
+    const char *id = output_member(arena, answer, "model_id");
+    if (!*id)
         return err_new(ERR_INTERNAL, "the answer names no job; is DLAAS_URL an ffdl server's?");
-    printf("Model ID: %s\nOK\n", text_printable(arena, id));
-    fflush(stdout); /* so that the id is the second line even where stderr is mixed in */
+    if (!given.json)
+        printf("Model ID: %s\n", output_paint(arena, stdout, CYAN, id));
+    if (given.json && given.follow)
+        output_note("Model ID: %s", id);
+    else
+        output_done(json_incref(answer));
     size_t index;
     const json_t *warning;
     json_array_foreach (json_object_get(answer, "warnings"), index, warning)
-        if (json_is_string(warning))
-            fprintf(stderr, "Warning: %s\n", text_printable(arena, json_string_value(warning)));
-    return NULL;
+        output_warning("%s", output_value(arena, warning));
+    return given.follow ? follow(&(struct job){ arena, client, .id = id }) : NULL;
 }
 
 struct err *cli_train(struct arena *arena, const char *const *arguments)
 {
-    const char *manifest_path = arguments[0], *model_path = arguments[1];
-    const char *manifest_name = basename(arena_strdup(arena, manifest_path));
-    struct stat status;
-    if (stat(manifest_path, &status) == 0 && S_ISDIR(status.st_mode))
-        return err_new(ERR_INVALID, "%s is a folder; give the manifest first and the model second", manifest_path);
-    AUTO_BUF manifest = { 0 };
+    const char *model_path = arguments[1], *key;
+    struct submission submission;
     AUTO(client) client = NULL;
-    TRY(err_wrap(file_read(manifest_path, YML_BYTES_MAX, &manifest), "the manifest"));
+    TRY(choose_key(arena, &key));
+    TRY(submission_read(arena, arguments[0], &submission));
+    if (submission.lacks_variables) /* all else is for the server to judge, which may be newer */
+        return err_new(ERR_INVALID, "%s", findings_text(&submission.findings, FINDING_ERROR));
     TRY(client_open(&client));
-
-    bool is_folder = stat(model_path, &status) == 0 && S_ISDIR(status.st_mode);
-    printf("Deploying model with manifest '%s' and model %s '%s'...\n", manifest_name, is_folder ? "files in" : "file",
-           model_path);
-    fflush(stdout);
-    AUTO_FD model = -1;
-    TRY(err_wrap(open_model(model_path, is_folder, &model), "the model"));
-    const struct http_part parts[] = {
-        { "manifest", manifest_name, { .bytes = buf_text(&manifest), .length = (int64_t)manifest.length } },
-        { "model_definition", "model.zip", { .fd = model, .length = lseek(model, 0, SEEK_END) } },
-        { 0 },
-    };
-    return submit(arena, client, parts);
+    output_heading("Deploying model with manifest '%s' and model %s '%s'...", submission.manifest_name,
+                   path_is_folder(model_path) ? "files in" : "file", model_path);
+    AUTO_FD zip = -1;
+    json_auto_t *answer = NULL;
+    TRY(submission_open_model(model_path, &zip));
+    TRY(submission_send(&submission, client, "/v1/models", zip, key, &answer));
+    return report(arena, client, answer);
 }

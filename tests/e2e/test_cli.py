@@ -1,6 +1,10 @@
+import contextlib
 import json
+import os
+import pty
 import re
 import socket
+import subprocess
 import zipfile
 
 import pytest
@@ -120,7 +124,42 @@ def test_a_login_in_the_url_wins_and_is_never_printed(user):
     assert "is the server up" in ran.stderr and "hunter2" not in ran.stderr
 
 
-def test_help_needs_no_server(user):
-    for verb in ["train", "list", "show", "logs", "halt", "delete", "download"]:
-        assert f"\n  {verb} " in user.cli("-h", DLAAS_URL="").stdout
-        assert f"Usage: ffdl {verb}" in user.cli(verb, "-h", DLAAS_URL="").stdout
+def test_ignore_files_leave_out_what_git_would(user, project):
+    names = [f"{folder}{name}" for folder in ["", "a/", "a/b/", "a/b/c/", "build/", "a/build/", "docs/", "docs/x/"]
+             for name in ["f.log", "keep.log", "top", "1.py", "x.py", "#h", "!n", "sp ", "d.txt"]] + ["a/b/build"]
+    for name in names:
+        (project / "m" / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / "m" / name).touch()
+    (project / "m/.ffdlignore").write_bytes(
+        b"\xef\xbb\xbf*.log\r\n!keep.log\r\n\r\n# x.py\r\n/top  \r\nbuild/\r\n!build/x.py\r\n[0-9].p?\r\n\\#h\r\n"
+        b"docs/**\r\n!docs/x.py\r\na/**/d.txt\r\n**/c/\\!n\r\nsp\\ \r\n")
+    (project / "m/a/.ffdlignore").write_text("!f.log\n/x.py\nb/top\n")
+    user.cli("download", train(user, project), "--definition", "--filename=m.zip", cwd=project)
+    git = ["git", "--git-dir", project / "git", "--work-tree=."]
+    subprocess.run([*git, "init", "-q"], cwd=project / "m", check=True)
+    kept = subprocess.check_output([*git, "ls-files", "-zo", "--exclude-per-directory=.ffdlignore"], cwd=project / "m")
+    with zipfile.ZipFile(project / "m.zip") as sent:
+        files = {name for name in sent.namelist() if not name.endswith("/")}
+    assert files == set(kept.decode().split("\0")[:-1]) and 10 < len(files) < len(names) / 2
+
+
+def on_a_terminal(user, *arguments, cwd=None, **env):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([user.stack.bin / "ffdl", *arguments], env={**user.stack.env, **env}, cwd=cwd, stdout=theirs,
+                          stderr=theirs):
+        os.close(theirs)
+        screen = b""
+        with contextlib.suppress(OSError):  # how a terminal says that the program is gone
+            while piece := os.read(ours, 4096):
+                screen += piece
+    os.close(ours)
+    return screen.decode()
+
+
+def test_only_a_terminal_gets_bars_and_colour(user, project):
+    screen = on_a_terminal(user, "train", "manifest.yml", "m", cwd=project)
+    assert re.search(r"\rZipping \[=+\] 100%.*\rSending \[=+\] 100%.*\r\x1b\[KModel ID: \x1b\[36mtraining-", screen)
+    assert on_a_terminal(user, "show", "none").startswith("\x1b[31mFAILED\x1b[0m")
+    for env in [{"NO_COLOR": "1"}, {"BLUEMIX_COLOR": "false"}, {"TERM": "dumb"}]:
+        assert "\x1b" not in on_a_terminal(user, "show", "my net", **env)
+    assert user.cli("halt", "my net", BLUEMIX_COLOR="true", NO_COLOR="1").stdout.endswith("\x1b[32mOK\x1b[0m\n")

@@ -1,0 +1,180 @@
+/* The one table of verbs and flags. Completion knows these names of values: JOB, FRAMEWORK, BUCKET, those of paths
+ * (MANIFEST, MODEL, FILE, FOLDER, PATH), and choices written as a|b. */
+#include "cli/commands.h"
+
+struct given_flags given = { .pagesize = PAGESIZE_NOT_GIVEN, .parallel = 8, .timeout = -1 };
+int cli_outcome;
+
+/* clang-format off */
+#define FLAGS(...) ((const struct flag[]){ __VA_ARGS__, { 0 } })
+#define JSON(help) { "json", NULL, help, .on = &given.json }
+#define FOLLOW(help) { "follow", NULL, help, 'f', .on = &given.follow }
+#define EVENT(help) { "event", "update|metrics|logs|all", help, .text = &given.event }
+#define PARALLEL \
+    { "parallel", "N", "Move this many files at a time (8)", .integer = &given.parallel, .min = 1, .max = PARALLEL_MAX }
+#define PAGING(pagesize_help) \
+    { "pagesize", "N", pagesize_help, .integer = &given.pagesize, .max = INT32_MAX }, \
+    { "pos", "N", "Start at record N, from 1; or with -N, end at the Nth from last", \
+      .integer = &given.pos, .min = -1e15, .max = 1e15 }, \
+    { "since", "TIME", "Start at a time, such as 10m, yesterday, or a date", .text = &given.since }, \
+    FOLLOW("Then print all that come, until the job has ended"), \
+    JSON("Print each record as a line of JSON")
+
+static const struct verb verbs[] = {
+    { "init", "NAME",
+      "Write a project that runs as it is\n"
+      "Makes the folder NAME, with a manifest, a small model and its data. Run it with\n"
+      "`ffdl train NAME/manifest.yml NAME --follow`.",
+      FLAGS({ "type", "FRAMEWORK", "Such as tensorflow or pytorch (native)", .text = &given.type },
+            { "version", "VERSION", "The framework's version; for custom, the image", .text = &given.version },
+            JSON("Print the files' names as JSON")),
+      cli_init },
+    { "validate", "MANIFEST [MODEL]",
+      "Report every problem of a job, without queueing it\n"
+      "The server looks at the manifest, the zip and the buckets. Without a server, the manifest and\n"
+      "the zip are checked here, and a note says so. Exits with 1 if there is an error.",
+      FLAGS({ "offline", NULL, "Do not ask the server", .on = &given.offline },
+            JSON("Print the findings as JSON")),
+      cli_validate },
+    { "train", "MANIFEST MODEL",
+      "Queue a job; MODEL is a zip or a folder\n"
+      "A folder is zipped, less what its `.ffdlignore` files name. Each ${NAME} in the manifest's\n"
+      "`connection` and `env` is sent from the environment. Ctrl-C ends `--follow`, not the job.",
+      FLAGS(FOLLOW("Print the log, and exit with the job's result"),
+            { "idempotency-key", "KEY", "Make one job, however often this is run with that key",
+              .text = &given.idempotency_key },
+            JSON("Print the job's id as JSON; with --follow, the job as it ended")),
+      cli_train },
+    { "list", "", "List your jobs, newest first",
+      FLAGS({ "status", "QUEUED|PENDING|DOWNLOADING|PROCESSING|STORING|COMPLETED|FAILED|HALTED",
+              "Only in this status, or one of several joined by commas", .text = &given.status },
+            { "name", "NAME", "Only with exactly this name", .text = &given.name },
+            { "framework", "FRAMEWORK", "Only of this framework", .text = &given.framework },
+            { "search", "TEXT", "Only with this in the id, name or description", .text = &given.search },
+            { "limit", "N", "At most this many", 'n', .integer = &given.limit, .min = 1, .max = INT32_MAX },
+            { "after", "MARK", "Go on where a list with --limit stopped", .text = &given.after },
+            { "quiet", NULL, "Print only the ids", 'q', .on = &given.quiet },
+            JSON("Print the jobs as JSON")),
+      cli_list },
+    { "show", "JOB", "Show a job, why it waits or failed, and what it ran on",
+      FLAGS(JSON("Print the job as JSON, under the heading"),
+            { "provenance", NULL, "With --json, add what it ran on", .on = &given.provenance },
+            { "quiet", NULL, "Leave out the heading", 'q', .on = &given.quiet }),
+      cli_show },
+    { "logs", "JOB",
+      "Print a job's log\n"
+      "With `--follow`, a broken connection is taken up again at the same byte.",
+      FLAGS(FOLLOW("Go on printing until the job has ended"),
+            { "metrics", NULL, "Print its metrics instead", .on = &given.metrics },
+            JSON("Leave out the heading, and print metrics as JSON")),
+      cli_logs },
+    { "loglines", "JOB", "Print a log's lines with their numbers and times",
+      FLAGS(PAGING("Print at most N lines; 0 is all (all, or 20 with a negative --pos)")),
+      cli_loglines },
+    { "emetrics", "JOB", "Print a job's evaluation metrics",
+      FLAGS(PAGING("Print at most N records; 0 is all (20)")),
+      cli_emetrics },
+    { "wait", "JOB",
+      "Wait for a job to end, and exit with its result\n"
+      "Exits with 0 if the job is COMPLETED, 4 if FAILED, 5 if HALTED, and 6 if the time ran out.",
+      FLAGS({ "timeout", "SECONDS", "Stop waiting after this long; the job goes on",
+              .number = &given.timeout, .max = 1e9 },
+            JSON("Print only the job, as JSON, at the end")),
+      cli_wait },
+    { "halt", "JOB", "Stop a job, and keep what it has written",
+      FLAGS(JSON("Print the job's id as JSON")),
+      cli_halt },
+    { "delete", "JOB", "Stop and forget a job; its buckets stay",
+      FLAGS(JSON("Print the job's id as JSON")),
+      cli_delete },
+    { "files", "JOB [PREFIX]", "List a job's results",
+      FLAGS(JSON("Print the files as JSON")),
+      cli_files },
+    { "download", "JOB [NAME...]",
+      "Save a job's results or code as a zip, or the files named\n"
+      "A NAME is a file or a folder of the results, as `ffdl files` lists them.",
+      FLAGS({ "trainedmodel", NULL, "The job's results (the default)", .on = &given.trained_model },
+            { "definition", NULL, "The zip that was submitted", .on = &given.definition },
+            { "filename", "FILE", "Where to save the zip, or the one file; - is standard output",
+              .text = &given.filename },
+            { "into", "FOLDER", "Where to save the files (here); with no NAME, all of them", .text = &given.into },
+            PARALLEL,
+            JSON("Print what was saved as JSON")),
+      cli_download },
+    { "data put", "PATH... BUCKET[/KEY]",
+      "Upload files and folders to the platform's store\n"
+      "One file becomes KEY. Otherwise, or if KEY ends with a slash, files go under it, and so do\n"
+      "the contents of folders. The bucket is made if it is missing.",
+      FLAGS(PARALLEL, JSON("Print what was uploaded as JSON")),
+      cli_data_put },
+    { "data ls", "[BUCKET[/PREFIX]]", "List your buckets, or the files in one",
+      FLAGS(JSON("Print the list as JSON")),
+      cli_data_ls },
+    { "data get", "BUCKET[/KEY] [PATH]",
+      "Download a file, a folder or a whole bucket\n"
+      "It is saved as PATH, or else here under its own name. A PATH of - is standard output.",
+      FLAGS(PARALLEL, JSON("Print what was saved as JSON")),
+      cli_data_get },
+    { "hooks list", "JOB", "List a job's webhooks",
+      FLAGS(EVENT("Only those for this event"), JSON("Print them as JSON")),
+      cli_hooks_list },
+    { "hooks add", "JOB NAME URL",
+      "Have the server call a URL when something happens to a job\n"
+      "Prints the secret with which the calls are signed, unless it was given.",
+      FLAGS(EVENT("What to be told of (update: each change of status)"),
+            { "secret-stdin", NULL, "Read the secret from standard input", .on = &given.secret_stdin },
+            JSON("Print the webhook as JSON")),
+      cli_hooks_add },
+    { "hooks remove", "JOB NAME", "Remove a webhook",
+      FLAGS(EVENT("Only the one for this event"), JSON("Print what was removed as JSON")),
+      cli_hooks_remove },
+    { "frameworks", "", "List the frameworks, and whether this server can run them",
+      FLAGS(JSON("Print them as JSON")),
+      cli_frameworks },
+    { "version", "", "Print this program's commit and time of build",
+      FLAGS({ "server", NULL, "Add its version and the server's", .on = &given.server },
+            JSON("Print them as JSON")),
+      cli_version },
+    { "completion", "bash|zsh|fish",
+      "Print a shell's completion script\n"
+      "To try it: `source <(ffdl completion bash)`.",
+      FLAGS(JSON("Print the script inside JSON")),
+      cli_completion },
+    { "manual", "FOLDER", "Write the man pages",
+      FLAGS(JSON("Print their paths as JSON")),
+      cli_manual },
+    { "help", "[VERB...]", "List the verbs, or a verb's flags",
+      FLAGS(JSON("Print them as JSON")),
+      cli_help },
+    { "_complete", "WORD...", "Offer what may finish the last word", NULL, cli_complete },
+    { 0 },
+};
+
+static const struct topic topics[] = {
+    { "ENVIRONMENT", "DLAAS_URL",
+      "The server, such as http://127.0.0.1:8080. A user:password@ in it wins over the next two." },
+    { "ENVIRONMENT", "DLAAS_USERNAME, DLAAS_PASSWORD", "Your login." },
+    { "ENVIRONMENT", "BLUEMIX_COLOR", "`true` or `false` forces colour on or off. Otherwise only a terminal gets it." },
+    { "ENVIRONMENT", "NO_COLOR", "Turns colour off, unless BLUEMIX_COLOR is `true`." },
+    { "ENVIRONMENT", "FFDL_RETRY_SECONDS",
+      "How long to keep trying when the server goes away: 300 while following or waiting, and 20 in a transfer." },
+    { "FILES", ".ffdlignore",
+      "In a model's folder, or any below it: what to leave out of the zip, written as in a .gitignore." },
+    { "EXIT STATUS", "0", "Success. For `wait` and `train --follow`, the job is COMPLETED." },
+    { "EXIT STATUS", "1", "The request failed, or `validate` found an error." },
+    { "EXIT STATUS", "2", "A flag or an argument is wrong." },
+    { "EXIT STATUS", "3", "There is no such verb." },
+    { "EXIT STATUS", "4, 5", "The job of `wait` or `train --follow` is FAILED; HALTED." },
+    { "EXIT STATUS", "6", "The job had not ended at the `--timeout` of `wait`." },
+    { 0 },
+};
+/* clang-format on */
+
+struct program cli_program = {
+    .name = "ffdl",
+    .summary = "Trains models on an ffdl server.",
+    .epilogue = "A JOB is an id, the start of one, or a job's name.\n"
+                "DLAAS_URL, DLAAS_USERNAME and DLAAS_PASSWORD name the server and your login.",
+    .verbs = verbs,
+    .topics = topics,
+};

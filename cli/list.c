@@ -1,0 +1,78 @@
+/* `list` and `frameworks`. */
+#include <inttypes.h>
+
+#include "cli/commands.h"
+#include "cli/job.h"
+#include "cli/output.h"
+
+static const char *filtered_path(struct arena *arena)
+{
+    const char *path = "/v1/models";
+    path = client_query(arena, path, "limit", given.limit ? arena_printf(arena, "%" PRId64, given.limit) : NULL);
+    path = client_query(arena, path, "after", given.after);
+    path = client_query(arena, path, "status", given.status);
+    path = client_query(arena, path, "name", given.name);
+    path = client_query(arena, path, "framework", given.framework);
+    return client_query(arena, path, "q", given.search);
+}
+
+static struct row job_row(struct arena *arena, const json_t *view)
+{
+    const json_t *status = job_status(view);
+    const char *name = output_member(arena, status, "status");
+    return (struct row){ { output_member(arena, view, "model_id"), output_member(arena, view, "name"),
+                           job_framework(arena, view), output_paint(arena, stdout, output_colour_of(name), name),
+                           output_date(arena, status, "submitted"), output_date(arena, status, "completed") } };
+}
+
+struct err *cli_list(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    AUTO(client) client = NULL;
+    json_auto_t *answer = NULL;
+    TRY(client_open(&client));
+    output_heading("Getting all models ...");
+    TRY(client_get(client, filtered_path(arena), &answer));
+    const json_t *jobs = json_object_get(answer, "models");
+    if (given.json) {
+        output_json(answer);
+        return NULL;
+    }
+    if (given.quiet) {
+        for (size_t i = 0; i < json_array_size(jobs); i++)
+            puts(output_member(arena, json_array_get(jobs, i), "model_id"));
+        return NULL;
+    }
+    output_table((struct row){ { "ID", "Name", "Framework", "Training status", "Submitted", "Completed" } }, jobs,
+                 job_row);
+    printf("\n%zu records found.\n", json_array_size(jobs));
+    if (json_member_text(answer, "next"))
+        output_note("There are more: add --after %s", json_member_text(answer, "next"));
+    return NULL;
+}
+
+static struct row framework_row(struct arena *arena, const json_t *framework)
+{
+    const char *versions = output_joined(arena, json_object_get(framework, "versions"), ", ");
+    const char *reason = output_member(arena, framework, "reason");
+    bool available = json_is_true(json_object_get(framework, "available"));
+    const char *notes = available || !*reason ? versions : reason;
+    return (struct row){ { output_member(arena, framework, "name"), output_member(arena, framework, "kind"),
+                           output_member(arena, framework, "image"),
+                           output_paint(arena, stdout, available ? GREEN : RED, available ? "yes" : "no"), notes } };
+}
+
+struct err *cli_frameworks(struct arena *arena, const char *const *arguments)
+{
+    (void)arena, (void)arguments;
+    AUTO(client) client = NULL;
+    json_auto_t *answer = NULL;
+    TRY(client_open(&client));
+    TRY(client_get(client, "/v1/frameworks", &answer));
+    if (given.json)
+        output_json(answer);
+    else
+        output_table((struct row){ { "Name", "Kind", "Image", "Runs here", "Known versions, or why not" } },
+                     json_object_get(answer, "frameworks"), framework_row);
+    return NULL;
+}

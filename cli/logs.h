@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cli/job.h"
+
+/* Copies the log to `fd` until the job has ended, whatever happens to the connection, and gives the job's JSON. */
+MUST_USE struct err *logs_follow(const struct job *job, int fd, json_t **view);

@@ -1,0 +1,125 @@
+/* `show`: FfDL's lines in FfDL's order, with ours at the end of their block. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/job.h"
+#include "cli/output.h"
+
+/* A line of ours, which is left out if it has nothing to say. */
+static void print_unless_empty(const char *label, const char *text)
+{
+    if (*text)
+        printf("%s: %s\n", label, text);
+}
+
+static void print_members(struct arena *arena, const char *indent, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value)
+        printf("%s%s: %s\n", indent, text_printable(arena, key), output_value(arena, value));
+}
+
+static void print_resources(struct arena *arena, const json_t *training)
+{
+    printf("  Resources: %.2f CPUs | %.2f GPUs | %.2f %s Mem | %ld node(s)\n", json_member_number(training, "cpus"),
+           json_member_number(training, "gpus"), json_member_number(training, "memory"),
+           output_member(arena, training, "memory_unit"), (long)MAX(json_member_int(training, "learners"), 1));
+    print_unless_empty("  GPU type", output_member(arena, training, "gpu_type"));
+    size_t index;
+    const json_t *card;
+    json_array_foreach (json_object_get(training, "gpu_cards"), index, card)
+        printf("  GPU %ld: %s (%s)\n", (long)json_member_int(card, "index"), output_member(arena, card, "name"),
+               output_member(arena, card, "uuid"));
+}
+
+static void print_training(struct arena *arena, const json_t *view)
+{
+    const json_t *training = json_object_get(view, "training"), *status = job_status(view);
+    const char *name = output_member(arena, status, "status");
+    printf("Training:\n  Status: %s\n", output_paint(arena, stdout, output_colour_of(name), name));
+    printf("  Submitted: %s\n", output_date(arena, status, "submitted"));
+    printf("  Completed: %s\n", output_date(arena, status, "completed"));
+    print_resources(arena, training);
+    printf("  Command: %s\n", text_trim(arena, output_member(arena, training, "command")));
+    printf("  Input data : %s\n", output_joined(arena, json_object_get(training, "input_data"), ","));
+    printf("  Output data: %s\n", output_joined(arena, json_object_get(training, "output_data"), ","));
+    printf("  Results: %s\n", output_member(arena, training, "results"));
+    print_unless_empty("  Reason", output_member(arena, status, "reason"));
+    print_unless_empty("  Environment", output_joined(arena, json_object_get(training, "env"), ", "));
+    if (json_object_size(json_object_get(training, "hyperparams")) > 0)
+        puts("  Hyperparameters:");
+    print_members(arena, "    ", json_object_get(training, "hyperparams"));
+}
+
+static void print_store(struct arena *arena, const json_t *store)
+{
+    printf("  ID: %s\n  Type: %s\n  Connection: \n", output_member(arena, store, "data_store_id"),
+           output_member(arena, store, "type"));
+    print_members(arena, "    ", json_object_get(store, "connection"));
+}
+
+static void print_attempt(struct arena *arena, const json_t *attempt)
+{
+    printf("  Attempt %s:\n", output_member(arena, attempt, "attempt"));
+    print_unless_empty("    Code SHA-256", output_member(arena, attempt, "code_sha256"));
+    print_unless_empty("    Image", output_member(arena, attempt, "image"));
+    size_t index;
+    const json_t *data;
+    json_array_foreach (json_object_get(attempt, "data"), index, data)
+        printf("    Data: %s/%s (objects: %ld, size: %s, digest: %s)\n", output_member(arena, data, "bucket"),
+               output_member(arena, data, "prefix"), (long)json_member_int(data, "objects"),
+               text_from_bytes(arena, json_member_int(data, "bytes")), output_member(arena, data, "digest"));
+}
+
+static void print_metrics(struct arena *arena, const json_t *metrics)
+{
+    printf("  Type: %s {\n  \tIteration: %ld\n  \tTimestamp: %s\n", output_member(arena, metrics, "type"),
+           (long)json_member_int(metrics, "iteration"), output_member(arena, metrics, "timestamp"));
+    print_members(arena, "  \t", json_object_get(metrics, "Values"));
+    puts("  }");
+}
+
+static void print_block(struct arena *arena, const char *title, const json_t *items,
+                        void (*print)(struct arena *, const json_t *item))
+{
+    puts(title);
+    for (size_t i = 0; i < json_array_size(items); i++)
+        print(arena, json_array_get(items, i));
+}
+
+static void print_job(struct arena *arena, const json_t *view, const json_t *attempts)
+{
+    printf("Id: %s\nModel definition:\n  Name: %s\n",
+           output_paint(arena, stdout, CYAN, output_member(arena, view, "model_id")),
+           output_member(arena, view, "name"));
+    printf("  Description: %s\n  Framework: %s\n", output_member(arena, view, "description"),
+           job_framework(arena, view));
+    print_training(arena, view);
+    if (json_array_size(attempts) > 0)
+        print_block(arena, "Provenance:", attempts, print_attempt);
+    print_block(arena, "Data stores:", json_object_get(view, "data_stores"), print_store);
+    print_block(arena, "Summary metrics:", json_object_get(view, "metrics"), print_metrics);
+    output_done(NULL);
+}
+
+static struct err *show(const struct job *job)
+{
+    json_auto_t *view = NULL;
+    json_auto_t *provenance = NULL;
+    TRY(client_get(job->client, job_path(job, ""), &view));
+    if (!given.quiet) /* as in FfDL, also above JSON */
+        printf("Getting model '%s'...\n", job->id);
+    if (!given.json || given.provenance) /* an older server has no such route */
+        TRY(err_ignore(ERR_NOT_FOUND, client_get(job->client, job_path(job, "/provenance"), &provenance)));
+    json_auto_t *payload = json_pack("{sO sO*}", "Payload", view, "Provenance", provenance);
+    if (given.json)
+        output_json_indented(payload);
+    else
+        print_job(job->arena, view, json_object_get(provenance, "attempts"));
+    return NULL;
+}
+
+struct err *cli_show(struct arena *arena, const char *const *arguments)
+{
+    return job_act(arena, arguments, NAMING_ANY, show);
+}

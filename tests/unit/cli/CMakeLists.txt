@@ -1,0 +1,1 @@
+ffdl_tests(cli LINKS cli)
