@@ -65,14 +65,6 @@ static json_t *view_names(struct variables variables)
     return names;
 }
 
-static json_t *view_values(struct variables variables)
-{
-    json_t *values = variables.count > 0 ? json_object() : NULL;
-    for (size_t i = 0; i < variables.count; i++)
-        json_object_set_new(values, variables.items[i].name, json_string(variables.items[i].value));
-    return values;
-}
-
 const char *view_results_volume(struct arena *arena, const struct manifest *spec)
 {
     for (const struct data_store *store = spec->stores; store < spec->stores + spec->n_stores; store++)
@@ -106,7 +98,7 @@ static json_t *view_training(struct arena *arena, const struct job *job, json_t 
                      "gpu_type", spec->gpu_type, "gpu_cards", job->cards.count > 0 ? cards_to_json(job->cards) : NULL,
                      "memory", number_unless_zero(spec->memory.value), "memory_unit",
                      size_unit_names[spec->memory.unit], "learners", number_unless_zero(spec->learners), "env",
-                     view_names(spec->env), "hyperparams", view_values(spec->hyperparams), "input_data", inputs,
+                     view_names(spec->env), "hyperparams", job_hyperparams_to_json(spec), "input_data", inputs,
                      "output_data", json_array_size(outputs) > 0 ? outputs : NULL, "results", view_results(arena, job),
                      "training_status", view_status(arena, job));
 }

@@ -450,7 +450,7 @@ components:
         memory_unit: {enum: [MB, MiB, GB, GiB]}
         learners: {type: integer}
         env: {type: array, items: {type: string}, description: The names alone.}
-        hyperparams: {type: object, additionalProperties: {type: string}}
+        hyperparams: {type: object, additionalProperties: {oneOf: [type: number, type: boolean, type: string]}}
         input_data: *texts
         output_data: {type: array, items: {type: string}, nullable: true}
         results: {type: string, description: "Where they go: `s3://`, `swift://` or, for a volume, `file://`."}
@@ -563,6 +563,7 @@ components:
         attempt: {type: integer}
         code_sha256: {type: string, description: Of the zip.}
         image: {type: string}
+        image_id: {type: string}
         data: {type: array, items: {$ref: "#/components/schemas/DataVersion"}}
     DataVersion:
       type: object
