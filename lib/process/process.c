@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 enum { OUTPUT_KEPT = 2000 }; /* the last bytes of a failed program's output that go into the error */
@@ -33,7 +35,8 @@ static void become(const struct process_spec *spec, pid_t parent)
 {
     reset_signals();
     int null = open("/dev/null", O_RDWR), output = spec->output ? spec->output : null;
-    if (null < 0 || dup2(spec->input ? spec->input : null, 0) < 0 || dup2(output, 1) < 0 || dup2(output, 2) < 0)
+    if (null < 0 || dup2(spec->input ? spec->input : null, 0) < 0 || dup2(output, 1) < 0 ||
+        dup2(spec->errors ? spec->errors : output, 2) < 0)
         return;
     if (close_range(3, UINT_MAX, CLOSE_RANGE_CLOEXEC) != 0 || (spec->own_session && setsid() < 0))
         return;
@@ -110,7 +113,7 @@ struct err *process_run(struct process_spec spec, double seconds)
     AUTO_FD output = memfd_create("output", MFD_CLOEXEC);
     if (output < 0)
         return err_errno("cannot start %s", spec.argv[0]);
-    spec.output = output;
+    *(spec.output ? &spec.errors : &spec.output) = output;
     struct process process = { .fd = -1 };
     TRY(process_start(&spec, &process));
     bool in_time = process_wait(&process, seconds);
@@ -129,6 +132,26 @@ struct err *process_run(struct process_spec spec, double seconds)
     AUTO(arena) scratch = arena_new();
     return err_new(ERR_INTERNAL, "%s exited with %d%s%s", spec.argv[0], code, spoke ? ": " : "",
                    text_trim(scratch, said));
+}
+
+struct err *process_capture(struct process_spec spec, double seconds, struct buf *output)
+{
+    AUTO_FD file = memfd_create("stdout", MFD_CLOEXEC);
+    if (file < 0)
+        return err_errno("cannot start %s", spec.argv[0]);
+    spec.output = file;
+    TRY(process_run(spec, seconds));
+    lseek(file, 0, SEEK_SET);
+    return file_read_fd(file, 16 * MIB, output);
+}
+
+bool process_is_installed(const char *name)
+{
+    AUTO(arena) scratch = arena_new();
+    for (char *rest = arena_strdup(scratch, getenv("PATH")); rest;)
+        if (access(arena_printf(scratch, "%s/%s", strsep(&rest, ":"), name), X_OK) == 0)
+            return true;
+    return false;
 }
 
 struct err *process_sibling(struct arena *arena, const char *name, const char **path)

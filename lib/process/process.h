@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
+#include "base/buf.h"
 #include "base/err.h"
 
 struct process {
@@ -16,6 +17,7 @@ struct process_spec {
     const char *const *argv; /* argv[0] is looked for on PATH unless it holds a slash */
     const char *const *env;  /* NULL: ours */
     int input, output;       /* its stdin, and its stdout and stderr; 0 for /dev/null */
+    int errors;              /* its stderr, if that is to go elsewhere */
     bool own_session;        /* out of reach of our terminal's signals */
     int orphan_signal;       /* sent to it when the thread that started it ends; 0 for none */
     /* Runs in the child just before exec, so it may make only async-signal-safe calls. Returns 0, or -1 with errno.
@@ -36,6 +38,10 @@ bool process_wait(const struct process *process, double seconds);
 int process_release(struct process *process);
 /* Runs a program to its end, killing it after `seconds`. Unless it exits with 0, the error holds what it printed. */
 MUST_USE struct err *process_run(struct process_spec spec, double seconds);
+/* The same, but its stdout, of up to 16 MiB, is appended to `output`. */
+MUST_USE struct err *process_capture(struct process_spec spec, double seconds, struct buf *output);
+/* Whether there is such a program on PATH. */
+bool process_is_installed(const char *name);
 
 /* For `prepare`, with a path as the context: the program holds a lock on that file for as long as it lives, so that
  * anyone can find it, with no id written down to go stale. */

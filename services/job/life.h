@@ -34,6 +34,7 @@ enum job_event {
 #define JOB_ERROR_COMMAND "C201"
 #define JOB_ERROR_RESOURCES "S100"
 #define JOB_ERROR_LAUNCH "S101"
+#define JOB_ERROR_IMAGE "S103"
 #define JOB_ERROR_LOST "S104"
 #define JOB_ERROR_CODE "S301"
 #define JOB_ERROR_DATA "S302"

@@ -1,1 +1,1 @@
-ffdl_module(local_executor LINKS base capacity executor gpus json process shim tree)
+ffdl_module(local_executor LINKS base capacity executor gpus json launcher process shim tree)

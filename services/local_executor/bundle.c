@@ -1,9 +1,13 @@
 #include "local_executor/bundle.h"
 
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
+#include "launcher/network.h"
+#include "local_executor/runc.h"
 #include "shim/protocol.h"
 
 static struct err *make_folders(struct arena *arena, const struct host *host, const char *path)
@@ -34,30 +38,55 @@ static struct err *copy_links(struct arena *arena, const char *path)
     return NULL;
 }
 
-static struct err *write_etc(struct arena *arena, const struct host *host, const struct bundle *bundle)
+/* slirp4netns passes questions on to this machine's own server, so its domains and options suit the job too. */
+static const char *resolver_settings(struct arena *arena)
 {
-    int user = host->rootless ? 0 : BUNDLE_USER;
+    AUTO_BUF ours = { 0 };
+    const char *text = "nameserver " NETWORK_DNS "\n";
+    err_free(file_read("/etc/resolv.conf", MIB, &ours));
+    for (char *rest = ours.data; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (text_starts_with(line, "search") || text_starts_with(line, "domain") || text_starts_with(line, "options"))
+            text = arena_printf(arena, "%s%s\n", text, line);
+    }
+    return text;
+}
+
+static struct err *write_etc(struct arena *arena, const struct bundle *bundle, const struct plan *plan)
+{
     const char *name = bundle->host_name;
     const char *const files[][2] = {
         { "passwd", arena_printf(arena,
-                                 "learner:x:%d:%d::" BUNDLE_HOME ":/bin/bash\n"
+                                 "learner:x:%u:%u::" BUNDLE_HOME ":/bin/bash\n"
                                  "nobody:x:65534:65534::/:/bin/false\n",
-                                 user, user) },
-        { "group", arena_printf(arena, "learner:x:%d:\nnogroup:x:65534:\n", user) },
-        { "hosts", arena_printf(arena, "127.0.0.1 localhost %s %s.%s\n::1 localhost\n", name, name, bundle->domain) },
-        { "nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n" },
+                                 plan->user, plan->user) },
+        { "group", arena_printf(arena, "learner:x:%u:\nnogroup:x:65534:\n", plan->user) },
+        { "hosts", arena_printf(arena, "127.0.0.1 localhost\n::1 localhost\n%s %s %s.%s\n",
+                                plan->address ? plan->address : "127.0.0.1", name, name, bundle->domain) },
+        { "resolv.conf", plan->address ? resolver_settings(arena) : "" },
+        { "nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n" },
     };
     for (size_t i = 0; i < COUNT(files); i++)
-        TRY(file_write(arena_printf(arena, "%s/rootfs/etc/%s", bundle->path, files[i][0]), files[i][1], 0644));
+        TRY(file_write(arena_printf(arena, "%s/rootfs/etc/%s", bundle->slot.path, files[i][0]), files[i][1], 0644));
     return NULL;
 }
 
 struct err *bundle_write(const struct host *host, const struct bundle *bundle)
 {
     AUTO(arena) scratch = arena_new();
-    TRY(make_folders(scratch, host, bundle->path));
-    TRY(copy_links(scratch, bundle->path));
-    TRY(write_etc(scratch, host, bundle));
     json_auto_t *config = bundle_config(scratch, host, bundle);
-    return file_write(arena_printf(scratch, "%s/config.json", bundle->path), json_print(scratch, config), 0600);
+    const struct plan plan = { .runtime = runc_command(scratch, host, &bundle->slot),
+                               .config = config,
+                               .env = bundle_variables(scratch, bundle),
+                               .image = bundle->image,
+                               .name = bundle->cgroup,
+                               .pull = host->settings->pull,
+                               .address = host->outbound ? network_address(scratch, bundle->number) : NULL,
+                               .volumes = host->settings->offer.volumes,
+                               .state_folder = host->state_folder,
+                               .user = bundle_user(host) };
+    TRY(make_folders(scratch, host, bundle->slot.path));
+    TRY(copy_links(scratch, bundle->slot.path));
+    TRY(write_etc(scratch, bundle, &plan));
+    return plan_write(bundle->slot.path, &plan);
 }

@@ -15,6 +15,7 @@
 #include "capacity/capacity.h"
 #include "gpus/survey.h"
 #include "job/runner_protocol.h"
+#include "launcher/image.h"
 #include "local_executor/runc.h"
 
 #define PLATFORM_MEMORY GIB /* kept back for the platform's own parts, but never more than a quarter */
@@ -31,7 +32,6 @@ struct local_executor {
     struct arena *arena;
     struct host host;
     struct node node;
-    const struct settings *settings;
     struct survey *survey;
     size_t most_cards; /* that a survey has offered */
     const char *work, *cache, *api_url, *runner_program, *runner_log;
@@ -79,7 +79,7 @@ static void local_recheck(struct executor *executor)
 {
     struct local_executor *local = local_of(executor);
     AUTO(survey) earlier = local->survey;
-    local->survey = survey_take(&local->settings->gpus);
+    local->survey = survey_take(&local->host.settings->gpus);
     survey_warn(local->survey, earlier);
     local->node.cards = local->survey->offered;
     local->node.size.gpus = (int64_t)local->node.cards.count;
@@ -134,10 +134,10 @@ static const char **runner_environment(const struct local_executor *local, struc
     *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_API_URL "=%s", local->api_url);
     *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_TOKEN "=%s", launch->token);
     *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_IMAGE "=%s", what_it_runs_in(arena, launch));
-    if (local->settings->cache_bytes > 0) {
+    if (local->host.settings->cache_bytes > 0) {
         *ARENA_PUSH(arena, env, count) = arena_printf(arena, RUNNER_CACHE_FOLDER "=%s", local->cache);
         *ARENA_PUSH(arena, env, count) =
-            arena_printf(arena, RUNNER_CACHE_BYTES "=%" PRId64, local->settings->cache_bytes);
+            arena_printf(arena, RUNNER_CACHE_BYTES "=%" PRId64, local->host.settings->cache_bytes);
     }
     *ARENA_PUSH(arena, env, count) = NULL;
     return env;
@@ -149,8 +149,12 @@ static struct err *start_runner(struct local_executor *local, struct arena *aren
     AUTO_FD log = open(local->runner_log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (log < 0)
         return err_errno("cannot open %s", local->runner_log);
-    const char *const own[] = { local->runner_program, "--work", slot->path, "--" };
-    struct process_spec spec = { .argv = runc_command(arena, &local->host, slot, own, COUNT(own)),
+    const char *const plain[] = { local->runner_program, "--work",   slot->path, "--",
+                                  local->host.launcher,  slot->path, NULL };
+    /* An ordinary user's images can be mounted only in podman's own namespaces. */
+    const char *const unshared[] = { local->runner_program, "--work",   slot->path, "--", IMAGE_ENGINE, "unshare",
+                                     local->host.launcher,  slot->path, NULL };
+    struct process_spec spec = { .argv = launch->image && local->host.rootless ? unshared : plain,
                                  .env = runner_environment(local, arena, launch),
                                  .output = log,
                                  .own_session = true,
@@ -170,12 +174,14 @@ static struct err *local_start(struct executor *executor, const struct launch *l
     struct slot slot = slot_of(scratch, local->work, booking->learner);
     if (access(slot.path, F_OK) == 0)
         return NULL;
-    struct bundle bundle = { .path = slot.path,
+    struct bundle bundle = { .slot = slot,
+                             .number = booking->learner.number,
                              .program = BUNDLE_BIN "/ffdl-shim",
                              .host_name = job_host_name(scratch, booking->job_id, booking->learner.number),
                              .domain = job_host_prefix(scratch, booking->job_id),
                              .cgroup = arena_printf(scratch, "ffdl-%s-%s", booking->job_id, slot.name),
                              .framework = launch->framework,
+                             .image = launch->image,
                              .size = booking->size };
     TRY(survey_grant(local->survey, scratch, booking->cards, &bundle.grant));
     TRY(bundle_write(&local->host, &bundle));
@@ -249,6 +255,7 @@ static struct err *find_places(struct local_executor *local, const char *state_f
     TRY(file_make_folders(local->cache, 0700));
     local->runner_log = arena_printf(arena, "%s/log/runner.log", real);
     TRY(process_sibling(arena, "ffdl-runner", &local->runner_program));
+    TRY(process_sibling(arena, "ffdl-launcher", &local->host.launcher));
     TRY(find_container_program(arena, "ffdl-shim", &local->host.shim));
     return find_container_program(arena, "ffdl-learner", &local->host.learner);
 }
@@ -262,17 +269,23 @@ static struct resources measure(const struct settings *settings)
     };
 }
 
-static const char *obstacle_to_images(const struct settings *settings)
+static const char *obstacle_to_images(const struct host *host)
 {
-    if (!settings->images)
+    if (!host->settings->images)
         return "it is an image, and images are turned off; have the operator turn them on, or give it a `prefix`";
-    return "it is an image, and this release runs none; have the operator give it a `prefix`";
+    if (!process_is_installed(IMAGE_ENGINE))
+        return "it is an image, and " IMAGE_ENGINE
+               " is not installed; have the operator install it, or give it a `prefix`";
+    if (!host->rootless && !host->limits) /* only a cgroup would stop a job from opening a device node in its image */
+        return "it is an image, which is not safe under root with no cgroups; have the operator give it a `prefix`";
+    return NULL;
 }
 
-static struct offer make_offer(struct arena *arena, const struct settings *settings)
+static struct offer make_offer(struct arena *arena, const struct host *host)
 {
+    const struct settings *settings = host->settings;
     struct offer offer = { .volumes = settings->offer.volumes };
-    const char *obstacle = obstacle_to_images(settings);
+    const char *obstacle = obstacle_to_images(host);
     for (size_t i = 0; i < settings->offer.n_frameworks; i++) {
         struct framework *framework = ARENA_PUSH(arena, offer.frameworks, offer.n_frameworks);
         *framework = settings->offer.frameworks[i];
@@ -289,7 +302,7 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
         .base = { &local_ops, epoll_create1(EPOLL_CLOEXEC) },
         .arena = arena_new(),
         .node = { .name = "local", .size = measure(settings) },
-        .settings = settings,
+        .host.settings = settings,
     };
     local->api_url = arena_copy(local->arena, api_url, strlen(api_url) - text_ends_with(api_url, "/"));
     AUTO(executor) executor = &local->base;
@@ -298,7 +311,7 @@ struct err *local_executor_open(const struct settings *settings, const char *sta
     umask(022); /* runc makes the container's mount points with ours, and the learner must get through them */
     TRY(find_places(local, state_folder));
     TRY(runc_choose_isolation(&local->host, local->work, local->node.size.millicpus));
-    executor->offer = make_offer(local->arena, settings);
+    executor->offer = make_offer(local->arena, &local->host);
     local_recheck(executor);
     *out = TAKE(executor);
     return NULL;

@@ -1,4 +1,4 @@
-/* Runs learners on this machine, each as an ffdl-runner that is the parent of a runc container. */
+/* Runs learners on this machine, each as an ffdl-runner that has ffdl-launcher start a runc container. */
 #pragma once
 
 #include "executor/executor.h"

@@ -1,4 +1,4 @@
-/* The bundle's config.json: what a learner may see, and what it may use. */
+/* The bundle's config.json, but for what the launcher adds: what a learner may see, and what it may use. */
 #include "local_executor/bundle.h"
 
 #include <stdlib.h>
@@ -13,9 +13,8 @@
 #include "json/json.h"
 
 #define READ_ONLY "rbind rro ro nosuid nodev"
-#define WRITABLE "bind rw nosuid nodev"
+#define WRITABLE "rbind rw nosuid nodev" /* recursive, for data that the runner has mounted */
 #define DEVICE "bind rw nosuid noexec"
-#define LIBRARY_PATH "LD_LIBRARY_PATH="
 
 enum { CPU_PERIOD_US = 100000 };
 
@@ -66,6 +65,26 @@ static void add_card_mounts(struct mounts *mounts, const struct host *host, cons
         add_mount(mounts, "bind", grant->files[i].source, grant->files[i].place, READ_ONLY);
 }
 
+static void add_host_mounts(struct mounts *mounts, const struct host *host, const struct framework *framework)
+{
+    add_mount(mounts, "bind", host->learner, BUNDLE_BIN "/ffdl-learner", READ_ONLY);
+    for (size_t i = 0; i < COUNT(shared_paths); i++) {
+        struct stat status;
+        bool linked = lstat(shared_paths[i], &status) == 0 && S_ISLNK(status.st_mode);
+        if (access(shared_paths[i], F_OK) == 0 && (!linked || text_starts_with(shared_paths[i], "/etc/")))
+            share(mounts, shared_paths[i]);
+    }
+    if (framework->prefix)
+        share(mounts, framework->prefix);
+}
+
+static void add_image_mounts(struct mounts *mounts)
+{
+    static const char *const generated[] = { "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf" };
+    for (size_t i = 0; i < COUNT(generated); i++)
+        add_mount(mounts, "bind", arena_printf(mounts->arena, "rootfs%s", generated[i]), generated[i], READ_ONLY);
+}
+
 static void add_file_mounts(struct mounts *mounts, const struct host *host, const struct bundle *bundle)
 {
     add_mount(mounts, "bind", WORK_ROOT "/job", "/job", WRITABLE);
@@ -75,46 +94,11 @@ static void add_file_mounts(struct mounts *mounts, const struct host *host, cons
     add_mount(mounts, "bind", "home", BUNDLE_HOME, WRITABLE);
     add_mount(mounts, "bind", WORK_CONTROL, SHIM_CONTROL, READ_ONLY);
     add_mount(mounts, "bind", host->shim, BUNDLE_BIN "/ffdl-shim", READ_ONLY);
-    add_mount(mounts, "bind", host->learner, BUNDLE_BIN "/ffdl-learner", READ_ONLY);
     add_card_mounts(mounts, host, &bundle->grant);
-    for (size_t i = 0; i < COUNT(shared_paths); i++) {
-        struct stat status;
-        bool linked = lstat(shared_paths[i], &status) == 0 && S_ISLNK(status.st_mode);
-        if (access(shared_paths[i], F_OK) == 0 && (!linked || text_starts_with(shared_paths[i], "/etc/")))
-            share(mounts, shared_paths[i]);
-    }
-    if (bundle->framework->prefix)
-        share(mounts, bundle->framework->prefix);
-}
-
-/* The framework's own folders come first, so that it can bring a newer libcuda. */
-static json_t *library_path(const struct framework *framework)
-{
-    const char *first = "";
-    for (size_t i = 0; i < framework->n_env; i++)
-        if (text_starts_with(framework->env[i], LIBRARY_PATH))
-            first = framework->env[i] + strlen(LIBRARY_PATH);
-    return json_sprintf(LIBRARY_PATH "%s%s" GRANT_LIBRARIES, first, *first ? ":" : "");
-}
-
-/* Of two variables with one name, runc keeps the later. */
-static json_t *environment(struct arena *arena, const struct bundle *bundle)
-{
-    const struct framework *framework = bundle->framework;
-    const char *first = framework->prefix ? arena_printf(arena, "%s/bin:", framework->prefix) : "";
-    bool has_cards = bundle->size.gpus > 0;
-    json_t *list = json_words("HOME=" BUNDLE_HOME " USER=learner LANG=C.UTF-8 PYTHONUNBUFFERED=1");
-    json_array_append_new(list, json_sprintf("PATH=%s" BUNDLE_BIN ":/usr/local/bin:/usr/bin:/bin%s", first,
-                                             has_cards ? ":" GRANT_PROGRAMS : ""));
-    /* Libraries count the machine's cores, and their threads would then fight over the job's share of them. */
-    json_array_append_new(list, json_sprintf("OMP_NUM_THREADS=%ld", (long)(bundle->size.millicpus + 999) / 1000));
-    for (size_t i = 0; i < framework->n_env; i++)
-        json_array_append_new(list, json_string(framework->env[i]));
-    for (size_t i = 0; i < bundle->grant.n_env; i++)
-        json_array_append_new(list, json_string(bundle->grant.env[i]));
-    if (has_cards)
-        json_array_append_new(list, library_path(framework));
-    return list;
+    if (bundle->image)
+        add_image_mounts(mounts);
+    else
+        add_host_mounts(mounts, host, bundle->framework);
 }
 
 /* In a user namespace of its own, this limit counts only the container's processes, and needs no cgroup. */
@@ -126,12 +110,12 @@ static json_t *process_rlimit(void)
     return json_pack("[{ss sI sI}]", "type", "RLIMIT_NPROC", "hard", most, "soft", most);
 }
 
-static json_t *process(struct arena *arena, const struct host *host, const struct bundle *bundle)
+static json_t *process(const struct host *host, const struct bundle *bundle)
 {
-    int user = host->rootless ? 0 : BUNDLE_USER;
-    return json_pack("{s[s] ss so s{si si si} sb s{} so*}", "args", bundle->program, "cwd", "/", "env",
-                     environment(arena, bundle), "user", "uid", user, "gid", user, "umask", 022, "noNewPrivileges",
-                     true, "capabilities", "rlimits", host->rootless ? process_rlimit() : NULL);
+    int user = bundle_user(host);
+    return json_pack("{s[s] ss s{si si si} sb s{} so*}", "args", bundle->program, "cwd", "/", "user", "uid", user,
+                     "gid", user, "umask", 022, "noNewPrivileges", true, "capabilities", "rlimits",
+                     host->rootless ? process_rlimit() : NULL);
 }
 
 static json_t *device_json(const struct grant_device *device)
@@ -173,23 +157,14 @@ static json_t *resources(struct resources size)
                      BUNDLE_PROCESSES_MAX);
 }
 
-static json_t *id_map(unsigned id)
-{
-    return json_pack("[{si sI si}]", "containerID", 0, "hostID", (json_int_t)id, "size", 1);
-}
-
+/* The launcher adds the network namespace; and an ordinary user's has already entered a user namespace. */
 static json_t *isolation(const struct host *host, const struct bundle *bundle, json_t *masked)
 {
-    json_t *namespaces = json_pack("[{ss} {ss} {ss} {ss} {ss} {ss}]", "type", "pid", "type", "mount", "type", "network",
-                                   "type", "ipc", "type", "uts", "type", "cgroup");
+    json_t *namespaces = json_pack("[{ss} {ss} {ss} {ss} {ss}]", "type", "pid", "type", "mount", "type", "ipc", "type",
+                                   "uts", "type", "cgroup");
     json_t *section =
         json_pack("{so so so so}", "namespaces", namespaces, "seccomp", bundle_seccomp(), "maskedPaths", masked,
                   "readonlyPaths", json_words("/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"));
-    if (host->rootless) {
-        json_array_append_new(namespaces, json_pack("{ss}", "type", "user"));
-        json_object_set_new(section, "uidMappings", id_map(geteuid()));
-        json_object_set_new(section, "gidMappings", id_map(getegid()));
-    }
     if (host->limits) { /* a relative path nests under our own cgroup */
         json_object_set_new(section, "cgroupsPath", json_string(bundle->cgroup));
         json_object_set_new(section, "resources", resources(bundle->size));
@@ -212,7 +187,7 @@ json_t *bundle_config(struct arena *arena, const struct host *host, const struct
     };
     add_kernel_mounts(&mounts, host, bundle);
     add_file_mounts(&mounts, host, bundle);
-    return memory_check(json_pack("{ss ss s{ss sb} so so so}", "ociVersion", "1.0.2", "hostname", bundle->host_name,
-                                  "root", "path", "rootfs", "readonly", true, "process", process(arena, host, bundle),
-                                  "mounts", mounts.list, "linux", isolation(host, bundle, mounts.masked)));
+    return memory_check(json_pack("{ss ss s{sb} so so so}", "ociVersion", "1.0.2", "hostname", bundle->host_name,
+                                  "root", "readonly", true, "process", process(host, bundle), "mounts", mounts.list,
+                                  "linux", isolation(host, bundle, mounts.masked)));
 }

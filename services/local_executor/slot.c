@@ -10,7 +10,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
+#include "launcher/image.h"
 #include "shim/protocol.h"
 #include "tree/tree.h"
 
@@ -117,15 +119,19 @@ struct err *slot_remove(const struct slot *slot)
     return NULL;
 }
 
-static struct err *remove_trash(void *context, struct tree_entry *entry)
+/* A folder whose image cannot be released stays for the next sweep. */
+static struct err *remove_trash(void *trash, struct tree_entry *entry)
 {
-    (void)context;
+    AUTO(arena) scratch = arena_new();
     entry->enter = false;
+    if (log_err(image_release(arena_printf(scratch, "%s/%s", (char *)trash, entry->name))))
+        return NULL;
     return tree_remove(entry->folder, entry->name);
 }
 
 struct err *slot_sweep(const char *work)
 {
     AUTO(arena) scratch = arena_new();
-    return walk_top(arena_printf(scratch, "%s/trash", work), remove_trash, NULL);
+    char *trash = arena_printf(scratch, "%s/trash", work);
+    return walk_top(trash, remove_trash, trash);
 }

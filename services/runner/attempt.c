@@ -104,12 +104,21 @@ static struct job_change judge_end(struct attempt *attempt, const struct command
 /* It starts while the job is staged, and as early as it can: but not before what it is to see has been mounted. */
 static struct err *start_container(struct attempt *attempt)
 {
-    return attempt->container ? NULL : container_start(attempt->work, attempt->container_argv, &attempt->container);
+    return attempt->container ? NULL
+                              : container_start(attempt->work, attempt->container_argv, &attempt->assignment.spec,
+                                                &attempt->container);
 }
 
 static struct err *start_container_early(struct attempt *attempt)
 {
     return data_may_be_mounted(&attempt->assignment.spec) ? NULL : start_container(attempt);
+}
+
+static struct err *await_container(struct attempt *attempt)
+{
+    TRY(container_await(attempt->container, attempt->stop->fd, attempt->reporter));
+    attempt->image_id = arena_strdup(attempt->arena, container_image_id(attempt->container));
+    return NULL;
 }
 
 static struct err *run_command(struct attempt *attempt, struct command_end *end)
@@ -134,13 +143,17 @@ static struct job_change stage_and_run(struct attempt *attempt)
         { start_container, JOB_ERROR_LAUNCH },
         { stage_code, JOB_ERROR_CODE },
         { data_fetch, JOB_ERROR_DATA },
+        { await_container, JOB_ERROR_LAUNCH },
         { provenance_record, JOB_ERROR_LAUNCH },
         { prepare_command, JOB_ERROR_LAUNCH },
     };
     AUTO(err) err = NULL;
-    for (size_t i = 0; i < COUNT(steps); i++)
-        if ((err = steps[i].run(attempt)))
-            return judge_error(attempt, err, steps[i].error_code);
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        err = steps[i].run(attempt);
+        bool no_image = steps[i].run == await_container && err_is(err, ERR_NOT_FOUND);
+        if (err)
+            return judge_error(attempt, err, no_image ? JOB_ERROR_IMAGE : steps[i].error_code);
+    }
     struct command_end end;
     err = run_command(attempt, &end);
     return err ? judge_error(attempt, err, JOB_ERROR_LOST) : judge_end(attempt, &end);

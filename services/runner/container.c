@@ -16,10 +16,15 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "job/volumes.h"
+#include "launcher/protocol.h"
 #include "process/process.h"
 #include "shim/protocol.h"
 
-#define SCRIPT "export PYTHONPATH=\"${PYTHONPATH:+$PYTHONPATH:}$MODEL_DIR\"; exec bash -c -- \"$TRAINING_COMMAND\""
+/* The runner has made the learner's folder, unless it is in a volume. */
+#define SCRIPT \
+    "[ -d \"$RESULT_DIR/learner-$LEARNER_ID\" ] || mkdir -p \"$RESULT_DIR/learner-$LEARNER_ID\"; " \
+    "export PYTHONPATH=\"${PYTHONPATH:+$PYTHONPATH:}$MODEL_DIR\"; exec bash -c -- \"$TRAINING_COMMAND\""
 #define SOCKET_PATH WORK_CONTROL "/" SHIM_SOCKET
 
 enum { START_SECONDS = 60, END_SECONDS = 60 };
@@ -27,7 +32,9 @@ enum { START_SECONDS = 60, END_SECONDS = 60 };
 struct container {
     struct process runtime;
     int listener, shim;
-    int complaints; /* what the runtime and the shim print */
+    int notes;      /* from the launcher */
+    int complaints; /* what it, the runtime and the shim print */
+    struct launcher_note last_note;
 };
 
 static struct err *listen_for_shim(int work, int *listener)
@@ -42,21 +49,43 @@ static struct err *listen_for_shim(int work, int *listener)
     return NULL;
 }
 
-struct err *container_start(int work, const char *const *argv, struct container **out)
+static const char **with_volumes(struct arena *arena, const char *const *argv, const struct manifest *spec)
+{
+    struct volume_binds binds = volume_binds(arena, spec);
+    const char **words = NULL;
+    size_t count = 0;
+    while (*argv)
+        *ARENA_PUSH(arena, words, count) = *argv++;
+    for (const struct volume_bind *bind = binds.items; bind < binds.items + binds.count; bind++) {
+        *ARENA_PUSH(arena, words, count) = bind->results ? LAUNCHER_WRITE : LAUNCHER_READ;
+        *ARENA_PUSH(arena, words, count) = arena_printf(arena, "%s/%s", bind->volume, bind->folder);
+        *ARENA_PUSH(arena, words, count) = bind->place;
+    }
+    *ARENA_PUSH(arena, words, count) = NULL;
+    return words;
+}
+
+struct err *container_start(int work, const char *const *argv, const struct manifest *spec, struct container **out)
 {
     AUTO(container) container = memory_new(sizeof *container);
     *container = (struct container){
-        .runtime.fd = -1, .listener = -1, .shim = -1, .complaints = memfd_create("complaints", MFD_CLOEXEC)
+        .runtime.fd = -1, .listener = -1, .shim = -1, .notes = -1, .complaints = memfd_create("complaints", MFD_CLOEXEC)
     };
-    if (container->complaints < 0)
+    int ends[2];
+    if (container->complaints < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return err_errno("cannot start the container");
+    container->notes = ends[0];
+    AUTO_FD theirs = ends[1];
     TRY(listen_for_shim(work, &container->listener));
     char lock[64];
     snprintf(lock, sizeof lock, "/proc/self/fd/%d/" WORK_RUNTIME_LOCK, work);
-    struct process_spec spec = {
-        .argv = argv, .output = container->complaints, .prepare = process_take_lock, .context = lock
-    };
-    TRY(process_start(&spec, &container->runtime));
+    AUTO(arena) scratch = arena_new();
+    struct process_spec launcher = { .argv = with_volumes(scratch, argv, spec),
+                                     .input = theirs,
+                                     .output = container->complaints,
+                                     .prepare = process_take_lock,
+                                     .context = lock };
+    TRY(process_start(&launcher, &container->runtime));
     *out = TAKE(container);
     return NULL;
 }
@@ -64,6 +93,7 @@ struct err *container_start(int work, const char *const *argv, struct container 
 /* Hanging up is what ends the shim, and with it the container. Gives the runtime's exit code, or -1. */
 static int await_end(struct container *container)
 {
+    fd_cleanup(&container->notes);
     fd_cleanup(&container->listener);
     fd_cleanup(&container->shim);
     if (container->runtime.fd < 0)
@@ -81,22 +111,54 @@ void container_free(struct container *container)
 
 static struct err *complain(const struct container *container, const char *what)
 {
-    char text[1024] = "";
+    char text[2048] = "";
     bool any = pread(container->complaints, text, sizeof text - 1, 0) > 0;
     AUTO(arena) scratch = arena_new();
     return err_new(ERR_INTERNAL, "%s%s%s", what, any ? ": " : "", text_trim(scratch, text));
 }
 
-/* Only the first caller is heard, and that is before any of the user's code has run. */
-static struct err *accept_shim(struct container *container)
+/* False once the launcher has hung up. */
+static bool hear_note(struct container *container, struct reporter *reporter)
 {
-    struct pollfd sources[] = { { .fd = container->listener, .events = POLLIN },
-                                { .fd = container->runtime.fd, .events = POLLIN } };
-    TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), 1000 * START_SECONDS));
-    if (sources[0].revents)
+    struct launcher_note note;
+    if (recv(container->notes, &note, sizeof note, 0) != sizeof note)
+        return false;
+    container->last_note = note;
+    if (*note.text)
+        reporter_say(reporter, "%s", note.text);
+    return true;
+}
+
+/* Only the first caller is heard, and that is before any of the user's code has run. */
+struct err *container_await(struct container *container, int stop, struct reporter *reporter)
+{
+    enum { NOTES, STOP, LISTENER, RUNTIME };
+    struct pollfd sources[] = { { container->notes, POLLIN, 0 },
+                                { stop, POLLIN, 0 },
+                                { container->listener, POLLIN, 0 },
+                                { container->runtime.fd, POLLIN, 0 } };
+    for (;;) {
+        int seconds = START_SECONDS + container->last_note.patience_seconds;
+        TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), 1000 * seconds));
+        if (!sources[NOTES].revents)
+            break;
+        if (!hear_note(container, reporter))
+            sources[NOTES].fd = -1;
+    }
+    if (sources[STOP].revents)
+        return err_new(ERR_CANCELLED, "told to stop");
+    if (sources[LISTENER].revents)
         container->shim = accept4(container->listener, NULL, NULL, SOCK_CLOEXEC);
     fd_cleanup(&container->listener);
-    return container->shim < 0 ? complain(container, "the container did not start") : NULL;
+    if (container->shim >= 0)
+        return NULL;
+    bool no_image = sources[RUNTIME].revents && await_end(container) == LAUNCHER_EXIT_NO_IMAGE;
+    return err_as(no_image ? ERR_NOT_FOUND : ERR_INTERNAL, complain(container, "the container did not start"));
+}
+
+const char *container_image_id(const struct container *container)
+{
+    return *container->last_note.image_id ? container->last_note.image_id : NULL;
 }
 
 static struct err *send_order(int shim, const struct layout *layout, int output)
@@ -106,6 +168,9 @@ static struct err *send_order(int shim, const struct layout *layout, int output)
     buf_append(&order, SCRIPT, sizeof SCRIPT);
     for (size_t i = 0; i < layout->n_env; i++)
         buf_append(&order, layout->env[i], strlen(layout->env[i]) + 1);
+    if (order.length > SHIM_ORDER_MAX)
+        return err_new(ERR_INVALID, "the command and its variables are over %d KiB; shorten them",
+                       SHIM_ORDER_MAX >> 10);
     union {
         struct cmsghdr header;
         char room[CMSG_SPACE(sizeof output)];
@@ -119,7 +184,6 @@ static struct err *send_order(int shim, const struct layout *layout, int output)
 
 static struct err *begin_command(struct container *container, const struct layout *layout, int *output)
 {
-    TRY(accept_shim(container));
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return err_errno("cannot make a pipe");

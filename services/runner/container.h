@@ -6,9 +6,16 @@
 
 struct container;
 
-/* Runs `argv`, which must start a container whose first process is the shim. Does not wait for it, so that the
- * container starts while the job is staged. */
-MUST_USE struct err *container_start(int work, const char *const *argv, struct container **out);
+/* Runs `argv`, the launcher of a container whose first process is the shim, with the volumes of `spec`. Does not wait
+ * for it, so that the container starts while the job is staged. */
+MUST_USE struct err *container_start(int work, const char *const *argv, const struct manifest *spec,
+                                     struct container **out);
+/* Waits until it has started, and tells the log if an image is being pulled.
+ * ERR_NOT_FOUND  the image cannot be had.
+ * ERR_CANCELLED  `stop` turned readable first. */
+MUST_USE struct err *container_await(struct container *container, int stop, struct reporter *reporter);
+/* After that, "sha256:..."; or NULL if it is made of no image. */
+const char *container_image_id(const struct container *container);
 /* Returns once the container is gone. */
 void container_free(struct container *container);
 DEFINE_AUTO(container)
@@ -21,6 +28,7 @@ struct command_end {
     bool killed;    /* and then its grace period ran out */
 };
 
-/* Runs the job's command with its output going to the log, and returns when no process of the job is left. */
+/* After container_await, runs the job's command with its output going to the log, and returns when no process of the
+ * job is left. */
 MUST_USE struct err *container_run(struct container *container, const struct layout *layout, int grace_seconds,
                                    int stop, struct reporter *reporter, struct command_end *end);

@@ -64,7 +64,7 @@ static struct err *check_origin(struct arena *arena, const struct yml *item, con
     char *origin = arena_copy(arena, *text, strlen(*text) - text_ends_with(*text, "/"));
     for (char *c = origin; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    if (fnmatch("http?(s)://@(+([a-z0-9._-])|\\[+([0-9a-f:.])\\])?(:+([0-9]))", origin, FNM_EXTMATCH) != 0)
+    if (fnmatch("http?(s)://@(+([a-z0-9._-])|[[]+([0-9a-f:.])[]])?(:+([0-9]))", origin, FNM_EXTMATCH) != 0)
         return yml_refuse(item, "'%s' will not do; give a site's scheme and host, such as https://ml.example.com",
                           *text);
     if (text_ends_with(origin, text_starts_with(origin, "https") ? ":443" : ":80"))

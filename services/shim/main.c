@@ -64,6 +64,22 @@ static void volunteer_for_oom(void)
     }
 }
 
+/* As in FfDL, a learner is not told of the services around it. */
+static void forget_the_cluster(void)
+{
+    static const char *const prefixes[] = { "DLAAS",   "KUBERNETES",   "ETCD",        "MONGO",
+                                            "GRAFANA", "ALERTMANAGER", "PUSHGATEWAY", "HOSTNAME" };
+    char **kept = environ;
+    for (char **variable = environ; *variable; variable++) {
+        bool wanted = true;
+        for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+            wanted = wanted && strncmp(*variable, prefixes[i], strlen(prefixes[i])) != 0;
+        if (wanted)
+            *kept++ = *variable;
+    }
+    *kept = NULL;
+}
+
 static _Noreturn void become_command(char *order, size_t length, int output)
 {
     sigset_t none;
@@ -72,13 +88,14 @@ static _Noreturn void become_command(char *order, size_t length, int output)
     volunteer_for_oom();
     if (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
         die("redirect the output");
+    forget_the_cluster();
     char *folder = order, *script = strchr(folder, '\0') + 1;
     for (char *variable = strchr(script, '\0') + 1; variable < order + length; variable += strlen(variable) + 1)
         putenv(variable);
     if (chdir(folder) != 0)
         die("enter the model's folder");
     execlp("bash", "bash", "-c", script, (char *)NULL);
-    die("run bash");
+    die("run bash, which every image must have");
 }
 
 /* False once no process is left. */

@@ -12,6 +12,8 @@ from stack import Stack
 from user import User
 
 WARNING = "without CPU and memory limits"
+NO_WAY_OUT = "no way out to other machines"
+DEVICES = "ls /sys/class/net -I bonding_masters"
 
 
 def test_a_job_cannot_read_the_state_folder_or_another_jobs_files(either_user):
@@ -28,23 +30,33 @@ def test_a_job_cannot_read_the_state_folder_or_another_jobs_files(either_user):
                     f"echo ---; touch /job/private-note; {search} true") == ["---", "/job/private-note"]
 
 
-def test_a_state_folder_inside_a_frameworks_folder_is_hidden(operator, folder):
-    operator.stack.config.write_text(f"frameworks: {{mine: {{prefix: {folder}}}}}\n")
-    operator.stack.down()
-    operator.stack.up()
-    command = f"ls {folder}; ls -A {folder}/state"
-    assert operator.run("", framework={"name": "mine", "version": 1, "command": command}) == ["config.yml", "state"]
+def test_a_state_folder_inside_a_frameworks_folder_is_hidden_and_the_network_can_be_forbidden(folder):
+    config = folder / "config.yml"
+    config.write_text(f"frameworks: {{mine: {{prefix: {folder}}}}}\nnetwork: {{outbound: false}}\n")
+    command = f"ls {folder}; ls -A {folder}/state; {DEVICES}"
+    with Stack(folder / "state", config) as stack:
+        assert NO_WAY_OUT not in stack.warnings
+        output = User(stack).run("", framework={"name": "mine", "version": 1, "command": command})
+    assert output == ["config.yml", "state", "lo"]
 
 
-def test_a_job_cannot_reach_the_hosts_loopback(either_user):
+def test_a_job_cannot_reach_the_hosts_loopback_and_has_a_way_out_or_the_operator_is_warned_once(either_user):
+    stack = either_user.stack
+    tun = Path("/dev/net/tun")
+    has_tun = tun.exists() and tun.stat().st_mode & 0o006 == 0o006 if stack.user else os.access(tun, os.W_OK)
+    assert stack.warnings.count(NO_WAY_OUT) == (not has_tun), stack.warnings
     with socket.create_server(("127.0.0.1", 0)) as ours:
-        ports = [ours.getsockname()[1], *(int(either_user.stack.env[name].rsplit(":", 1)[1])
+        ports = [ours.getsockname()[1], *(int(stack.env[name].rsplit(":", 1)[1])
                                           for name in ("DLAAS_URL", "AWS_ENDPOINT_URL"))]
-        probe = ("for port; do (exec 3<>/dev/tcp/127.0.0.1/$port) 2>/dev/null && echo open || echo closed; done\n"
-                 "ls /sys/class/net -I bonding_masters\n")
-        command = f"bash probe.sh {' '.join(map(str, ports))}"
-        assert subprocess.check_output(["bash", "-c", probe, "-", *map(str, ports)]).split()[:3] == [b"open"] * 3
-        assert either_user.run(command, {"probe.sh": probe}) == ["closed", "closed", "closed", "lo"]
+        probe = "for port; do (exec 3<>/dev/tcp/127.0.0.1/$port) 2>/dev/null && echo open || echo closed; done\n"
+        command = f"bash probe.sh {' '.join(map(str, ports))}; {DEVICES}"
+        assert subprocess.check_output(["bash", "-c", probe, "-", *map(str, ports)]).split() == [b"open"] * 3
+        assert either_user.run(command, {"probe.sh": probe}) == ["closed"] * 3 + ["eth0"] * has_tun + ["lo"]
+
+
+def test_a_long_command_and_long_variables_reach_bash_whole(user):
+    output = user.run(f": {'x' * 65000}; echo ${{#LONG}} $ETCD_OWN", env={"LONG": "x" * 49000, "ETCD_OWN": "kept"})
+    assert output == ["49000 kept"]
 
 
 def test_a_link_in_the_results_never_brings_a_host_file_along(either_user, folder):

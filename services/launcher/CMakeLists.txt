@@ -1,0 +1,3 @@
+ffdl_headers(launcher)
+ffdl_module(launcher LINKS base image_name json process settings tree)
+ffdl_program(ffdl-launcher LINKS launcher)

@@ -1,0 +1,88 @@
+/* ffdl-launcher: the runner's child, and runc's parent. It completes a learner's bundle with its image, volumes and
+ * network, so that none of these can hold up the scheduler, and exits as the container did. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "launcher/image.h"
+#include "launcher/namespaces.h"
+#include "launcher/network.h"
+#include "launcher/protocol.h"
+#include "launcher/volume.h"
+#include "process/process.h"
+
+enum { WORDS_PER_VOLUME = 3 };
+
+static struct err *add_volumes(struct arena *arena, const char *folder, const struct plan *plan, char **words)
+{
+    TRY(*words ? namespaces_enter_mount() : NULL);
+    for (int i = 0; *words; i++, words += WORDS_PER_VOLUME) {
+        bool writable = text_equal(words[0], LAUNCHER_WRITE);
+        const char *at = arena_printf(arena, "%s/volume-%d", folder, i);
+        TRY(err_wrap(volume_bind(plan, words[1], writable, at), "the volume %s", words[1]));
+        json_t *options = json_words(writable ? "rbind rw rnosuid rnodev" : "rbind rro ro rnosuid rnodev");
+        json_array_append_new(
+            json_object_get(plan->config, "mounts"),
+            json_pack("{ss ss ss so}", "type", "bind", "source", at, "destination", words[2], "options", options));
+    }
+    return NULL;
+}
+
+static struct err *write_config(struct arena *arena, const char *folder, const struct plan *plan,
+                                const struct image *image, const struct network *network)
+{
+    json_t *config = plan->config;
+    json_object_set_new(json_object_get(config, "root"), "path", json_string(image->root));
+    json_object_set_new(json_object_get(config, "process"), "env", environment_compose(&plan->env, image->env));
+    json_array_append_new(
+        json_object_get(json_object_get(config, "linux"), "namespaces"),
+        json_pack("{ss ss*}", "type", "network", "path", network ? network_namespace(network) : NULL));
+    return file_write(arena_printf(arena, "%s/config.json", folder), json_print(arena, config), 0600);
+}
+
+static struct err *run_container(const struct plan *plan, struct network *network, int *exit_code)
+{
+    struct process runtime = { .fd = -1 };
+    TRY(process_start(
+        &(struct process_spec){ .argv = plan->runtime, .output = STDERR_FILENO, .orphan_signal = SIGKILL }, &runtime));
+    if (network)
+        network_guard(network, runtime.fd);
+    process_wait(&runtime, -1);
+    *exit_code = process_release(&runtime);
+    return NULL;
+}
+
+static struct err *launch(const char *folder, char **volume_words, int *exit_code)
+{
+    AUTO(arena) arena = arena_new();
+    struct plan plan = { 0 };
+    TRY(plan_read(arena, folder, &plan));
+    json_auto_t *config = plan.config;
+    struct image image = { .root = "rootfs", .env = (const char *const[]){ NULL } };
+    *exit_code = LAUNCHER_EXIT_NO_IMAGE;
+    TRY(plan.image ? image_mount(arena, folder, &plan, &image) : NULL);
+    *exit_code = EXIT_FAILURE;
+
+    AUTO(network) network = NULL;
+    TRY(plan.user == 0 ? namespaces_enter_user(0, 0) : NULL);
+    TRY(add_volumes(arena, folder, &plan, volume_words));
+    TRY(plan.address ? network_open(plan.address, &network) : NULL);
+    TRY(write_config(arena, folder, &plan, &image, network));
+    return run_container(&plan, network, exit_code);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2 || *argv[1] != '/' || (argc - 2) % WORDS_PER_VOLUME != 0) {
+        fputs("ffdl-launcher starts a learner's container for ffdl-runner, and is not to be run by hand\n", stderr);
+        return 2;
+    }
+    int exit_code = EXIT_FAILURE;
+    AUTO(err) err = launch(argv[1], argv + 2, &exit_code);
+    if (err)
+        fprintf(stderr, "%s\n", err->message);
+    return exit_code;
+}
