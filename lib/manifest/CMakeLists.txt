@@ -1,1 +1,3 @@
 ffdl_module(manifest LINKS base quantity yml)
+ffdl_embed(manifest manifest_files manifest.schema.json)
+install(FILES manifest.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/ffdl)

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 #define BUNDLED_HOST "s3.default.svc.cluster.local" /* FfDL's own store, which nearly all of its examples name */
-enum { VALUE_MAX = 2048, TOKEN_MAX = 16 << 10, CERTIFICATE_MAX = 512 << 10 };
+enum { VALUE_MAX = 2048, TOKEN_MAX = 16 << 10, CERTIFICATE_MAX = 256 << 10 };
 
 const char *const store_type_names[] = { "mount_cos", "s3_datastore", "swift_datastore", "mount_volume", NULL };
 

@@ -105,5 +105,7 @@ void manifest_read(struct arena *arena, const struct yml *root, struct variables
                    struct findings *findings);
 /* The names of the ${NAME}s whose values must be given, each once, up to a NULL. `root` may be any document. */
 const char *const *manifest_wanted_variables(struct arena *arena, const struct yml *root);
+/* The text of manifest.schema.json. */
+const char *manifest_schema(void);
 /* The command as bash gets it: on one line, as in FfDL, and so without the comments that would swallow the rest. */
 char *manifest_command_line(struct arena *arena, const char *command);

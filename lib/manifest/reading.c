@@ -50,7 +50,7 @@ const char *reading_text(const struct reading *reading, const struct yml *node, 
 {
     if (!reading_is(reading, node, YML_SCALAR))
         return NULL;
-    if (strlen(node->text) <= bytes_max)
+    if (strnlen(node->text, bytes_max + 1) <= bytes_max)
         return node->text;
     findings_refuse(reading->findings, node, "longer than the limit of %zu bytes; shorten it", bytes_max);
     return NULL;

@@ -7,6 +7,8 @@
 #include "base/buf.h"
 #include "base/text.h"
 
+enum { NAMES_MAX = 32 }; /* in one value */
+
 /* Moves `text` past its next ${NAME} and gives that name, or to its end and gives NULL. What it passes on the way is
  * appended to `literal`. */
 static const char *next_name(struct arena *arena, const char **text, struct buf *literal)
@@ -44,11 +46,15 @@ const char *reading_filled_text(const struct reading *reading, const struct yml 
         return NULL;
     AUTO_BUF filled = { 0 };
     bool sound = true;
-    for (const char *name; filled.length <= bytes_max && (name = next_name(reading->arena, &rest, &filled));)
-        sound &= findings_check(reading->findings, node, append_value(reading->given, name, &filled));
-    if (filled.length <= bytes_max)
-        return sound ? arena_strdup(reading->arena, buf_text(&filled)) : NULL;
-    findings_refuse(reading->findings, node, "once filled in, longer than the limit of %zu bytes; shorten it",
+    for (int count = 0; count <= NAMES_MAX && filled.length <= bytes_max; count++) {
+        const char *name = next_name(reading->arena, &rest, &filled);
+        if (name)
+            sound &= findings_check(reading->findings, node, append_value(reading->given, name, &filled));
+        else if (filled.length <= bytes_max)
+            return sound ? arena_strdup(reading->arena, buf_text(&filled)) : NULL;
+    }
+    findings_refuse(reading->findings, node,
+                    "has more than %d ${NAME}s, or once filled in more than %zu bytes; shorten it", NAMES_MAX,
                     bytes_max);
     return NULL;
 }

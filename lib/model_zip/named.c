@@ -9,8 +9,7 @@
 
 #define BETWEEN_WORDS " \t\r\n;&|()<>=:,'\"`"
 
-/* Whether `path` is a file or folder of the zip, once that is unpacked into `folder`. */
-static bool exists(const struct model_zip *zip, const char *folder, const char *path)
+bool entry_exists(const struct model_zip *zip, const char *folder, const char *path)
 {
     if (!text_starts_with(path, folder))
         return false;
@@ -23,24 +22,30 @@ static bool exists(const struct model_zip *zip, const char *folder, const char *
     return false;
 }
 
-static bool names(const struct model_zip *zip, const char *folder, const char *before, const char *word)
+const char *entry_path_in_word(const char *word)
 {
     static const char *const roots[] = { "$MODEL_DIR/", "${MODEL_DIR}/", "/job/model-code/" };
     for (size_t i = 0; i < COUNT(roots); i++)
         word += text_starts_with(word, roots[i]) ? strlen(roots[i]) : 0;
+    return word;
+}
+
+static bool names(const struct model_zip *zip, const char *folder, const char *before, const char *word)
+{
+    word = entry_path_in_word(word);
     AUTO(arena) scratch = arena_new();
     char *path = "";
     err_free(tree_clean_path(scratch, word, &path));
     if (text_equal(before, "-m")) {
         for (char *dot = path; (dot = strchr(dot, '.'));)
             *dot = '/';
-        return exists(zip, folder, arena_printf(scratch, "%s.py", path)) ||
-               exists(zip, folder, arena_printf(scratch, "%s/__main__.py", path));
+        return entry_exists(zip, folder, arena_printf(scratch, "%s.py", path)) ||
+               entry_exists(zip, folder, arena_printf(scratch, "%s/__main__.py", path));
     }
     bool enters = text_equal(before, "cd") || text_equal(before, "pushd") || text_equal(before, "-C");
     if (*word == '/')
         return false;
-    return exists(zip, folder, path) || (enters && text_starts_with(folder, arena_printf(scratch, "%s/", path)));
+    return entry_exists(zip, folder, path) || (enters && text_starts_with(folder, arena_printf(scratch, "%s/", path)));
 }
 
 static bool is_named(const struct model_zip *zip, const char *folder, const char *command)

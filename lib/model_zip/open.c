@@ -2,6 +2,7 @@
 #include "model_zip/entries.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -87,7 +88,8 @@ static struct err *add_entry(struct model_zip *zip, zip_uint64_t index)
                        text_from_bytes(zip->arena, MODEL_ZIP_UNPACKED_MAX));
     zip->unpacked_bytes += (int64_t)status.size;
     struct entry *entry = ARENA_PUSH(zip->arena, zip->entries, zip->count);
-    *entry = (struct entry){ index, kind_of(zip->archive, index, path), status.name, path, (int64_t)status.size };
+    *entry = (struct entry){ index,     kind_of(zip->archive, index, path), status.name, path, (int64_t)status.size,
+                             status.crc };
     return entry_blame(entry, check_readable(&status));
 }
 
@@ -171,6 +173,16 @@ struct err *model_zip_open(int fd, struct model_zip **out)
     TRY(read_directory(zip));
     *out = TAKE(zip);
     return NULL;
+}
+
+void model_zip_summarise(const struct model_zip *zip, struct buf *out)
+{
+    for (size_t i = 0; i < zip->count; i++) {
+        const struct entry *entry = &zip->entries[i];
+        if (entry->kind != ENTRY_FOLDER)
+            buf_printf(out, "%d %" PRId64 " %" PRIx32 " %s%s%c", entry->kind, entry->bytes, entry->crc, zip->dropped,
+                       entry->path, '\0');
+    }
 }
 
 void model_zip_free(struct model_zip *zip)

@@ -1,33 +1,33 @@
-/* Holding a sound manifest against what this platform has. */
+/* Holding a manifest against what this platform has. */
 #include <math.h>
 
-#include "api/admit.h"
 #include "api/offer.h"
-#include "base/text.h"
+#include "api/submission.h"
 
 enum { DEFAULT_MILLICPUS = 8000, DEFAULT_MEMORY_GB = 60, MEMORY_MB_MIN = 16 };
 
-static struct err *check_framework(struct http_request *request, const struct yml *root)
+static void check_framework(struct findings *findings, const struct offer *offer, const struct yml *block,
+                            const struct manifest *manifest)
 {
-    const struct yml *name = yml_get(yml_get(root, "framework"), "name");
-    const struct offer *offer = NULL;
     const struct framework *framework;
-    TRY(api_offer(request, &offer));
-    AUTO(err) err = offer_find_framework(offer, name->text, &framework);
-    return err ? yml_refuse(name, "%s", err->message) : NULL;
+    const char *image;
+    if (manifest->framework &&
+        findings_check(findings, yml_get(block, "name"),
+                       offer_find_framework(offer, manifest->framework, &framework)) &&
+        manifest->framework_version)
+        findings_check(findings, yml_get(block, "version"),
+                       framework_image(findings->arena, framework, manifest->framework_version, &image));
 }
 
-static struct err *check_buckets(const struct yml *root, const struct manifest *manifest)
+static void check_volumes(struct findings *findings, const struct offer *offer, const struct yml *list,
+                          const struct manifest *manifest)
 {
     for (size_t i = 0; i < manifest->n_stores; i++) {
-        const struct data_store *store = &manifest->stores[i];
-        bool reads = text_equal(store->data.bucket, JOB_SYSTEM_BUCKET);
-        if (!store->connection.endpoint && (reads || text_equal(store->results.bucket, JOB_SYSTEM_BUCKET)))
-            return yml_refuse(
-                yml_get(yml_get(root, "data_stores")->items[i], reads ? "training_data" : "training_results"),
-                "the bucket " JOB_SYSTEM_BUCKET " is the platform's own; use another");
+        const char *path = manifest->stores[i].connection.path;
+        if (path)
+            findings_check(findings, yml_get(yml_get(list->items[i], "connection"), "path"),
+                           offer_find_volume(findings->arena, offer, path, &(struct volume_path){ 0 }));
     }
-    return NULL;
 }
 
 static struct err *largest_node(struct http_request *request, const char *gpu_type, struct resources *most,
@@ -61,55 +61,62 @@ static void fill_defaults(struct manifest *manifest, const struct resources *mos
         manifest->memory = (struct size){ (double)most_mb, SIZE_MB };
 }
 
-static struct err *check_gpus(struct arena *arena, const struct yml *root, const struct manifest *manifest,
-                              const struct resources *most, struct cards cards)
+static void check_gpus(struct findings *findings, const struct yml *root, const struct manifest *manifest,
+                       const struct resources *most, struct cards cards)
 {
     const struct yml *gpus = yml_get(root, "gpus");
-    const char *has = cards_describe(arena, cards);
+    const char *has = cards_describe(findings->arena, cards);
     if (manifest->gpus == 0)
-        return NULL;
+        return;
     if (cards.count == 0)
-        return yml_refuse(gpus, "this platform has 0 GPUs to give, with %g CPUs and %ldMB of memory; write `gpus: 0`",
-                          (double)most->millicpus / 1000, (long)(most->memory_bytes / MIB));
-    if (most->gpus == 0)
-        return yml_refuse(yml_get(root, "gpu_type"),
-                          "no card here is a '%s'; this platform has %s; name one of those, or leave it out for any",
-                          manifest->gpu_type, has);
-    if (manifest->gpus != floor(manifest->gpus))
-        return yml_refuse(gpus, "a card is not shared; this platform has %s; write a whole number up to %ld", has,
-                          (long)most->gpus);
-    if (manifest->gpus > (double)most->gpus)
-        return yml_refuse(gpus, "no machine here has that many%s; this platform has %s; ask for %ld or fewer",
-                          manifest->gpu_type ? " of that type" : "", has, (long)most->gpus);
-    return NULL;
+        findings_refuse(findings, gpus,
+                        "this platform has 0 GPUs to give, with %g CPUs and %ldMB of memory; write `gpus: 0`",
+                        (double)most->millicpus / 1000, (long)(most->memory_bytes / MIB));
+    else if (most->gpus == 0)
+        findings_refuse(findings, yml_get(root, "gpu_type"),
+                        "no card here is a '%s'; this platform has %s; name one of those, or leave it out for any",
+                        manifest->gpu_type, has);
+    else if (manifest->gpus != floor(manifest->gpus))
+        findings_refuse(findings, gpus, "a card is not shared; this platform has %s; write a whole number up to %ld",
+                        has, (long)most->gpus);
+    else if (manifest->gpus > (double)most->gpus)
+        findings_refuse(findings, gpus, "no machine here has that many%s; this platform has %s; ask for %ld or fewer",
+                        manifest->gpu_type ? " of that type" : "", has, (long)most->gpus);
 }
 
-static struct err *check_resources(const struct yml *root, const struct manifest *manifest,
-                                   const struct resources *most)
+static void check_resources(struct findings *findings, const struct yml *root, const struct manifest *manifest,
+                            const struct resources *most)
 {
     struct resources needs = job_needs(manifest);
-    const struct yml *memory = yml_get(root, "memory") ? yml_get(root, "memory") : root;
+    const struct yml *memory = yml_get(root, "memory") ?: root;
     double cpus = (double)most->millicpus / 1000;
     long memory_mb = most->memory_bytes / MIB;
     if (manifest->learners > 1)
-        return yml_refuse(yml_get(root, "learners"), "this release runs one learner for each job; write `learners: 1`");
+        findings_refuse(findings, yml_get(root, "learners"),
+                        "this release runs one learner for each job; write `learners: 1`");
     if (needs.millicpus > most->millicpus)
-        return yml_refuse(yml_get(root, "cpus"), "no machine here has that many; ask for %g or fewer", cpus);
+        findings_refuse(findings, yml_get(root, "cpus"), "no machine here has that many; ask for %g or fewer", cpus);
     if (needs.memory_bytes > most->memory_bytes)
-        return yml_refuse(memory, "no machine here has that much; ask for %ldMB or less", memory_mb);
+        findings_refuse(findings, memory, "no machine here has that much; ask for %ldMB or less", memory_mb);
     if (needs.memory_bytes < MEMORY_MB_MIN * MIB)
-        return yml_refuse(memory, "too little memory to start a container; ask for at least %dMB", MEMORY_MB_MIN);
-    return NULL;
+        findings_refuse(findings, memory, "too little memory to start a container; ask for at least %dMB",
+                        MEMORY_MB_MIN);
 }
 
-struct err *admit(struct http_request *request, const struct yml *root, struct manifest *manifest)
+struct err *admit(struct http_request *request, struct submission *submission)
 {
+    struct findings *findings = &submission->findings;
+    struct manifest *manifest = &submission->job.spec;
+    const struct yml *root = submission->root;
+    const struct offer *offer = NULL;
     struct resources most = { 0 };
     struct cards cards = { 0 };
-    TRY(check_framework(request, root));
-    TRY(check_buckets(root, manifest));
+    TRY(api_offer(request, &offer));
     TRY(largest_node(request, manifest->gpu_type, &most, &cards));
-    TRY(check_gpus(request->arena, root, manifest, &most, cards));
+    check_framework(findings, offer, yml_get(root, "framework"), manifest);
+    check_volumes(findings, offer, yml_get(root, "data_stores"), manifest);
+    check_gpus(findings, root, manifest, &most, cards);
     fill_defaults(manifest, &most);
-    return check_resources(root, manifest, &most);
+    check_resources(findings, root, manifest, &most);
+    return NULL;
 }

@@ -1,117 +1,182 @@
-/* POST /v1/models. Every refusal is a 400, since FfDL's CLI shows its user the text of no other status. */
+/* POST /v1/models. What is wrong with a job is always a 400, since FfDL's CLI shows its user the text of no other
+ * status. */
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
-#include "api/admit.h"
-#include "base/file.h"
+#include "api/submission.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "db/jobs.h"
-#include "model_zip/model_zip.h"
 
-enum { PART_MANIFEST, PART_MODEL, PART_VARIABLES, PART_COUNT };
+#define KEY_HEADER "Idempotency-Key"
+enum { KEY_MAX = 255 };
 
-static struct err *read_variables(struct arena *arena, const struct http_upload *part, struct variables *variables)
+/* What the first step learns for the second. */
+struct form {
+    struct http_upload parts[PART_COUNT + 1];
+    bool dry_run;
+    const char *key; /* or NULL */
+};
+
+static json_t *findings_to_json(const struct findings *findings)
 {
-    if (part->fd < 0)
-        return NULL;
-    AUTO_BUF text = { 0 };
-    json_auto_t *object = NULL;
-    lseek(part->fd, 0, SEEK_SET);
-    TRY(file_read_fd(part->fd, YML_BYTES_MAX, &text));
-    TRY(err_wrap(json_parse(buf_text(&text), text.length, &object), "the part 'variables'"));
-    const char *name;
-    json_t *value;
-    json_object_foreach (object, name, value)
-        if (json_is_string(value))
-            *ARENA_PUSH(arena, variables->items, variables->count) =
-                (struct variable){ .name = arena_strdup(arena, name),
-                                   .value = arena_strdup(arena, json_string_value(value)) };
+    json_t *list = json_array();
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        json_array_append_new(list, json_pack("{ss si ss ss}", "severity",
+                                              finding->severity == FINDING_ERROR ? "error" : "warning", "line",
+                                              finding->line, "field", finding->field, "message", finding->message));
+    }
+    return list;
+}
+
+/* The texts of findings that hold no error. */
+static json_t *warnings_to_json(const struct findings *findings)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < findings->count; i++)
+        json_array_append_new(list, json_string(findings->items[i].text));
+    return list;
+}
+
+static void reply_refused(struct http_request *request, const struct submission *submission)
+{
+    const char *errors = findings_text(&submission->findings, FINDING_ERROR);
+    const char *description = submission->root ? NULL : "Incorrect manifest"; /* FfDL's words */
+    reply_json(request, 400,
+               json_pack("{si ss ss* ss so}", "code", 400, "error", errors, "description", description, "message",
+                         errors, "findings", findings_to_json(&submission->findings)));
+}
+
+static void reply_valid(struct http_request *request, const struct findings *findings)
+{
+    reply_json(request, 200,
+               json_pack("{sb so so}", "valid", true, "warnings", warnings_to_json(findings), "findings",
+                         findings_to_json(findings)));
+}
+
+static void reply_created(struct http_request *request, const char *id, const struct findings *findings)
+{
+    const char *location = arena_printf(request->arena, "/v1/models/%s", id);
+    reply_json(request, 201,
+               json_pack("{ss ss so*}", "model_id", id, "location", location, "warnings",
+                         findings->count > 0 ? warnings_to_json(findings) : NULL));
+    http_add_header(request, "Location", location);
+}
+
+/* Answers with the job that the key has made already. ERR_NOT_FOUND if there is none. */
+static struct err *replay(struct http_request *request, const struct idempotency *asked)
+{
+    const char *id, *digest;
+    TRY(db_job_find_by_key(worker_of(request)->db, request->arena, call_of(request)->user, asked->key, &id, &digest));
+    if (!text_equal(digest, asked->digest))
+        return err_new(ERR_CONFLICT,
+                       "this " KEY_HEADER " has made the job %s, from another manifest, model or variables; use a new "
+                       "key for a new job",
+                       id);
+    reply_created(request, id, &(struct findings){ 0 });
+    http_add_header(request, "Idempotent-Replayed", "true");
     return NULL;
 }
 
-static struct err *read_manifest(struct http_request *request, const struct http_upload *part, struct variables given,
-                                 struct manifest *spec, struct findings *findings)
-{
-    if (part->fd < 0)
-        return err_new(ERR_INVALID, "the form has no part 'manifest'; add one, as in `curl -F manifest=@manifest.yml`");
-    AUTO_BUF text = { 0 };
-    lseek(part->fd, 0, SEEK_SET);
-    TRY(file_read_fd(part->fd, YML_BYTES_MAX, &text));
-    if (text_starts_with(buf_text(&text), "PK\3\4"))
-        return err_new(ERR_INVALID, "the manifest is a zip; give the manifest first and the model second");
-    const char *name = text_empty(part->filename) ? "manifest" : arena_printf(request->arena, "%.100s", part->filename);
-    const struct yml *root;
-    TRY(yml_parse(request->arena, name, buf_text(&text), text.length, &root));
-    manifest_read(request->arena, root, given, spec, findings);
-    if (findings->count_of[FINDING_ERROR] > 0)
-        return err_new(ERR_INVALID, "%s", findings_text(findings, FINDING_ERROR));
-    return admit(request, root, spec);
-}
-
-static struct err *check_model(const struct http_upload *part)
-{
-    if (part->fd < 0)
-        return err_new(ERR_INVALID,
-                       "the form has no part 'model_definition'; add one, as in `curl -F model_definition=@model.zip`");
-    AUTO(model_zip) zip = NULL;
-    TRY(model_zip_open(part->fd, &zip));
-    return model_zip_verify(zip);
-}
-
 /* The zip is stored before the row is, so that no job is ever without it. */
-static struct err *queue_job(struct http_request *request, const struct job *job, const struct http_upload *model)
+static struct err *queue_job(struct http_request *request, struct job *job, const struct idempotency *idempotency,
+                             int zip)
 {
     struct store *store;
     const char *key = job_definition_key(request->arena, job->id);
+    vault_seal(&worker_of(request)->api->vault, request->arena, job->id, &job->spec);
     TRY(api_store(request, &store));
-    TRY(err_as(ERR_UNAVAILABLE, store_put_making_bucket(store, JOB_SYSTEM_BUCKET, key, model->fd, model->bytes)));
-    struct err *err = db_job_add(worker_of(request)->db, job);
+    TRY(err_as(ERR_UNAVAILABLE, store_put_making_bucket(store, JOB_SYSTEM_BUCKET, key, zip, job->definition_bytes)));
+    struct err *err = db_job_add(worker_of(request)->db, job, idempotency);
     if (err && !err_is(err, ERR_UNAVAILABLE)) /* else the row may be there after all */
         log_err(store_delete(store, JOB_SYSTEM_BUCKET, key));
     return err;
 }
 
-static void reply_created(struct http_request *request, const char *id, const struct findings *warnings)
+static struct err *accept_job(struct http_request *request, struct submission *submission,
+                              const struct idempotency *idempotency, int zip)
 {
-    const char *location = arena_printf(request->arena, "/v1/models/%s", id);
-    json_t *remarks = warnings->count > 0 ? json_array() : NULL;
-    for (size_t i = 0; i < warnings->count; i++)
-        json_array_append_new(remarks, json_string(warnings->items[i].text));
-    reply_json(request, 201, json_pack("{ss ss so*}", "model_id", id, "location", location, "warnings", remarks));
-    http_add_header(request, "Location", location);
+    AUTO(err) err = queue_job(request, &submission->job, idempotency, zip);
+    if (idempotency->key && err_is(err, ERR_CONFLICT)) /* its twin got there first */
+        return replay(request, idempotency);
+    if (!err)
+        reply_created(request, submission->job.id, &submission->findings);
+    return TAKE(err);
 }
 
 static struct err *submit_with_form(struct http_request *request)
 {
     TRY(http_run_in(request, HTTP_SLOW));
-    const struct http_upload *parts = call_of(request)->kept;
-    struct job job = { .owner = call_of(request)->user, .definition_bytes = parts[PART_MODEL].bytes };
-    struct findings warnings = { .arena = request->arena };
-    struct variables given = { 0 };
-    TRY(read_variables(request->arena, &parts[PART_VARIABLES], &given));
-    TRY(read_manifest(request, &parts[PART_MANIFEST], given, &job.spec, &warnings));
-    TRY(check_model(&parts[PART_MODEL]));
-    job.id = job_new_id(request->arena, job.spec.name);
-    vault_seal(&worker_of(request)->api->vault, request->arena, job.id, &job.spec);
-    TRY(queue_job(request, &job, &parts[PART_MODEL]));
-    reply_created(request, job.id, &warnings);
+    const struct form *form = call_of(request)->kept;
+    AUTO_SUBMISSION submission = { .dry_run = form->dry_run,
+                                   .findings.arena = request->arena,
+                                   .job.owner = call_of(request)->user };
+    TRY(submission_read(&submission, form->parts));
+    struct idempotency idempotency = { 0 };
+    if (form->key && !form->dry_run) { /* before preflight, whose verdict may have changed since */
+        idempotency =
+            (struct idempotency){ form->key, submission_digest(&submission, &worker_of(request)->api->vault) };
+        AUTO(err) err = replay(request, &idempotency);
+        if (!err_is(err, ERR_NOT_FOUND))
+            return TAKE(err);
+    }
+    submission.job.id = job_new_id(request->arena, submission.job.spec.name ?: "");
+    TRY(preflight(request, &submission));
+    if (submission_is_refused(&submission))
+        reply_refused(request, &submission);
+    else if (form->dry_run)
+        reply_valid(request, &submission.findings);
+    else
+        return accept_job(request, &submission, &idempotency, form->parts[PART_MODEL].fd);
+    return NULL;
+}
+
+/* A word that is not understood must not queue a job. */
+static struct err *read_dry_run(struct http_request *request, bool *dry_run)
+{
+    const char *text = http_query(request, "dry_run") ?: "false";
+    *dry_run = !*text || strcasecmp(text, "true") == 0 || text_equal(text, "1");
+    if (*dry_run || strcasecmp(text, "false") == 0 || text_equal(text, "0"))
+        return NULL;
+    return err_new(ERR_INVALID, "dry_run is '%.40s'; write true or false", text);
+}
+
+static struct err *read_key(struct http_request *request, const char **key)
+{
+    const char *header = http_header(request, KEY_HEADER);
+    if (!header)
+        return NULL;
+    *key = text_trim(request->arena, header);
+    size_t length = 0;
+    while (isprint((unsigned char)(*key)[length]))
+        length++;
+    if (length == 0 || length > KEY_MAX || (*key)[length])
+        return err_new(ERR_INVALID, KEY_HEADER " must be 1 to %d characters of printable ASCII, such as a UUID",
+                       KEY_MAX);
     return NULL;
 }
 
 struct err *api_submit(struct http_request *request)
 {
-    static const char form[] = "multipart/form-data";
+    static const char multipart[] = "multipart/form-data";
     const char *type = http_header(request, "Content-Type");
-    if (!type || strncasecmp(type, form, strlen(form)) != 0) {
+    if (!type || strncasecmp(type, multipart, strlen(multipart)) != 0) {
         reply_misrouted(request, 415, 415, "send multipart/form-data, with the files manifest and model_definition");
         return NULL;
     }
-    struct http_upload *parts = ARENA_NEW(request->arena, struct http_upload, PART_COUNT + 1);
-    parts[PART_MANIFEST] = (struct http_upload){ .name = "manifest", .limit = YML_BYTES_MAX };
-    parts[PART_MODEL] = (struct http_upload){ .name = "model_definition", .limit = MODEL_ZIP_BYTES_MAX };
-    parts[PART_VARIABLES] = (struct http_upload){ .name = "variables", .limit = YML_BYTES_MAX };
-    call_of(request)->kept = parts;
-    return http_expect_form(request, parts, submit_with_form);
+    struct form *form = call_of(request)->kept = ARENA_NEW(request->arena, struct form, 1);
+    TRY(read_dry_run(request, &form->dry_run));
+    TRY(read_key(request, &form->key));
+    form->parts[PART_MANIFEST] = (struct http_upload){ .name = "manifest", .limit = YML_BYTES_MAX };
+    form->parts[PART_MODEL] = (struct http_upload){ .name = "model_definition", .limit = MODEL_ZIP_BYTES_MAX };
+    form->parts[PART_VARIABLES] = (struct http_upload){ .name = "variables", .limit = YML_BYTES_MAX };
+    return http_expect_form(request, form->parts, submit_with_form);
+}
+
+struct err *api_manifest_schema(struct http_request *request)
+{
+    http_respond(request, 200, "application/schema+json", manifest_schema());
+    return NULL;
 }

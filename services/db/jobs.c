@@ -1,52 +1,43 @@
 #include "db/jobs.h"
 
-#include <string.h>
+#include "db/job_row.h"
 
-#include "db/query.h"
-
-#define JOB_COLUMNS \
-    "id, owner, definition_bytes, status, error_code, reason, exit_code IS NOT NULL, exit_code, " \
-    "(1000 * extract(epoch FROM submitted_at))::bigint, (1000 * extract(epoch FROM completed_at))::bigint, " \
-    "(SELECT cards FROM attempts JOIN learners l ON l.attempt_id = attempts.id" \
-    " WHERE job_id = jobs.id AND jobs.gpus > 0 AND status <> 'QUEUED' ORDER BY attempts.id DESC LIMIT 1), spec"
-
-enum { PAGE_JOBS = 200 };
-
-static struct err *read_job(struct row *row, struct arena *arena, struct job *job)
-{
-    job->id = row_text(row, arena);
-    job->owner = row_text(row, arena);
-    job->definition_bytes = row_int(row);
-    job->status = job_status_named(row_text(row, arena));
-    job->error_code = row_text(row, arena);
-    job->reason = row_text(row, arena);
-    job->exited = row_bool(row);
-    job->exit_code = (int)row_int(row);
-    job->submitted_ms = row_int(row);
-    job->completed_ms = row_int(row);
-    job->cards = row_cards(row, arena);
-    const char *text = row_text(row, arena);
-    json_auto_t *spec = NULL;
-    TRY(json_parse(text, strlen(text), &spec));
-    return job_spec_from_json(arena, spec, &job->spec);
-}
-
-struct err *db_job_add(struct db *db, const struct job *job)
+struct err *db_job_add(struct db *db, const struct job *job, const struct idempotency *idempotency)
 {
     static const char sql[] =
         "WITH job AS ("
-        "  INSERT INTO jobs (id, owner, spec, definition_bytes, learners, millicpus, memory_bytes, gpus, status)"
-        "  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'QUEUED') RETURNING id, status), "
+        "  INSERT INTO jobs (id, owner, spec, definition_bytes, learners, millicpus, memory_bytes, gpus, status,"
+        "                    idempotency_key, submission_digest)"
+        "  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'QUEUED', $9, $10)"
+        "  ON CONFLICT (owner, idempotency_key) WHERE idempotency_key IS NOT NULL AND deleted_at IS NULL DO NOTHING"
+        "  RETURNING id, status), "
         "logged AS (INSERT INTO job_events (job_id, event, status) SELECT id, 'submit', status FROM job) "
         "SELECT pg_notify('" CHANNEL_JOBS "', id) FROM job";
     AUTO(arena) scratch = arena_new();
     json_auto_t *json = job_spec_to_json(&job->spec);
     const char *spec = json_print(scratch, json);
     struct resources needs = job_needs(&job->spec);
-    return db_execute(db, sql,
-                      PARAMS(TEXT(job->id), TEXT(job->owner), TEXT(spec), INT(job->definition_bytes),
-                             INT(MAX(job->spec.learners, 1)), INT(needs.millicpus), INT(needs.memory_bytes),
-                             INT(needs.gpus)));
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql,
+                 PARAMS(TEXT(job->id), TEXT(job->owner), TEXT(spec), INT(job->definition_bytes),
+                        INT(MAX(job->spec.learners, 1)), INT(needs.millicpus), INT(needs.memory_bytes), INT(needs.gpus),
+                        TEXT(idempotency->key), TEXT(idempotency->digest))));
+    return PQntuples(rows) > 0 ? NULL : err_new(ERR_CONFLICT, "another job has this idempotency key");
+}
+
+struct err *db_job_find_by_key(struct db *db, struct arena *arena, const char *owner, const char *key, const char **id,
+                               const char **digest)
+{
+    static const char sql[] =
+        "SELECT id, submission_digest FROM jobs WHERE owner = $1 AND idempotency_key = $2 AND deleted_at IS NULL";
+    AUTO_ROWS rows = NULL;
+    TRY(db_query(db, &rows, sql, PARAMS(TEXT(owner), TEXT(key))));
+    if (PQntuples(rows) == 0)
+        return err_new(ERR_NOT_FOUND, "the job that had this idempotency key is gone; submit it again");
+    struct row row = { .rows = rows };
+    *id = row_text(&row, arena);
+    *digest = row_text(&row, arena);
+    return NULL;
 }
 
 struct err *db_job_get(struct db *db, struct arena *arena, const char *id, const char *owner, struct job *job)
@@ -58,22 +49,7 @@ struct err *db_job_get(struct db *db, struct arena *arena, const char *id, const
         TRY(db_query(db, &rows, sql, PARAMS(TEXT(id), TEXT(owner))));
     if (PQntuples(rows) == 0)
         return err_new(ERR_NOT_FOUND, "you have no job '%.80s'; `ffdl list` shows the ones that you have", id);
-    return read_job(&(struct row){ .rows = rows }, arena, job);
-}
-
-struct err *db_job_list(struct db *db, struct arena *arena, const char *owner, int64_t from, struct job_page *page)
-{
-    static const char sql[] = "SELECT " JOB_COLUMNS ", serial FROM jobs "
-                              "WHERE owner = $1 AND serial < $2 AND deleted_at IS NULL ORDER BY serial DESC LIMIT $3";
-    AUTO_ROWS rows = NULL;
-    TRY(db_query(db, &rows, sql, PARAMS(TEXT(owner), INT(from), INT(PAGE_JOBS))));
-    *page = (struct job_page){ 0 };
-    for (int i = 0; i < PQntuples(rows); i++) {
-        struct row row = { .rows = rows, .index = i };
-        TRY(read_job(&row, arena, ARENA_PUSH(arena, page->jobs, page->count)));
-        page->next = row_int(&row);
-    }
-    return NULL;
+    return row_job(&(struct row){ .rows = rows }, arena, job);
 }
 
 static struct err *hide(struct db *db, const char *id)

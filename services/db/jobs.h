@@ -4,20 +4,17 @@
 #include "db/db.h"
 #include "job/job.h"
 
-/* Queues it. Uses only its id, owner, spec and definition_bytes. */
-MUST_USE struct err *db_job_add(struct db *db, const struct job *job);
-/* Someone else's job is ERR_NOT_FOUND too, unless `owner` is NULL. */
-MUST_USE struct err *db_job_get(struct db *db, struct arena *arena, const char *id, const char *owner, struct job *job);
-
-struct job_page {
-    struct job *jobs; /* newest first; none after the last page */
-    size_t count;
-    int64_t next;
+/* Both are NULL for a submit that has no key. */
+struct idempotency {
+    const char *key, *digest; /* the second is of what was submitted */
 };
 
-/* `from` is INT64_MAX, or the `next` of the page before. */
-MUST_USE struct err *db_job_list(struct db *db, struct arena *arena, const char *owner, int64_t from,
-                                 struct job_page *page);
+/* Queues it. Uses only its id, owner, spec and definition_bytes. ERR_CONFLICT if a job of its owner's has the key. */
+MUST_USE struct err *db_job_add(struct db *db, const struct job *job, const struct idempotency *idempotency);
+MUST_USE struct err *db_job_find_by_key(struct db *db, struct arena *arena, const char *owner, const char *key,
+                                        const char **id, const char **digest);
+/* Someone else's job is ERR_NOT_FOUND too, unless `owner` is NULL. */
+MUST_USE struct err *db_job_get(struct db *db, struct arena *arena, const char *id, const char *owner, struct job *job);
 
 /* Hides the job and ends its attempt, whatever its status. */
 MUST_USE struct err *db_job_delete(struct db *db, const char *id);

@@ -28,6 +28,7 @@ void vault_init(struct vault *vault, const char *secret_key)
     crypto_generichash(master, sizeof master, bytes_of(secret_key), strlen(secret_key), NULL, 0);
     crypto_kdf_derive_from_key(vault->seal_key, sizeof vault->seal_key, 1, "ffdlseal", master);
     crypto_kdf_derive_from_key(vault->token_key, sizeof vault->token_key, 1, "ffdltokn", master);
+    crypto_kdf_derive_from_key(vault->digest_key, sizeof vault->digest_key, 1, "ffdldgst", master);
 }
 
 /* The hexadecimal of a nonce and then the XChaCha20-Poly1305 of the text, with the job's id as associated data. */
@@ -96,6 +97,13 @@ struct err *vault_unseal(const struct vault *vault, struct arena *arena, const c
             *key = vault_unseal_text(vault, arena, job_id, *key) ?: *key;
     }
     return NULL;
+}
+
+const char *vault_digest(const struct vault *vault, struct arena *arena, const void *bytes, size_t count)
+{
+    unsigned char digest[crypto_generichash_BYTES];
+    crypto_generichash(digest, sizeof digest, bytes, count, vault->digest_key, sizeof vault->digest_key);
+    return to_hex(arena, digest, sizeof digest);
 }
 
 const char *vault_token(const struct vault *vault, struct arena *arena, struct learner_id learner)

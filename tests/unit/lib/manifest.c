@@ -1,15 +1,22 @@
 #include "support/support.h"
 
+#include "base/buf.h"
 #include "base/text.h"
 #include "manifest/manifest.h"
 
 #define SOUND "name: n\nframework: {name: native, version: 1.10, command: run}\n"
 #define STORE SOUND "data_stores:\n- training_data: {container: b}\n"
+#define LOGIN STORE "  connection:\n    auth_url: https://h\n    user_name: u\n"
+#define GROUP SOUND "evaluation_metrics:\n  type: regex_extractor\n  groups:\n    g:\n"
+#define PEM "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 
 static struct arena *arena;
 static struct manifest manifest;
 static struct findings findings;
-static struct variables given;
+static struct variable secrets[] = {
+    { "KEY", "hunter2\n" }, { "HOST", "h:9000" }, { "EMPTY", "" }, { "NESTED", "${KEY}" }, { "CA", PEM },
+};
+static const struct variables given = { secrets, COUNT(secrets) };
 
 static void set_up(void)
 {
@@ -96,9 +103,202 @@ Test(manifest, a_refusal_names_the_line_the_field_and_the_cure)
         { STORE "  connection: {auth_url: test}\n", "connection.auth_url: 'test' is not an address" },
         { STORE "  connection: {auth_url: 'https://k:s@h'}\n", "auth_url: keys do not belong in the address" },
         { STORE "  connection: {auth_url: 'https://h', user_name: u}\n", "connection: 'password' is missing" },
+        { STORE "  connection: {password: ${KEY}}\n", "quote a value that holds ${NAME}" },
+        { STORE "  connection:\n    auth_url: ${KEY}\n",
+          "m.yml:6: data_stores[0].connection.auth_url: '${KEY}' is not an" },
+        { LOGIN "    password: ${NONE}\n", "m.yml:8: data_stores[0].connection.password: ${NONE} has no value" },
+        { LOGIN "    password: ${EMPTY}\n", "password: ${EMPTY} is empty" },
+        { LOGIN "    password: \"a\\r\\nHost: b\"\n", "password: holds a line break" },
+        { LOGIN "    addressing: ${KEY}\n", "addressing: '${KEY}' is not known; use one of auto, path, virtual" },
+        { LOGIN "    ca_certificate: ca.pem\n", "ca_certificate: not a certificate; give the PEM text itself" },
+        { LOGIN "    ca_certificate: '-----BEGIN EC PRIVATE KEY-----'\n", "ca_certificate: holds a private key" },
+        { STORE "  type: mount_volume\n", "m.yml:4: data_stores[0]: 'connection' is missing" },
+        { STORE "  connection: {type: host_mount, path: data}\n", "path: 'data' is not an absolute path" },
+        { STORE "  connection: {type: host_mount, path: /a/../b}\n", "path: '.' and '..' are not allowed" },
+        { SOUND "env: [A=1]\n", "m.yml:3: env: write each variable as `NAME: value`" },
+        { SOUND "env:\n  OUT: ${RESULT_DIR}/x\n", "env.OUT: ${RESULT_DIR} has a value only once the job runs" },
+        { SOUND "env: {CUDA_VISIBLE_DEVICES: 1}\n", "env.CUDA_VISIBLE_DEVICES: the platform sets this variable" },
+        { SOUND "hyperparams: {DATA_DIR: x}\n", "hyperparams.DATA_DIR: the platform sets this variable" },
+        { SOUND "hyperparams: {batch-size: 1}\n", "hyperparams.batch-size: not a variable's name" },
+        { SOUND "hyperparams: {units: [1, 2]}\n", "hyperparams.units: a variable holds one value" },
+        { SOUND "hyperparams: {A: 1}\nenv: {A: 1}\n", "m.yml:3: hyperparams.A: `env` has a variable of this name" },
+        { GROUP "      meta: {}\n", "m.yml:6: evaluation_metrics.groups.g: 'regex' is missing" },
+        { GROUP "      scalars: {x: {type: FLAOT, value: 1}}\n", "scalars.x.type: 'FLAOT' is not known; did you mean" },
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         CHECK_ERR(read_text(cases[i][0]), ERR_INVALID, cases[i][1]);
+}
+
+Test(manifest, every_fault_is_found_in_the_order_of_the_lines)
+{
+    err_free(read_text(
+        "env: {1: x}\ncpus: lots\nframework: {nmae: x}\ndata_stores:\n- training_data: {container: b}\n- 7\n"));
+    AUTO_BUF places = { 0 };
+    for (size_t i = 0; i < findings.count; i++)
+        if (findings.items[i].severity == FINDING_ERROR)
+            buf_printf(&places, "%d[%s] ", findings.items[i].line, findings.items[i].field);
+    cr_assert_str_eq(places.data,
+                     "1[] 1[env.1] 2[cpus] 3[framework.nmae] 3[framework] 3[framework] 6[data_stores[1]] ");
+    cr_assert_str_eq(findings.items[0].message, "'name' is missing; add, for example, `name: my-job`");
+    cr_assert_str_eq(manifest.stores[0].data.bucket, "b");
+}
+
+Test(manifest, no_number_of_warnings_hides_an_error_and_each_limit_holds)
+{
+    AUTO_BUF keys = { 0 };
+    for (int i = 0; i <= MANIFEST_VARIABLES_MAX; i++)
+        buf_printf(&keys, "key_%d: 1, ", i);
+    CHECK_ERR(read_text(arena_printf(arena, "{%s env: {%s}}", keys.data, keys.data)), ERR_INVALID,
+              "env: has more than the limit of 256 keys");
+    cr_assert_eq(findings.count_of[FINDING_WARNING], FINDINGS_MAX);
+    CHECK_ERR(read_text(arena_printf(arena, SOUND "env: {A: &a x%030000d}\nhyperparams: {B: *a}", 0)), ERR_INVALID,
+              "more than the limit of 48 KiB");
+    CHECK_ERR(read_text(arena_printf(arena, LOGIN "    password: %02040d${CA}\n", 0)), ERR_INVALID,
+              "once filled in more than 2048 bytes");
+}
+
+Test(manifest, each_kind_of_store_has_its_own_connection)
+{
+    CHECK_OK(read_text(LOGIN "    password: ${KEY}\n    session_token: t${EMPTY}\n    region: ${EMPTY}\n"
+                             "    ca_certificate: ${CA}\n    addressing: Virtual\n    signature: v2\n"
+                             "- type: bluemix_objectstore\n  training_data: {container: b}\n"
+                             "  connection: {auth_url: 'HTTPS://${HOST}/identity/v3/', user_name: u, password: p,\n"
+                             "               domain_name: Default, region: dallas, project_id: 0123}\n"
+                             "- type: mount_volume\n  training_data: {container: b}\n"
+                             "  connection: {type: host_mount, name: \"a-name\", path: \"/srv//data/\"}\n"));
+    const struct connection *s3 = &manifest.stores[0].connection, *swift = &manifest.stores[1].connection;
+    cr_assert(text_equal(s3->secret_key, "hunter2") && text_equal(s3->session_token, "t") && !s3->region);
+    cr_assert(text_equal(s3->ca_certificate, PEM) && s3->addressing == ADDRESSING_VIRTUAL && s3->signature_v2 &&
+              !s3->swift);
+    cr_assert(manifest.stores[1].type == STORE_SWIFT_DATASTORE && swift->swift);
+    cr_assert_str_eq(swift->endpoint, "https://h:9000/identity/v3");
+    cr_assert(text_equal(swift->domain, "Default") && text_equal(swift->region, "dallas") &&
+              text_equal(swift->project_id, "0123"));
+    cr_assert(manifest.stores[2].type == STORE_MOUNT_VOLUME &&
+              text_equal(manifest.stores[2].connection.path, "/srv/data"));
+    cr_assert_eq(findings.count, 0);
+}
+
+Test(manifest, a_name_is_filled_in_once_and_only_in_connections_and_env)
+{
+    static const char text[] = "name: ${A}\nframework: {name: x, version: 1, command: 'echo ${B}'}\n"
+                               "hyperparams: {h: '${C}'}\ndata_stores:\n- training_data: {container: b}\n"
+                               "  connection: {auth_url: 'http://${HOST}', user_name: u, password: '${KEY}'}\n"
+                               "env: {a: '${D}', a: '${NESTED}${HOST}', b: '$${E} $F ${ ${G:-x} $$', c: ~}\n";
+    const struct yml *root;
+    CHECK_OK(yml_parse(arena, "m.yml", text, strlen(text), &root));
+    cr_assert_str_eq(text_join(arena, manifest_wanted_variables(arena, root)), "HOST, KEY, NESTED");
+    CHECK_OK(read_text(text));
+    cr_assert(text_equal(manifest.name, "${A}") && text_equal(manifest.command, "echo ${B}"));
+    cr_assert_str_eq(manifest.hyperparams.items[0].value, "${C}");
+    cr_assert_eq(manifest.env.count, 3);
+    cr_assert_str_eq(manifest.env.items[0].value, "${KEY}h:9000");
+    cr_assert_str_eq(manifest.env.items[1].value, "${E} $F ${ ${G:-x} $$");
+    cr_assert_str_eq(manifest.env.items[2].value, "");
+}
+
+Test(manifest, a_hyperparameter_keeps_its_text_and_has_a_type)
+{
+    static const struct {
+        const char *written;
+        enum value_type type;
+    } cases[] = {
+        { "1e-5", VALUE_NUMBER },
+        { "0.10", VALUE_NUMBER },
+        { "-3", VALUE_NUMBER },
+        { "0", VALUE_NUMBER },
+        { "True", VALUE_BOOLEAN },
+        { "no", VALUE_TEXT },
+        { "007", VALUE_TEXT },
+        { "1e999", VALUE_TEXT },
+        { "1.5.0", VALUE_TEXT },
+        { "0x10", VALUE_TEXT },
+        { "123456789012345678901234567890", VALUE_TEXT },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        CHECK_OK(
+            read_text(arena_printf(arena, SOUND "hyperparams: {a: %s, b: '%s'}", cases[i].written, cases[i].written)));
+        cr_assert_str_eq(manifest.hyperparams.items[0].value, cases[i].written);
+        cr_assert(manifest.hyperparam_types[0] == cases[i].type && manifest.hyperparam_types[1] == VALUE_TEXT, "%s",
+                  cases[i].written);
+    }
+}
+
+Test(manifest, a_collector_is_known_by_each_of_its_names_and_any_other_is_a_warning)
+{
+    static const struct {
+        const char *block;
+        enum collector_type type;
+        bool stated;
+        size_t warnings;
+    } cases[] = {
+        { "{type: tensorboard, in: \"$JOB_STATE_DIR/logs/tb\", image_tag: x, eventTypes: [scalars]}",
+          COLLECT_TENSORBOARD, true, 0 },
+        { "{type: tensorboard_extractor}", COLLECT_TENSORBOARD, true, 0 },
+        { "{type: optivist}", COLLECT_FILE, true, 0 },
+        { "{type: logger}", COLLECT_NOTHING, true, 0 },
+        { "{type: null}", COLLECT_NOTHING, false, 0 },
+        { "{type: my/collector}", COLLECT_NOTHING, false, 1 },
+        { "{type: [file]}", COLLECT_NOTHING, false, 1 },
+        { "tensorboard", COLLECT_NOTHING, false, 1 },
+        { "{type: file, groups: 7}", COLLECT_FILE, true, 1 },
+        { "{type: regex_extractor}", COLLECT_REGEX, true, 1 },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        CHECK_OK(read_text(arena_printf(arena, SOUND "evaluation_metrics: %s\n", cases[i].block)));
+        cr_assert(manifest.metrics.type == cases[i].type && manifest.metrics.stated == cases[i].stated &&
+                      findings.count == cases[i].warnings,
+                  "%s", cases[i].block);
+    }
+}
+
+Test(manifest, a_regex_group_has_its_times_and_scalars)
+{
+    CHECK_OK(read_text(GROUP "      regex: 'step %{INT:n}\\s'\n      meta: {time: $timestamp}\n"
+                             "      etimes: {step: {type: int, value: $n}}\n      scalars: {loss: {value: 1.10}}\n"));
+    const struct metric_group *group = manifest.metrics.groups;
+    cr_assert(manifest.metrics.line_lookahead == 4 && manifest.metrics.n_groups == 1 && findings.count == 0);
+    cr_assert(text_equal(group->label, "g") && text_equal(group->regex, "step %{INT:n}\\s"));
+    cr_assert(text_equal(group->etimes->key, "step") && group->etimes->type == METRIC_INT &&
+              text_equal(group->etimes->value, "$n"));
+    cr_assert(group->n_scalars == 1 && group->scalars->type == METRIC_FLOAT &&
+              text_equal(group->scalars->value, "1.10"));
+}
+
+Test(manifest, one_job_is_the_same_as_a_person_as_pyyaml_and_as_json_write_it)
+{
+    static const char *const forms[] = {
+        "\xef\xbb\xbf# A header\r\n\r\nname: Two Words_1\r\ndescription: A model (small), see http://h/a#b\r\n"
+        "version: \"1.0\"\r\nmemory: 300MiB\r\ncpus: 0.25\r\ndata_stores:\r\n  - id: os\r\n    type: mount_cos\r\n"
+        "    training_data:\r\n      container: my_data\r\n      #  an: aside\r\n    connection:\r\n"
+        "      auth_url: http://h\r\n      user_name: <the key's name>\r\n      password: yes\r\n\r\nframework:\r\n"
+        "  name: \"custom\"\r\n  version: \"me/torch:0925mpi\"\r\n"
+        "  command:  N=1 ./go.sh --in=${DATA_DIR} && . vars; if [ $N == 1 ]; then ls; fi;\r\n---\r\nname: second\r\n",
+
+        "cpus: 0.25\ndata_stores:\n- connection:\n    auth_url: http://h\n    password: 'yes'\n"
+        "    user_name: <the key's name>\n  id: os\n  training_data:\n    container: my_data\n"
+        "description: A model (small), see\n  http://h/a#b\nframework:\n"
+        "  command: N=1 ./go.sh --in=${DATA_DIR} && . vars; if [ $N == 1\n    ]; then ls; fi;\n  name: custom\n"
+        "  version: me/torch:0925mpi\nmemory: 300MiB\nname: Two Words_1\nversion: '1.0'\n",
+
+        "{\n\t\"name\":\"Two Words_1\",\"description\":\"A model (small), see http:\\/\\/h\\/a#b\",\"cpus\":2.5e-1,\n"
+        "\t\"memory\":\"300MiB\",\"learners\":null,\"data_stores\":[{\"id\":\"os\",\"training_data\":{\"container\":"
+        "\"my_data\"},\"connection\":{\"auth_url\":\"http://h\",\"user_name\":\"\\u003cthe key's name\\u003e\","
+        "\"password\":\"yes\"}}],\n\t\"framework\":{\"name\":\"custom\",\"version\":\"me/torch:0925mpi\",\"command\":"
+        "\"N=1 ./go.sh --in=${DATA_DIR} \\u0026\\u0026 . vars; if [ $N == 1 ]; then ls; fi;\"}\n}",
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        CHECK_OK(read_text(forms[i]));
+        const struct data_store *store = manifest.stores;
+        cr_assert_str_eq(
+            arena_printf(arena, "%s|%s|%s|%s|%s|%s|%s|%s", manifest.name, manifest.description, manifest.framework,
+                         manifest.framework_version, store->id, store->data.bucket, store->connection.access_key,
+                         store->connection.secret_key),
+            "Two Words_1|A model (small), see http://h/a#b|custom|me/torch:0925mpi|os|my_data|<the key's name>|yes");
+        cr_assert_str_eq(manifest_command_line(arena, manifest.command),
+                         "N=1 ./go.sh --in=${DATA_DIR} && . vars; if [ $N == 1 ]; then ls; fi;");
+        cr_assert(manifest.millicpus == 250 && size_bytes(manifest.memory) == 300 * MIB && findings.count == 0);
+    }
 }
 
 Test(manifest, a_gpu_type_counts_only_when_it_is_not_blank_and_there_are_gpus)
@@ -140,7 +340,9 @@ Test(manifest, a_comment_ends_at_its_line_and_a_quoted_hash_is_none)
 
 Test(manifest, whatever_damage_it_has_it_is_read_or_refused_by_line)
 {
-    static const char sound[] = STORE "  connection: {auth_url: 'https://h', user_name: u, password: p}\nmemory: 1GB\n";
+    static const char sound[] =
+        LOGIN "    password: ${KEY}\nmemory: 1GB\nenv: {A: b}\nhyperparams:\n  c: 1\n"
+              "evaluation_metrics:\n  type: regex_extractor\n  groups:\n    g: {regex: r, etimes: {t: {value: v}}}\n";
     static const char marks[] = "\n\t :-[]{},'\"&*!|>#<\\\xff";
     uint64_t seed = 2;
     for (int round = 0; round < 3000; round++) {

@@ -120,3 +120,33 @@ Test(zips, leading_folders_are_kept_only_as_far_as_a_path_in_the_command_needs_t
     for (size_t i = 0; i < COUNT(cases); i++)
         cr_assert_str_eq(model_zip_folder_named(zip, cases[i][0]), cases[i][1], "%s", cases[i][0]);
 }
+
+Test(model_zip, a_script_is_missed_only_where_the_command_plainly_runs_it)
+{
+    static const char *const names[] = { "m/train.py", "m/src/net.py", "m/run", "m/model.yml" };
+    static const char *const cases[][2] = {
+        { "python3 -u 'train.py' --out gen.py; ./run && ffdl-learner train model.yml", "" },
+        { "cd src && python net.py; python $MODEL_DIR/train.py", "" },
+        { "python m/train.py", "" },
+        { "python $DATA_DIR/a.py; python /opt/b.py; python -m c; python *.py; echo run d.py", "" },
+        { "echo 1 > made.py; python made.py", "" },
+        { "git clone http://h/r && python r/e.py", "" },
+        { "cd $DATA_DIR; python e.py", "" },
+        { "N=1 ./launch python train.py",
+          "the zip has no 'launch'; add it, unless the data or the command supplies it" },
+        { "pip install x && python Train.py", "the zip has no 'Train.py'; did you mean 'train.py'?" },
+        { "if true; then python \"net.py\"; fi", "the zip has no 'net.py'; did you mean 'src/net.py'?" },
+        { "cd src; bash train.py", "the zip has no 'src/train.py'; did you mean 'train.py'?" },
+        { "ffdl-learner train model.yaml", "the zip has no 'model.yaml'; did you mean 'model.yml'?" },
+    };
+    AUTO(arena) arena = arena_new();
+    AUTO_BUF bytes = { 0 };
+    given_zip(names, COUNT(names), &bytes);
+    AUTO_FD file = open(test_file(arena, "m.zip", bytes.data, bytes.length), O_RDONLY);
+    AUTO(model_zip) zip = NULL;
+    CHECK_OK(model_zip_open(file, &zip));
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *warnings = text_join(arena, model_zip_missing_scripts(zip, cases[i][0]));
+        cr_assert_str_eq(warnings, cases[i][1], "%s: %s", cases[i][0], warnings);
+    }
+}

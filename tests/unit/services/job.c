@@ -85,6 +85,47 @@ Test(job, a_stored_spec_is_read_whole)
     cr_assert_eq(job_needs(&spec).memory_bytes, 1500 * MIB);
 }
 
+Test(job, every_field_of_a_manifest_survives_being_stored)
+{
+    static const char text[] =
+        "name: n\nframework: {name: f, version: 1, command: c}\nenv: {Z: z, A: ''}\n"
+        "hyperparams: {rate: 1e-5, tag: '1.10', n: 3, on: TRUE}\ndata_stores:\n"
+        "- training_data: {container: b}\n  connection: {auth_url: 'https://h', user_name: u, password: p, "
+        "session_token: t,\n"
+        "    addressing: virtual, signature: v2, ca_certificate: \"-----BEGIN CERTIFICATE-----\\n\"}\n"
+        "- training_data: {container: b}\n  connection: {type: swift_datastore, auth_url: 'https://h/v3', user_name: "
+        "u,\n"
+        "    password: p, domain_name: d, project_id: i}\n"
+        "- {training_results: {container: r}, connection: {type: host_mount, path: /v}}\n"
+        "evaluation_metrics: {type: regex_extractor, line_lookahead: 2, groups: {g: {regex: r,\n"
+        "  etimes: {e: {type: INT, value: $e}}, scalars: {s: {value: $s}}}}}\n";
+    AUTO(arena) arena = arena_new();
+    const struct yml *root;
+    struct manifest read, spec;
+    struct findings findings = { .arena = arena };
+    CHECK_OK(yml_parse(arena, "m.yml", text, strlen(text), &root));
+    manifest_read(arena, root, (struct variables){ 0 }, &read, &findings);
+    cr_assert_eq(findings.count, 0);
+    json_auto_t *stored = job_spec_to_json(&read);
+    CHECK_OK(job_spec_from_json(arena, stored, &spec));
+
+    struct store_config s3 = job_store_config(&spec.stores[0].connection, &(struct store_config){ 0 }, NULL);
+    struct store_config swift = job_store_config(&spec.stores[1].connection, &(struct store_config){ 0 }, NULL);
+    cr_assert(s3.protocol == STORE_SPEAKS_S3_V2 && s3.addressing == STORE_ADDRESS_HOST && s3.ca_certificate &&
+              text_equal(s3.session_token, "t"));
+    cr_assert(swift.protocol == STORE_SPEAKS_SWIFT && text_equal(swift.domain, "d") &&
+              text_equal(swift.project_id, "i"));
+    cr_assert_str_eq(spec.stores[2].connection.path, "/v");
+    cr_assert_str_eq(job_results(arena, "id", &spec).results.bucket, JOB_DEFAULT_RESULTS_BUCKET);
+    cr_assert(text_equal(spec.env.items[0].name, "Z") && text_equal(spec.env.items[1].value, ""));
+    const struct metric_group *group = spec.metrics.groups;
+    cr_assert(spec.metrics.type == COLLECT_REGEX && spec.metrics.stated && spec.metrics.line_lookahead == 2);
+    cr_assert(text_equal(group->regex, "r") && group->etimes->type == METRIC_INT &&
+              text_equal(group->scalars->value, "$s"));
+    json_auto_t *shown = job_hyperparams_to_json(&spec);
+    cr_assert_str_eq(json_print(arena, shown), "{\"rate\":1e-5,\"tag\":\"1.10\",\"n\":3,\"on\":true}");
+}
+
 Test(layout, data_never_lies_in_the_results_nor_on_a_folder_of_the_platforms)
 {
     AUTO(arena) arena = arena_new();

@@ -24,6 +24,32 @@ Test(vault, a_sealed_key_opens_only_with_its_own_secret_and_job)
     cr_assert_str_eq(store.connection.secret_key, "hunter2");
 }
 
+Test(vault, every_secret_is_sealed_and_an_access_key_that_was_stored_plain_is_still_read)
+{
+    AUTO(arena) arena = arena_new();
+    struct vault vault;
+    vault_init(&vault, "one");
+    struct data_store stores[] = {
+        { .connection = { .access_key = "who", .secret_key = "key", .session_token = "token" } },
+        { .connection = { .access_key = "who", .secret_key = "key" } },
+        { .id = "the platform's" }
+    };
+    struct variable env[] = { { "A", "value" }, { "B", "" } };
+    struct manifest spec = { .stores = stores, .n_stores = COUNT(stores), .env = { env, COUNT(env) } };
+    const char **secrets[] = { &stores[0].connection.access_key, &stores[0].connection.secret_key,
+                               &stores[0].connection.session_token, &env[0].value, &env[1].value };
+    const char *plain[] = { "who", "key", "token", "value", "" };
+    vault_seal(&vault, arena, "job", &spec);
+    for (size_t i = 0; i < COUNT(secrets); i++)
+        cr_assert_str_eq(vault_unseal_text(&vault, arena, "job", *secrets[i]), plain[i]);
+
+    const char *stored_plain = stores[1].connection.access_key = arena_printf(arena, "%0100d", 7);
+    CHECK_OK(vault_unseal(&vault, arena, "job", &spec));
+    for (size_t i = 0; i < COUNT(secrets); i++)
+        cr_assert_str_eq(*secrets[i], plain[i]);
+    cr_assert(text_equal(stores[1].connection.access_key, stored_plain) && !stores[2].connection.access_key);
+}
+
 Test(vault, a_token_names_its_learner_and_no_change_to_it_passes)
 {
     AUTO(arena) arena = arena_new();
