@@ -3,6 +3,8 @@
  * behind the arithmetic. */
 #include "cpu/gemm.h"
 
+#include <string.h>
+
 #include "cpu/gemm_plan.h"
 
 struct job {
@@ -16,7 +18,7 @@ struct job {
 };
 
 struct scratch {
-    float *b, *sums;
+    float *a, *b, *sums;
 };
 
 struct block {
@@ -38,6 +40,7 @@ static struct scratch carve_scratch(const struct job *job, struct carver *carver
     int64_t waiting = block->depth < job->gemm->depth ? block->rows : job->simd->tile_rows;
     int64_t panel = job->simd->lanes * job->simd->tile_vectors;
     struct scratch scratch;
+    scratch.a = CARVE(carver, job->plan.copies_a ? job->simd->tile_rows * odd_lines(block->depth) : 0, float);
     scratch.b = CARVE(carver, block->depth * (block->columns + panel), float);
     scratch.sums =
         CARVE(carver, job->gemm->unstored && job->plan.grid.depth == 1 ? waiting * block->columns : 0, float);
@@ -103,6 +106,22 @@ static struct panels panels_of_b(const struct sweep *sweep)
     return panels;
 }
 
+static void take_strip_of_a(const struct sweep *sweep, struct product *strip, int64_t row)
+{
+    struct matrix a = matrix_from(sweep->job->gemm->a, row, sweep->block.depth.first);
+    if (sweep->job->plan.copies_a) {
+        bool by_rows = a.column_stride == 1;
+        struct region from = region_of(a, (struct range){ 0, strip->rows }, (struct range){ 0, strip->depth });
+        int64_t stride = by_rows ? odd_lines(strip->depth) : strip->rows;
+        for (int64_t i = 0; i < from.rows; i++)
+            memcpy(sweep->scratch.a + i * stride, from.data + i * from.stride, from.length * sizeof(float));
+        a = (struct matrix){ sweep->scratch.a, by_rows ? stride : 1, by_rows ? 1 : stride };
+    }
+    strip->a = a.data;
+    strip->a_rows.stride = a.row_stride;
+    strip->a_steps.stride = a.column_stride;
+}
+
 static void finish_strip(const struct job *job, const struct product *strip, int64_t at)
 {
     int64_t columns = job->gemm->columns;
@@ -122,8 +141,6 @@ static void multiply_block(struct sweep *sweep)
     struct product strip = {
         .columns = columns,
         .depth = depth,
-        .a_rows = { gemm->a.row_stride },
-        .a_steps = { gemm->a.column_stride },
         .b = panels_of_b(sweep),
         .c_rows = { sweep->c ? gemm->columns : columns },
         .bias = gemm->bias && block->depth.first == 0 ? gemm->bias + block->columns.first : NULL,
@@ -133,7 +150,7 @@ static void multiply_block(struct sweep *sweep)
     for (int64_t row = block->rows.first; row < block->rows.end; row += strip.rows) {
         int64_t at = row * gemm->columns + block->columns.first;
         strip.rows = MIN(job->simd->tile_rows, block->rows.end - row);
-        strip.a = matrix_from(gemm->a, row, block->depth.first).data;
+        take_strip_of_a(sweep, &strip, row);
         strip.c = sweep->c ? sweep->c + at
                            : sweep->scratch.sums + (depth < gemm->depth ? row - block->rows.first : 0) * columns;
         struct ahead ahead;

@@ -10,6 +10,7 @@ enum {
     FEW_STRIPS = 4,
     NARROW_COLUMNS = 256,
     BLOCK_STRIPS_MAX = 64,
+    CROWDING_STRIDE = 512,
 };
 
 /* In the time of one multiply-add of vectors. */
@@ -81,6 +82,8 @@ struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm)
                     gemm->columns <= NARROW_COLUMNS;
     if (plan.in_place && plan.grid.columns == 1)
         block->columns = gemm->columns / simd->lanes * simd->lanes;
+    /* Lines that are a multiple of 2 KiB apart compete for one or two sets of the first-level cache. */
+    plan.copies_a = MAX(gemm->a.row_stride, gemm->a.column_stride) % CROWDING_STRIDE == 0 && block->columns > 2 * panel;
     plan.prefetches = (cell.rows + cell.depth) * cell.columns > 2 * (int64_t)BLOCK_FLOATS;
     return plan;
 }

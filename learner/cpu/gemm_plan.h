@@ -11,6 +11,7 @@ struct gemm_plan {
     struct cut grid;  /* how many cells; those that share the depth are summed afterwards */
     struct cut block; /* how large */
     bool in_place;    /* a block of B whose rows are whole vectors is not packed */
+    bool copies_a;    /* each strip of A is copied before it is used */
     bool prefetches;  /* the operands are too large to be in the cache already */
 };
 
