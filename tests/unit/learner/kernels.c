@@ -28,10 +28,8 @@ static void scramble(struct judge *judge, const struct plain *plain, const struc
 /* Random operands must still keep the promises of their op, and take its liberties. */
 static void make_lawful(const struct node *node, const struct operands *operands)
 {
-    const struct attention_attributes *attention = node->attributes;
-    if (strcmp(node->op->name, "attention_gradient") == 0 && attention->causal)
-        for (int64_t i = 0; i < tensor_count(&operands->in[2]); i++)
-            *floats_at(&operands->in[2], i) *= i % attention->length <= i / attention->length % attention->length;
+    if (node->op->make_lawful)
+        node->op->make_lawful(operands);
     if (strcmp(node->name, "loss") == 0 && node->n_out == 2 && operands->in[1].type == DTYPE_F32)
         *floats_at(&operands->in[1], 1) = NAN; /* a label that pads */
     int positive = strcmp(node->op->name, "batch_norm_frozen") == 0 ? 4 : strcmp(node->op->name, "clip") == 0 ? 0 : -1;
@@ -144,6 +142,7 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
         { "d3", SHAPE(1100), 601 },
         { "d290 r d270", SHAPE(530), 7 },
         { "d2 d1100", SHAPE(3), 67 },
+        { "d210 d512", SHAPE(512), 11 },
         { "d70 r d130", SHAPE(3), 1100 },
         { "w70 w67 r p", SHAPE(4, 5, 1), 2 },
         { "w30 w67", SHAPE(2, 1, 1), 2 },
@@ -179,7 +178,7 @@ Test(kernels, a_product_of_any_size_fits_its_desks_and_needs_at_most_a_result_fo
             for (size_t i = 0; i < COUNT(n); i++)
                 n[i] = 1 + (int64_t)(test_random(&seed) % (1u << test_random(&seed) % (i < 3 ? 21 : 7)));
             cpu.threads = (int)n[3];
-            struct gemm gemm = { n[0], n[1], n[2], .a = { NULL, 1, 1 + round % 2 }, .unstored = true };
+            struct gemm gemm = { n[0], n[1], n[2], .a = { NULL, round % 3 ? 1 : 512, 1 + round % 2 }, .unstored = true };
             cr_assert(gemm_workspace(&cpu, &gemm) <= n[3] * odd_lines(n[0] * n[1]) * sizeof(float));
         }
 }
