@@ -1,4 +1,4 @@
-/* Starting the server, and passing the database's news on to the streams that wait for them. */
+/* Starting the server, and passing the database's news on to the streams and webhooks that wait for them. */
 #include "api/api.h"
 
 #include <poll.h>
@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "signals/signals.h"
+#include "webhook/courier.h"
 
 static void *worker_new(void *context)
 {
@@ -36,17 +37,20 @@ struct err *api_store(struct http_request *request, struct store **store)
 }
 
 /* Returns NULL when it is time to stop. */
-static struct err *relay_news(const char *database_url, struct http_server *server, int stop)
+static struct err *relay_news(const char *database_url, struct http_server *server, struct courier *courier, int stop)
 {
     AUTO(db) db = db_new(database_url);
     TRY(db_listen(db, true));
     http_server_wake(server, NULL); /* for what happened while nobody listened */
+    courier_wake(courier);
     for (;;) {
         AUTO(arena) scratch = arena_new();
         const char *job_id;
         TRY(db_take_news(db, scratch, &job_id));
-        if (job_id)
+        if (job_id) {
             http_server_wake(server, job_id);
+            courier_wake(courier);
+        }
         struct pollfd sources[] = { { .fd = stop, .events = POLLIN }, { .fd = db_socket(db), .events = POLLIN } };
         if (poll(sources, COUNT(sources), job_id ? 0 : -1) > 0 && sources[0].revents)
             return NULL;
@@ -73,6 +77,11 @@ static struct address_guard with_loopback(struct arena *arena, const struct addr
     return (struct address_guard){ ranges };
 }
 
+static struct err *find_guard(const void *api, struct db *db, const char *owner, const struct address_guard **guard)
+{
+    return access_guard(api, db, owner, guard);
+}
+
 struct err *api_serve(const struct settings *settings, const char *host, int port)
 {
     AUTO_FD stop = -1;
@@ -88,9 +97,11 @@ struct err *api_serve(const struct settings *settings, const char *host, int por
     const struct http_service service = { &api, worker_new, worker_free, api_route, reply_error };
     AUTO(http_server) server = NULL;
     TRY(http_server_start(&service, host, port, &server));
+    AUTO(courier) courier = courier_start(
+        (struct courier_config){ settings->database_url, &settings->store, &api.vault, find_guard, &api });
     log_info("the API listens on %s port %d", host, port);
     settings_announce_ready();
-    while (log_err(relay_news(settings->database_url, server, stop)) && !signals_await_stop(stop, 1))
+    while (log_err(relay_news(settings->database_url, server, courier, stop)) && !signals_await_stop(stop, 1))
         ;
     return NULL;
 }

@@ -77,7 +77,7 @@ http_step api_submit;
 http_step api_list, api_show, api_halt, api_delete;
 http_step api_logs, api_loglines, api_metrics, api_emetrics;
 http_step api_definition, api_trained_model, api_files, api_file, api_provenance;
-http_step api_hooks, api_hook, api_hook_set, api_hook_delete;
+http_step api_hooks, api_hook_set, api_hook_delete;
 http_step api_buckets, api_objects, api_object, api_object_put;
 http_step api_frameworks, api_version, api_openapi, api_docs, api_manifest_schema;
 http_step api_runner_assignment, api_runner_event, api_runner_log;

@@ -36,7 +36,7 @@ static const struct route {
     { "GET",    "/v1/models/{id}/files/{name...}",        ACCESS_OWNER,      api_file },
     { "GET",    "/v1/models/{id}/provenance",             ACCESS_OWNER,      api_provenance },
     { "GET",    "/v1/models/{id}/events/{type}",          ACCESS_OWNER,      api_hooks },
-    { "GET",    "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hook },
+    { "GET",    "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hooks },
     { "POST",   "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hook_set },
     { "DELETE", "/v1/models/{id}/events/{type}/{name}",   ACCESS_OWNER,      api_hook_delete },
     { "GET",    "/v1/logs/{id}/loglines",                 ACCESS_OWNER,      api_loglines },
@@ -79,10 +79,14 @@ struct err *api_route(struct http_request *request)
     if (origin_greet(request))
         return NULL;
     const char *method = text_equal(request->method, "HEAD") ? "GET" : request->method;
+    const char *path = request->path;
+    while (text_starts_with(path, "//")) /* FfDL's CLI puts "/health" after an address that may end in a slash */
+        path++;
     AUTO_BUF allowed = { 0 };
     struct call *call = request->state = ARENA_NEW(request->arena, struct call, 1);
     for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
-        if (!matches(request->arena, route->pattern, request->path, call->words))
+        memset(call->words, 0, sizeof call->words);
+        if (!matches(request->arena, route->pattern, path, call->words))
             continue;
         if (text_equal(route->method, method)) {
             TRY(access_check(request, route->access, call->words[0]));

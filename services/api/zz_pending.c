@@ -12,7 +12,6 @@ http_step api_files __attribute__((weak, alias("pending")));
 http_step api_file __attribute__((weak, alias("pending")));
 http_step api_provenance __attribute__((weak, alias("pending")));
 http_step api_hooks __attribute__((weak, alias("pending")));
-http_step api_hook __attribute__((weak, alias("pending")));
 http_step api_hook_set __attribute__((weak, alias("pending")));
 http_step api_hook_delete __attribute__((weak, alias("pending")));
 http_step api_buckets __attribute__((weak, alias("pending")));

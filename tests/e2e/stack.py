@@ -74,6 +74,14 @@ class Stack:
         words = shlex.split((self.state / "env").read_text())
         return dict(word.split("=", 1) for word in words if word != "export")
 
+    @property
+    def database_url(self) -> str:
+        return (self.state / "run/database-url").read_text().strip()
+
+    def add_user(self, name: str, password: str) -> None:
+        subprocess.run(self.command("user", "add", name, "--password-stdin"), input=password, text=True, check=True,
+                       stdout=subprocess.DEVNULL)
+
     def pid(self, part: str) -> int | None:
         """Of api, scheduler, postgres, store or supervisor; None while it is not running."""
         try:

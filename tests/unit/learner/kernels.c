@@ -139,18 +139,12 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
         struct shape sample;
         int64_t batch;
     } cases[] = {
-        { "d3", SHAPE(1100), 601 },
-        { "d290 r d270", SHAPE(530), 7 },
-        { "d2 d1100", SHAPE(3), 67 },
-        { "d210 d512", SHAPE(512), 11 },
-        { "d70 r d130", SHAPE(3), 1100 },
-        { "w70 w67 r p", SHAPE(4, 5, 1), 2 },
-        { "w30 w67", SHAPE(2, 1, 1), 2 },
-        { "w8 b r w9 s5 m", SHAPE(37, 35, 1), 3 },
-        { "w130 w9", SHAPE(4, 4, 1), 17 },
-        { "w70 h h g", SHAPE(19, 17, 1), 2 },
-        { "e6 A A", SHAPE(150), 2 },
-        { "e100 A", SHAPE(9), 1 },
+        { "d3", SHAPE(1100), 601 },        { "d290 r d270", SHAPE(530), 7 },
+        { "d2 d1100", SHAPE(3), 67 },      { "d210 d512", SHAPE(512), 11 },
+        { "d70 r d130", SHAPE(3), 1100 },  { "w70 w67 r p", SHAPE(4, 5, 1), 2 },
+        { "w30 w67", SHAPE(2, 1, 1), 2 },  { "w8 b r w9 s5 m", SHAPE(37, 35, 1), 3 },
+        { "w130 w9", SHAPE(4, 4, 1), 17 }, { "w70 h h g", SHAPE(19, 17, 1), 2 },
+        { "e6 A A", SHAPE(150), 2 },       { "e100 A", SHAPE(9), 1 },
         { "f d200", SHAPE(3, 5, 1), 2 },
     };
     for (int threads = 1; threads <= 2; threads++) {
@@ -178,7 +172,8 @@ Test(kernels, a_product_of_any_size_fits_its_desks_and_needs_at_most_a_result_fo
             for (size_t i = 0; i < COUNT(n); i++)
                 n[i] = 1 + (int64_t)(test_random(&seed) % (1u << test_random(&seed) % (i < 3 ? 21 : 7)));
             cpu.threads = (int)n[3];
-            struct gemm gemm = { n[0], n[1], n[2], .a = { NULL, round % 3 ? 1 : 512, 1 + round % 2 }, .unstored = true };
+            struct gemm gemm = { n[0], n[1], n[2], .a = { NULL, round % 3 ? 1 : 512, 1 + round % 2 },
+                                 .unstored = true };
             cr_assert(gemm_workspace(&cpu, &gemm) <= n[3] * odd_lines(n[0] * n[1]) * sizeof(float));
         }
 }

@@ -1,0 +1,1 @@
+ffdl_module(webhook LINKS base db http_client joblog vault PkgConfig::sodium)
