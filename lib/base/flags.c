@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+enum { USAGE_COLUMNS = 26 };
+
 static bool same_name(const char *a, const char *b)
 {
     for (; *a && *b; a++, b++)
@@ -94,6 +96,8 @@ void flags_print(const struct flag *flags, FILE *to)
     for (; flags->name; flags++) {
         const char *letter = flags->letter ? arena_printf(scratch, "-%c, ", flags->letter) : "";
         const char *usage = arena_printf(scratch, "%s--%s %s", letter, flags->name, flags->value ? flags->value : "");
-        fprintf(to, "  %-26s %s\n", usage, flags->help);
+        bool fits = strlen(usage) <= USAGE_COLUMNS; /* or its help goes on the next line */
+        fprintf(to, "  %-*s%s%*s%s\n", USAGE_COLUMNS, usage, fits ? "" : "\n", fits ? 1 : USAGE_COLUMNS + 3, "",
+                flags->help);
     }
 }
