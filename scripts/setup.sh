@@ -57,6 +57,7 @@ TEST_NEEDS=(
     "git program git"
     "groff-base program groff"
     "podman program podman"
+    "s3fs program s3fs"
     "zsh program zsh"
     "openapi-specification file /usr/share/openapi-specification"
     "openssl program openssl"
@@ -68,6 +69,10 @@ TEST_NEEDS=(
     "python3-requests python requests"
     "python3-websocket python websocket"
     "python3-yaml python yaml"
+)
+STORES_NEEDS=(
+    "keystone program keystone-manage"
+    "python3-keystonemiddleware python keystonemiddleware"
 )
 NEON_NEEDS=(
     "gcc-aarch64-linux-gnu program aarch64-linux-gnu-gcc"
