@@ -3,6 +3,7 @@
 #include "http_server/exchange.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void run_step(struct exchange *exchange)
 {
@@ -89,5 +90,9 @@ const char *http_header(const struct http_request *request, const char *name)
 
 const char *http_query(const struct http_request *request, const char *name)
 {
-    return MHD_lookup_connection_value(((const struct exchange *)request)->connection, MHD_GET_ARGUMENT_KIND, name);
+    struct MHD_Connection *connection = ((const struct exchange *)request)->connection;
+    const char *value = NULL;
+    if (MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, name, strlen(name), &value, NULL) != MHD_YES)
+        return NULL;
+    return value ? value : "";
 }

@@ -56,7 +56,7 @@ void http_server_wake(struct http_server *server, const char *topic);
  * run again there, from its start. */
 MUST_USE struct err *http_run_in(struct http_request *request, enum http_lane lane);
 
-/* NULL if absent. */
+/* NULL if absent. A parameter with no `=` is empty. */
 const char *http_header(const struct http_request *request, const char *name);
 const char *http_query(const struct http_request *request, const char *name);
 
