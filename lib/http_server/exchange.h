@@ -54,8 +54,10 @@ struct exchange {
 
 TAILQ_HEAD(exchange_list, exchange);
 
+/* Its two queues take turns, so that a request never waits behind a hundred busy followers. */
 struct lane {
-    struct exchange_list waiting;
+    struct exchange_list requests, streams;
+    bool streams_turn;
     pthread_cond_t work;
 };
 

@@ -16,12 +16,25 @@
 
 enum { SPARE_DESCRIPTORS = 128 };
 
-/* With the lock held. */
-static void enqueue(struct exchange *exchange, enum http_lane lane)
+/* This and the next are called with the lock held. */
+static void enqueue(struct exchange *exchange, enum http_lane which)
 {
-    exchange->lane = exchange->wanted_lane = lane;
-    TAILQ_INSERT_TAIL(&exchange->server->lanes[lane].waiting, exchange, in_queue);
-    pthread_cond_signal(&exchange->server->lanes[lane].work);
+    struct lane *lane = &exchange->server->lanes[which];
+    struct exchange_list *queue = exchange->response ? &lane->streams : &lane->requests;
+    exchange->lane = exchange->wanted_lane = which;
+    TAILQ_INSERT_TAIL(queue, exchange, in_queue);
+    pthread_cond_signal(&lane->work);
+}
+
+static struct exchange *dequeue(struct lane *lane)
+{
+    bool of_streams = TAILQ_EMPTY(&lane->requests) || (lane->streams_turn && !TAILQ_EMPTY(&lane->streams));
+    struct exchange_list *queue = of_streams ? &lane->streams : &lane->requests;
+    struct exchange *exchange = TAILQ_FIRST(queue);
+    if (exchange)
+        TAILQ_REMOVE(queue, exchange, in_queue);
+    lane->streams_turn = !of_streams;
+    return exchange;
 }
 
 struct err *http_run_in(struct http_request *request, enum http_lane lane)
@@ -102,12 +115,11 @@ static void *run_worker(void *argument)
     void *worker = server->service->worker_new(server->service->context);
     pthread_mutex_lock(&server->lock);
     while (!server->stopping) {
-        struct exchange *exchange = TAILQ_FIRST(&lane->waiting);
+        struct exchange *exchange = dequeue(lane);
         if (!exchange) {
             pthread_cond_wait(&lane->work, &server->lock);
             continue;
         }
-        TAILQ_REMOVE(&lane->waiting, exchange, in_queue);
         pthread_mutex_unlock(&server->lock);
         exchange->request.worker = worker;
         exchange->task(exchange);
@@ -254,7 +266,8 @@ struct err *http_server_start(const struct http_service *service, const char *ho
     *server = (struct http_server){ .service = service, .epoll = -1, .bell = -1, .lock = PTHREAD_MUTEX_INITIALIZER };
     TAILQ_INIT(&server->all);
     for (struct lane *lane = server->lanes; lane < server->lanes + HTTP_LANE_COUNT; lane++) {
-        TAILQ_INIT(&lane->waiting);
+        TAILQ_INIT(&lane->requests);
+        TAILQ_INIT(&lane->streams);
         pthread_cond_init(&lane->work, NULL);
     }
     TAILQ_INIT(&server->done);
@@ -284,8 +297,10 @@ void http_server_free(struct http_server *server)
     struct exchange *exchange;
     TAILQ_FOREACH (exchange, &server->all, in_all)
         exchange->broken = true;
-    for (enum http_lane lane = 0; lane < HTTP_LANE_COUNT; lane++)
-        resume_all(&server->lanes[lane].waiting);
+    for (struct lane *lane = server->lanes; lane < server->lanes + HTTP_LANE_COUNT; lane++) {
+        resume_all(&lane->requests);
+        resume_all(&lane->streams);
+    }
     resume_all(&server->done);
     wake_topic(server, "");
     release(server);
