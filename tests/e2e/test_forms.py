@@ -2,12 +2,12 @@
 from user import manifest_of, zip_of
 
 MODEL = zip_of({"README": "hello"})
+PART = b"--an edge\r\nContent-Disposition: form-data; name=%s; filename=a; filename*=utf-8''a\r\n\r\n%s\r\n"
 PARTS = [(b"model_definition", MODEL), (b"notes", b"not asked for"), (b"manifest", manifest_of("true").encode())]
 
 
 def post(user, parts, end=b"--an edge--\r\n\r\nthe end"):
-    body = b"".join(b"--an edge\r\nContent-Disposition: form-data; name=%s; filename=a; filename*=utf-8''a\r\n\r\n%s\r\n"
-                    % part for part in parts)
+    body = b"".join(PART % part for part in parts)
     return user.call("POST", "/v1/models", data=body + end,
                      headers={"Content-Type": 'multipart/form-data; boundary="an edge"; charset=UTF-8'})
 

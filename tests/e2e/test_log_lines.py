@@ -90,7 +90,7 @@ def sql(user, statement):
 
 
 def await_archive(user, job, attempts=1):
-    count = f"SELECT count(*) FROM learners JOIN attempts a ON a.id = attempt_id WHERE job_id = '{job}' AND log_archived"
+    count = f"SELECT count(*) FROM learners JOIN attempts ON id = attempt_id WHERE job_id = '{job}' AND log_archived"
     wait_until(lambda: sql(user, count) == str(attempts), 60, "the log to move")
 
 
@@ -134,7 +134,7 @@ def test_a_websocket_follows_live_and_bears_with_its_client_within_limits(user):
 
 
 def test_any_bytes_become_the_same_bounded_lines_in_frames_and_in_records(user):
-    job = user.submit(r"printf 'a\000b\377\n'; printf '\r%d' {1..100000}; printf '\n'; printf '€%.0s' {1..50000}; exit 1")
+    job = user.submit(r"printf 'a\000b\377\n'; printf '\r%d' {1..100000}; echo; printf '€%.0s' {1..50000}; exit 1")
     user.finish(job, "FAILED")
     with follower(user, job) as reader:
         messages = list(reader)
@@ -172,8 +172,8 @@ def test_a_million_lines_page_from_anywhere_and_alike_once_the_log_has_moved(use
 
     sql(user, f"DELETE FROM log_spans WHERE job_id = '{job}'")  # as the first release left an archived log
     with ThreadPoolExecutor() as pool:  # they race to index it
-        again = list(pool.map(lambda pos: text_of(page(user, job, pos=pos, pagesize=1)), [own + 1, own + 654_321, total]))
-    assert again == ["1\n", "654321\n", "1000000\n"]
+        again = pool.map(lambda line: text_of(page(user, job, pos=own + line, pagesize=1)), [1, 654_321, 1_000_000])
+    assert list(again) == ["1\n", "654321\n", "1000000\n"]
 
 
 def test_offsets_and_records_hold_through_a_requeue_and_the_archive(user):
