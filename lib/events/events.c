@@ -4,6 +4,7 @@
 #include <event.pb-c.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -69,8 +70,10 @@ struct err *events_open(const char *folder, int64_t first_step, struct events **
     struct arena *arena = arena_new();
     AUTO(events) events = ARENA_NEW(arena, struct events, 1);
     int64_t now = clock_epoch_ms(); /* readers take the files in the order of their names */
-    const char *path = arena_printf(arena, "%s/events.out.tfevents.%" PRId64 ".%03d.%d", folder, now / 1000,
-                                    (int)(now % 1000), (int)getpid());
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    const char *path = arena_printf(arena, "%s/events.out.tfevents.%" PRId64 ".%03d.%s.%d", folder, now / 1000,
+                                    (int)(now % 1000), host, (int)getpid());
     *events = (struct events){ arena, path, open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644) };
     if (events->fd < 0)
         return err_errno("cannot create %s", path);

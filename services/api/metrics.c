@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/reading.h"
+#include "base/text.h"
 #include "collector/metric.h"
 
 enum { MESSAGES_A_PIECE = 500 };
@@ -54,7 +55,10 @@ static struct err *next_lines(struct http_request *request, void *context, struc
 
 struct err *api_runner_metrics_file(struct http_request *request)
 {
+    const char *after = http_query(request, "after");
     int64_t *rindex = ARENA_NEW(request->arena, int64_t, 1);
+    if (after && (!text_to_int(after, rindex) || *rindex < 0 || *rindex > INT32_MAX))
+        return err_new(ERR_INVALID, "after must be a count of records");
     return http_respond_stream(
         request, (struct http_stream){ .type = TYPE_BYTES, .next = next_lines, .context = rindex, .length = -1 });
 }

@@ -66,7 +66,8 @@ static struct err *consider(void *context, struct tree_entry *entry)
 {
     struct collector *collector = context;
     const struct source_ops *ops = collector->source->ops;
-    if (!entry->enter && (S_ISDIR(entry->status.st_mode) || !ops->wants(entry->name)))
+    bool foreign = collector->plan.host && !strstr(entry->name, collector->plan.host);
+    if (!entry->enter && (S_ISDIR(entry->status.st_mode) || foreign || !ops->wants(entry->name)))
         return NULL;
     AUTO(arena) scratch = arena_new();
     const char *path = arena_printf(scratch, "%s/%s", collector->top, entry->path);

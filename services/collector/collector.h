@@ -20,6 +20,7 @@ struct collector_plan {
     const char *log_dir;
     const char *const *chart_dirs; /* where event files may be; one may lie in another */
     const char *const *data_dirs;  /* which are not entered */
+    const char *host; /* unless NULL, what a file's name must hold: other jobs write to these folders too */
     const char *job_id;
     int attempt;
     struct collector_sink sink;

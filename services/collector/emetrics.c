@@ -36,9 +36,11 @@ static const char *text_or_number(struct arena *arena, const json_t *json)
 
 static bool read_type(const json_t *json, enum metric_type *type)
 {
+    int64_t number = METRIC_STRING;
+    bool numbered = is_absent(json) || read_whole(json, &number);
     for (*type = 0; metric_type_names[*type]; ++*type)
-        if (json_is_string(json) ? strcasecmp(json_string_value(json), metric_type_names[*type]) == 0
-                                 : is_absent(json) || (json_is_number(json) && json_number_value(json) == *type))
+        if (numbered ? number == *type
+                     : json_is_string(json) && strcasecmp(json_string_value(json), metric_type_names[*type]) == 0)
             return true;
     return false;
 }

@@ -1,7 +1,6 @@
 /* The job's own files are the spool: while the API is away the thread waits with one batch, and reads on afterwards. */
 #include "runner/metrics.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <strings.h>
@@ -10,25 +9,31 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/thread.h"
 #include "collector/collector.h"
-#include "tree/tree.h"
+#include "job/volumes.h"
+#include "runner/metrics_file.h"
 
 enum {
     REST_MS = 250,
-    BATCH_BYTES = 256 << 10,   /* one more record, however large, still fits in METRIC_BATCH_BYTES_MAX */
+    BATCH_BYTES = 256 << 10, /* one more record, however large, still fits in METRIC_BATCH_BYTES_MAX */
+    BEHIND_MAX = 1000,
     OVERTIME_CPU_SECONDS = 60, /* once the command has ended; waiting for the API does not count */
 };
 
 struct metrics {
     struct attempt *attempt;
     struct arena *arena;
-    struct collector *collector;
+    struct collector *collector, *volume_collector; /* the second only if RESULT_DIR is on a volume */
+    int volume;
     struct link *link;
     pthread_t thread;
     int ended; /* readable once the command has */
     struct buf batch;
-    bool any_sent, given_up, told_of_groups;
+    size_t n_batched;
+    struct metrics_file file;
+    bool given_up, told_of_groups;
 };
 
 static void say(void *context, const char *text)
@@ -51,7 +56,8 @@ static void send_batch(struct metrics *metrics)
     json_auto_t *answer = NULL;
     AUTO(err) err = link_post(metrics->link, RUNNER_ROUTE_METRICS, &body, &answer);
     buf_truncate(&metrics->batch, 0);
-    metrics->any_sent |= !err;
+    metrics->file.behind += err ? 0 : metrics->n_batched;
+    metrics->n_batched = 0;
     if (err)
         give_up(metrics, err->message);
     if (json_is_true(json_object_get(answer, "full")))
@@ -60,6 +66,8 @@ static void send_batch(struct metrics *metrics)
         say(metrics, "a job may have 1000 groups, and the records of further ones are skipped");
         metrics->told_of_groups = true;
     }
+    if (metrics->file.behind >= BEHIND_MAX) /* the last fetch makes up for one that fails */
+        log_err(metrics_file_fetch(&metrics->file, metrics->attempt, metrics->link));
 }
 
 static void add_record(void *context, json_t *record)
@@ -68,7 +76,7 @@ static void add_record(void *context, json_t *record)
     if (metrics->given_up)
         return;
     AUTO(arena) scratch = arena_new();
-    buf_puts(&metrics->batch, metrics->batch.length > 0 ? "," : "[");
+    buf_puts(&metrics->batch, metrics->n_batched++ > 0 ? "," : "[");
     buf_puts(&metrics->batch, json_print(scratch, record));
     if (metrics->batch.length >= BATCH_BYTES)
         send_batch(metrics);
@@ -77,7 +85,11 @@ static void add_record(void *context, json_t *record)
 /* Says whether more is waiting. */
 static bool collect(struct metrics *metrics, bool last)
 {
-    bool more = !metrics->given_up && collector_poll(metrics->collector, clock_seconds(), last);
+    if (metrics->given_up)
+        return false;
+    bool more = collector_poll(metrics->collector, clock_seconds(), last);
+    if (metrics->volume_collector)
+        more |= collector_poll(metrics->volume_collector, clock_seconds(), last);
     send_batch(metrics);
     return more;
 }
@@ -101,34 +113,57 @@ static void *run(void *argument)
     return NULL;
 }
 
-static struct collector_plan plan_of(struct metrics *metrics, bool native)
+static struct err *watch_work_folder(struct metrics *metrics, struct collector_plan plan, bool native)
 {
-    const struct attempt *attempt = metrics->attempt;
-    const struct layout *layout = &attempt->layout;
-    const struct manifest *spec = &attempt->assignment.spec;
-    const char **charts = ARENA_NEW(metrics->arena, const char *, 5),
-               **data = ARENA_NEW(metrics->arena, const char *, spec->n_stores + 1);
+    const struct layout *layout = &metrics->attempt->layout;
+    const size_t n_stores = metrics->attempt->assignment.spec.n_stores;
+    const char **charts = ARENA_NEW(metrics->arena, const char *, 5);
     charts[0] = LAYOUT_LOG_DIR;
     charts[1] = layout->result_dir;
     charts[2] = layout->checkpoint_dir;
     charts[3] = native ? LAYOUT_JOB_DIR : NULL; /* the core's --out may well be a relative path */
-    for (size_t i = 0, count = 0; i < spec->n_stores; i++)
+    const char **data = ARENA_NEW(metrics->arena, const char *, n_stores + 1);
+    for (size_t i = 0, count = 0; i < n_stores; i++)
         if (layout->store_dirs[i])
             data[count++] = layout->store_dirs[i];
-    return (struct collector_plan){ .settings = &spec->metrics,
-                                    .root = attempt->root,
-                                    .log_dir = LAYOUT_LOG_DIR,
-                                    .chart_dirs = charts,
-                                    .data_dirs = data,
-                                    .job_id = attempt->assignment.job_id,
-                                    .attempt = attempt->assignment.attempt_number,
-                                    .sink = { metrics, add_record, say } };
+    plan.root = metrics->attempt->root;
+    plan.chart_dirs = charts;
+    plan.data_dirs = data;
+    return collector_open(&plan, &metrics->collector);
+}
+
+/* Other jobs may have the same RESULT_DIR there, but an event file is named after the host that writes it. */
+static struct err *watch_volume(struct metrics *metrics, struct collector_plan plan, const struct volume_bind *bind)
+{
+    const struct assignment *assignment = &metrics->attempt->assignment;
+    metrics->volume = open(bind->volume, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (metrics->volume < 0)
+        return err_errno("cannot look for event files in %s", bind->volume);
+    const char **charts = ARENA_NEW(metrics->arena, const char *, 2);
+    charts[0] = arena_printf(metrics->arena, "/%s", bind->folder);
+    plan.root = metrics->volume;
+    plan.chart_dirs = charts;
+    plan.data_dirs = &charts[1];
+    plan.host = job_host_name(metrics->arena, assignment->job_id, assignment->learner_number);
+    return collector_open(&plan, &metrics->volume_collector);
 }
 
 static struct err *prepare(struct metrics *metrics, bool native)
 {
-    const struct collector_plan plan = plan_of(metrics, native);
-    TRY(collector_open(&plan, &metrics->collector));
+    const struct assignment *assignment = &metrics->attempt->assignment;
+    const struct collector_plan plan = { .settings = &assignment->spec.metrics,
+                                         .log_dir = LAYOUT_LOG_DIR,
+                                         .job_id = assignment->job_id,
+                                         .attempt = assignment->attempt_number,
+                                         .sink = { metrics, add_record, say } };
+    TRY(watch_work_folder(metrics, plan, native));
+    bool charts = plan.settings->type == COLLECT_TENSORBOARD || plan.settings->type == COLLECT_NOTHING;
+    const struct volume_binds binds = volume_binds(metrics->arena, &assignment->spec);
+    for (size_t i = 0; charts && i < binds.count && metrics->volume < 0; i++) {
+        AUTO(err) err = binds.items[i].results ? watch_volume(metrics, plan, &binds.items[i]) : NULL;
+        if (err)
+            say(metrics, err->message);
+    }
     metrics->ended = eventfd(0, EFD_CLOEXEC);
     return metrics->ended < 0 ? err_errno("cannot make an eventfd") : NULL;
 }
@@ -141,7 +176,11 @@ struct metrics *metrics_start(struct attempt *attempt)
         return NULL;
     struct arena *arena = arena_new();
     struct metrics *metrics = ARENA_NEW(arena, struct metrics, 1);
-    *metrics = (struct metrics){ .attempt = attempt, .arena = arena, .link = link_twin(attempt->link), .ended = -1 };
+    *metrics = (struct metrics){
+        .attempt = attempt, .arena = arena, .link = link_twin(attempt->link), .volume = -1, .ended = -1
+    };
+    metrics->file =
+        (struct metrics_file){ .fd = -1, .behind = attempt->assignment.attempt_number > 1 ? BEHIND_MAX : 0 };
     AUTO(err) err = prepare(metrics, native);
     if (err)
         give_up(metrics, err->message);
@@ -150,32 +189,21 @@ struct metrics *metrics_start(struct attempt *attempt)
     return metrics;
 }
 
-/* The API has the records of all attempts, and their numbers. A file of the job's own is never replaced. */
-static struct err *write_file(struct metrics *metrics)
-{
-    AUTO_FD folder = -1;
-    TRY(tree_make_folder(metrics->attempt->root, LAYOUT_LOG_DIR, &folder));
-    AUTO_FD file = openat(folder, COLLECTOR_FILE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (file < 0)
-        return errno == EEXIST ? NULL : err_errno("cannot create it");
-    struct err *err = link_download(metrics->link, RUNNER_ROUTE_METRICS, file, NULL);
-    if (err || lseek(file, 0, SEEK_END) == 0)
-        unlinkat(folder, COLLECTOR_FILE_NAME, 0);
-    return err;
-}
-
 void metrics_free(struct metrics *metrics)
 {
     if (metrics->ended >= 0) {
         eventfd_write(metrics->ended, 1);
         pthread_join(metrics->thread, NULL);
     }
-    AUTO(err) err = metrics->any_sent || metrics->attempt->assignment.attempt_number > 1 ? write_file(metrics) : NULL;
+    AUTO(err) err = metrics_file_write(&metrics->file, metrics->attempt, metrics->link);
     if (err)
         reporter_say(metrics->attempt->reporter, "Metrics: " COLLECTOR_FILE_NAME " is not written: %s", err->message);
+    fd_cleanup(&metrics->file.fd);
     fd_cleanup(&metrics->ended);
     buf_release(&metrics->batch);
     collector_cleanup(&metrics->collector);
+    collector_cleanup(&metrics->volume_collector);
+    fd_cleanup(&metrics->volume);
     link_free(metrics->link);
     arena_free(metrics->arena);
 }

@@ -25,7 +25,8 @@ Test(emetrics, types_may_be_numbers_names_or_left_out)
     rig_say(
         "/job/logs/sub/evaluation-metrics.txt",
         "{\"meta\": {\"training_id\": \"\", \"rindex\": \"7\", \"time\": 1519135679722, \"subid\": \"s\"}, \"values\": "
-        "{\"a\": {\"value\": \"é\"}, \"b\": {\"type\": 1, \"value\": \"[]\"}, \"c\": {\"type\": \"int\", \"value\": "
+        "{\"a\": {\"value\": \"é\"}, \"b\": {\"type\": \"1\", \"value\": \"[]\"}, \"c\": {\"type\": \"int\", "
+        "\"value\": "
         "\"1\"}}}\n");
     cr_assert_str_eq(rig_finish(rig), "/s a=é b=[] c=1");
     json_t *record = json_array_get(rig->records, 0);

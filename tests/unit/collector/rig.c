@@ -23,6 +23,11 @@ static void keep_notice(void *context, const char *text)
 
 struct rig *rig_new(struct evaluation_metrics settings)
 {
+    return rig_of_host(settings, NULL);
+}
+
+struct rig *rig_of_host(struct evaluation_metrics settings, const char *host)
+{
     static const char *const charts[] = { "/job/logs", "/results", "/job", NULL }, *const data[] = { "/job/data",
                                                                                                      NULL };
     struct arena *arena = arena_new();
@@ -37,6 +42,7 @@ struct rig *rig_new(struct evaluation_metrics settings)
                                          .log_dir = charts[0],
                                          .chart_dirs = charts,
                                          .data_dirs = data,
+                                         .host = host,
                                          .job_id = "training-a",
                                          .attempt = 1,
                                          .sink = { rig, keep_record, keep_notice } };

@@ -19,6 +19,7 @@ struct rig {
 
 /* Its folders are /job/logs and /results, and the rest of /job, but not /job/data. */
 struct rig *rig_new(struct evaluation_metrics settings);
+struct rig *rig_of_host(struct evaluation_metrics settings, const char *host);
 void rig_free(struct rig *rig);
 DEFINE_AUTO(rig)
 

@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -178,6 +179,18 @@ Test(tensorboard, with_no_setting_only_the_cores_new_charts_are_read_and_a_copy_
     CHECK_OK(events_add(new, 2, "train/loss", 1));
     cr_assert_eq(rename(folder, arena_printf(arena, "%s/results", test_folder())), 0);
     cr_assert_str_eq(rig_finish(rig), "train@2 loss=1");
+}
+
+Test(tensorboard, in_a_shared_folder_only_this_hosts_files_are_read)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    cr_assert_eq(gethostname(host, sizeof host - 1), 0);
+    AUTO(rig) rig = rig_of_host(tensorboard, host);
+    AUTO(events) events = NULL;
+    CHECK_OK(events_open(arena_printf(rig->arena, "%s/results", test_folder()), 1, &events));
+    CHECK_OK(events_add(events, 1, "train/loss", 2));
+    add("/results/tfevents", 1, "foreign", 1);
+    cr_assert_str_eq(rig_finish(rig), "train@1 loss=2");
 }
 
 Test(tensorboard, links_that_lead_out_and_fifos_are_left_alone)
