@@ -13,7 +13,7 @@ enum { TRANSFER_BUFFER_BYTES = 256 << 10 };
 
 struct http_client {
     CURL *curl;
-    CURL *adopted;      /* during http_client_adopt */
+    CURL *adopted;      /* the handle of the latest transfer, if that was another library's */
     char *authorities;  /* the latest `ca_certificate`, or NULL, */
     int authorities_fd; /* and a file with no name that holds it */
     char problem[CURL_ERROR_SIZE];
@@ -241,6 +241,7 @@ struct err *http_client_call(struct http_client *client, const struct http_call 
     AUTO(arena) scratch = arena_new();
     struct exchange exchange = { .client = client, .call = call, .reply = reply, .arena = scratch };
     http_reply_release(reply);
+    client->adopted = NULL;
     TRY(keep_authorities(client, call->ca_certificate));
     curl_easy_reset(client->curl);
     set_request(&exchange, client->curl);
@@ -258,7 +259,6 @@ struct err *http_client_adopt(struct http_client *client, void *curl, const stru
 {
     client->adopted = curl;
     struct err *err = perform(client, curl, call);
-    client->adopted = NULL;
     *status = read_status(curl);
     return err;
 }

@@ -76,7 +76,7 @@ MUST_USE struct err *http_client_call(struct http_client *client, const struct h
                                       struct http_reply *reply);
 /* Carries out a plain HTTP transfer that another library has set up on its own handle of libcurl, but by our rules:
  * with the guard, the limits and the `cancel` of `call`, whose `url` must have the transfer's host. Its headers can be
- * read only while it lasts. */
+ * read only until that library has its handle back. */
 MUST_USE struct err *http_client_adopt(struct http_client *client, void *curl, const struct http_call *call,
                                        int *status);
 /* A header of the latest reply, or NULL. Good until the next call. */

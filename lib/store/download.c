@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "store/md5.h"
 #include "store/retry.h"
 
@@ -16,8 +17,9 @@ static int64_t span_end(const struct store_span *span)
 static struct err *fetch_once(struct store_span *span)
 {
     span->checked = false;
-    TRY(span->store->ops->fetch(span->store, span));
-    TRY(span_check(span));
+    AUTO(err) err = span->store->ops->fetch(span->store, span);
+    TRY(span_settle(span));
+    TRY(TAKE(err) ?: span_check(span));
     return span->offset < span_end(span) ? err_new(ERR_UNAVAILABLE, "the store stopped short of the object's end")
                                          : NULL;
 }
@@ -41,6 +43,24 @@ struct err *download_span(struct store_span *span)
     return err;
 }
 
+/* Swift's S3 layer gives a dynamic large object an ETag that is no MD5, and no header that says so. Only the listing,
+ * in which it is empty, gives it away. */
+static bool listed_as_empty(const struct store_span *span)
+{
+    AUTO(arena) scratch = arena_new();
+    struct store_query query = { .bucket = span->bucket, .prefix = span->key, .limit = 1 };
+    struct store_page page = { 0 };
+    AUTO(err) err = span->store->ops->list(span->store, &query, scratch, &page);
+    return !err && page.count && text_equal(page.objects[0].key, span->key) && page.objects[0].bytes == 0;
+}
+
+static bool is_damaged(struct store_span *span)
+{
+    if (!span->hashed || strcasecmp(md5_finish(&span->md5).hex, span->etag) == 0)
+        return false;
+    return span->offset == 0 || !listed_as_empty(span);
+}
+
 struct err *download_object(struct store *store, const char *bucket, const char *key, const struct store_object *listed,
                             int fd)
 {
@@ -50,7 +70,7 @@ struct err *download_object(struct store *store, const char *bucket, const char 
         span.object_bytes = listed ? listed->bytes : -1;
         AUTO(err) err = download_span(&span);
         bool replaced = err_is(err, ERR_CONFLICT) && !listed;
-        bool damaged = !err && span.hashed && strcasecmp(md5_finish(&span.md5).hex, span.etag) != 0;
+        bool damaged = !err && is_damaged(&span);
         if (!replaced && !damaged)
             return TAKE(err);
         if (ftruncate(fd, 0) != 0)

@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "store/span.h"
 
-/* Asks for an empty listing, because a refused HEAD would not say why. */
+/* Asks for a listing, because a refused HEAD would not say why; and not an empty one, which MinIO gives of any name. */
 static struct err *find_bucket(struct s3 *s3, const char *bucket, struct arena *arena)
 {
-    const struct sigv4_field query[] = { { "list-type", "2" }, { "max-keys", "0" }, { 0 } };
+    const struct sigv4_field query[] = { { "list-type", "2" }, { "encoding-type", "url" }, { "max-keys", "1" }, { 0 } };
     struct s3_request request = { .method = "GET", .bucket = bucket, .query = query, .expect = "ListBucketResult" };
     struct s3_reply reply;
     struct err *err = s3_call(s3, &request, arena, &reply);

@@ -93,4 +93,6 @@ MUST_USE struct err *s3_buckets(struct store *store, struct arena *arena, struct
 
 /* s3_put.c */
 
+/* XML cannot hold control characters. */
+bool s3_key_suits_xml(const char *key);
 MUST_USE struct err *s3_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes);

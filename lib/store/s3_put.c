@@ -114,13 +114,18 @@ static struct err *put_in_parts(struct upload *upload)
     }
 }
 
-/* The replies of an upload in parts quote the key in XML, which cannot hold control characters. */
-static bool suits_parts(const char *key)
+bool s3_key_suits_xml(const char *key)
 {
     for (const unsigned char *c = (const unsigned char *)key; *c; c++)
         if (*c < ' ')
             return false;
-    return strlen(key) + PART_SUFFIX_MAX <= STORE_KEY_MAX;
+    return true;
+}
+
+/* The replies of an upload in parts quote the key. */
+static bool suits_parts(const char *key)
+{
+    return s3_key_suits_xml(key) && strlen(key) + PART_SUFFIX_MAX <= STORE_KEY_MAX;
 }
 
 struct err *s3_put(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)

@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 
+enum { WRITE_BYTES = 256 << 10 }; /* libcurl delivers 16 KiB at a time, and writing those costs twice as much */
+
 struct store_span span_new(struct store *store, const char *bucket, const char *key, const char *etag)
 {
     struct store_span span = { .store = store, .bucket = bucket, .key = key, .end = -1, .fd = -1, .object_bytes = -1 };
@@ -68,6 +70,19 @@ struct err *span_check(struct store_span *span)
     return check_range(span, scratch);
 }
 
+static struct err *write_out(struct store_span *span)
+{
+    const struct buf *bytes = &span->unwritten;
+    for (size_t left = bytes->length; left;) {
+        ssize_t written = pwrite(span->fd, bytes->data + bytes->length - left, left, span->offset - left);
+        if (written < 0 && errno != EINTR)
+            return err_errno("cannot write the file");
+        left -= MAX(written, 0);
+    }
+    buf_truncate(&span->unwritten, 0);
+    return NULL;
+}
+
 struct err *span_take(void *context, const void *bytes, size_t count)
 {
     struct store_span *span = context;
@@ -77,14 +92,14 @@ struct err *span_take(void *context, const void *bytes, size_t count)
         return err_new(ERR_INVALID, "the store sent more than was asked for");
     if (span->hashed)
         md5_update(&span->md5, count, bytes);
-    if (span->buf)
-        buf_append(span->buf, bytes, count);
-    for (size_t done = 0; !span->buf && done < count;) {
-        ssize_t written = pwrite(span->fd, (const char *)bytes + done, count - done, span->offset + done);
-        if (written < 0 && errno != EINTR)
-            return err_errno("cannot write the file");
-        done += MAX(written, 0);
-    }
+    buf_append(span->buf ?: &span->unwritten, bytes, count);
     span->offset += count;
-    return NULL;
+    return span->unwritten.length >= WRITE_BYTES ? write_out(span) : NULL;
+}
+
+struct err *span_settle(struct store_span *span)
+{
+    struct err *err = write_out(span);
+    buf_release(&span->unwritten);
+    return err;
 }

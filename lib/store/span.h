@@ -12,6 +12,7 @@ struct store_span {
     int64_t offset, end;      /* `end` is -1 for "to the object's end" */
     int fd;                   /* each byte goes to its own offset in this file, */
     struct buf *buf;          /* or, unless NULL, is appended to this */
+    struct buf unwritten;     /* the bytes before `offset` that the file still lacks */
     char etag[WIRE_ETAG_MAX]; /* of the version being read, without quotes; empty until that is known */
     int64_t object_bytes;     /* likewise, but -1 */
     bool checked;             /* the present reply's headers */
@@ -29,3 +30,5 @@ const char *span_condition(struct arena *arena, const struct store_span *span);
 MUST_USE struct err *span_check(struct store_span *span);
 /* A sink whose context is a span: checks, delivers, and moves the span on. */
 MUST_USE struct err *span_take(void *span, const void *bytes, size_t count);
+/* After each request: writes what span_take has held back, and frees its memory. */
+MUST_USE struct err *span_settle(struct store_span *span);

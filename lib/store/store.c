@@ -188,6 +188,16 @@ struct err *store_get_listed(struct store *store, const char *bucket, const stru
     return explain(err, store, "read", bucket, listed->key);
 }
 
+struct err *store_get_range(struct store *store, const char *bucket, const struct store_object *listed, int64_t offset,
+                            int64_t count, int fd)
+{
+    struct store_span span = span_new(store, bucket, listed->key, listed->etag);
+    span.offset = offset;
+    span.end = offset + count;
+    span.fd = fd;
+    return explain(store_check_key(bucket, listed->key) ?: download_span(&span), store, "read", bucket, listed->key);
+}
+
 struct err *store_read(struct store *store, const char *bucket, const char *key, const char *etag, int64_t offset,
                        size_t count, struct buf *out)
 {

@@ -104,6 +104,9 @@ MUST_USE struct err *store_get(struct store *store, const char *bucket, const ch
 /* The same for exactly the version that was listed. ERR_CONFLICT if it has been replaced. */
 MUST_USE struct err *store_get_listed(struct store *store, const char *bucket, const struct store_object *listed,
                                       int fd);
+/* Writes `count` bytes of that version, from `offset`, to the same place in `fd`. No hash can check a part. */
+MUST_USE struct err *store_get_range(struct store *store, const char *bucket, const struct store_object *listed,
+                                     int64_t offset, int64_t count, int fd);
 /* Appends exactly `count` bytes of the object, from `offset`. ERR_CONFLICT if it is too short or, unless `etag` is
  * NULL, is no longer the one that was listed. */
 MUST_USE struct err *store_read(struct store *store, const char *bucket, const char *key, const char *etag,

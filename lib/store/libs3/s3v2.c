@@ -1,6 +1,7 @@
 /* The driver for old S3 stores, which know only version 2 of the signature. libs3 writes and reads the messages; what
  * it would get wrong is refused. */
 #include <string.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "store/libs3/library.h"
@@ -46,16 +47,11 @@ static S3Status fail_with(struct request *request, struct err *err)
     return request->try.err ? S3StatusAbortedByCallback : S3StatusOK;
 }
 
-/* Called for a success alone, before its body. */
+/* libs3 passes on few of a reply's headers, and none of an upload's, so they are read from libcurl. */
 static S3Status on_headers(const S3ResponseProperties *properties, void *context)
 {
-    (void)properties;
-    struct request *request = context;
-    if (request->span)
-        return fail_with(request, span_check(request->span));
-    if (request->piece)
-        return fail_with(request, upload_confirm(request->store, request->piece));
-    return fail_with(request, request->object ? wire_describe(request->store, request->arena, request->object) : NULL);
+    (void)properties, (void)context;
+    return S3StatusOK;
 }
 
 static void on_end(S3Status outcome, const S3ErrorDetails *details, void *context)
@@ -67,11 +63,22 @@ static void on_end(S3Status outcome, const S3ErrorDetails *details, void *contex
 
 static const S3ResponseHandler handler = { on_headers, on_end };
 
+static struct err *read_headers(const struct request *request)
+{
+    if (request->span)
+        return span_check(request->span);
+    if (request->piece)
+        return upload_confirm(request->store, request->piece);
+    return request->object ? wire_describe(request->store, request->arena, request->object) : NULL;
+}
+
 static bool perform(void *context, void *curl)
 {
     struct request *request = context;
-    struct err *err = http_client_adopt(request->store->http, curl, &request->try.call, &request->try.reply.status);
-    return fail_with(request, wire_broken(err, request->try.reply.status)) == S3StatusOK;
+    int *status = &request->try.reply.status;
+    struct err *err = http_client_adopt(request->store->http, curl, &request->try.call, status);
+    err = !err && *status / 100 == 2 ? read_headers(request) : wire_broken(err, *status);
+    return fail_with(request, err) == S3StatusOK;
 }
 
 /* libs3 names the store's code "NoSuchKey" as "ErrorNoSuchKey". */
@@ -141,6 +148,13 @@ static struct err *s3v2_buckets(struct store *store, struct arena *arena, struct
     return call(&(struct request){ .store = store, .send = send_buckets, .arena = arena, .names = names });
 }
 
+/* libs3 reads a listing's times as local ones. */
+static int64_t in_utc(time_t time)
+{
+    struct tm fields;
+    return localtime_r(&time, &fields) ? timegm(&fields) : 0;
+}
+
 /* Called for every few objects of a page. */
 static S3Status on_objects(int more, const char *marker, int count, const S3ListBucketContent *objects, int n_folders,
                            const char **folders, void *context)
@@ -154,7 +168,7 @@ static S3Status on_objects(int more, const char *marker, int count, const S3List
         *ARENA_PUSH(request->arena, page->objects, page->count) = (struct store_object){
             .key = arena_strdup(request->arena, object->key),
             .bytes = (int64_t)object->size,
-            .modified_ms = 1000 * object->lastModified,
+            .modified_ms = 1000 * in_utc(object->lastModified),
             .etag = wire_bare_etag(request->arena, object->eTag) ?: "",
         };
     page->next = more && page->count ? page->objects[page->count - 1].key : NULL;
@@ -239,6 +253,10 @@ static struct err *s3v2_put(struct store *store, const char *bucket, const char 
 {
     if (bytes > UPLOAD_PIECE_MAX)
         return err_new(ERR_INVALID, "it is over 5 GiB, and libs3 cannot send parts" CURE);
+    if (strlen(key) == STORE_KEY_MAX)
+        return err_new(ERR_INVALID, "libs3 would list a key of this length cut short" CURE);
+    if (!s3_key_suits_xml(key))
+        return err_new(ERR_INVALID, "libs3 could not list a bucket in which a key has a control character" CURE);
     AUTO(arena) scratch = arena_new();
     struct request request = { .store = store, .bucket = bucket, .key = key, .send = send_put, .arena = scratch };
     return upload_piece(store, &(struct piece){ .body = { .fd = fd, .length = bytes } }, send_piece, &request);
