@@ -24,8 +24,9 @@ class Swift:
         self.headers = {"X-Auth-Token": login.headers["X-Auth-Token"], "Accept": "application/json"}
         self.url = login.headers["X-Storage-Url"]
 
-    def call(self, method: str, path: str, body: bytes = b"") -> requests.Response:
-        return send(method, f"{self.url}/{quote(path)}", self.headers, body)
+    def call(self, method: str, path: str, body: bytes = b"", headers: dict[str, str] | None = None,
+             query: str = "") -> requests.Response:
+        return send(method, f"{self.url}/{quote(path)}?{query}", {**self.headers, **(headers or {})}, body)
 
     def listing(self, container: str = "") -> dict[str, Any]:
         """A container's objects by name, or with no container the account's containers."""

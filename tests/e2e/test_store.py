@@ -1,7 +1,6 @@
 """The S3 client against the real local store, directly and through a proxy that injects faults."""
 import filecmp
 import hashlib
-import os
 import random
 import re
 import signal
@@ -11,63 +10,13 @@ import subprocess
 import threading
 import time
 import uuid
-from pathlib import Path
 
 import pytest
 
-from fault_proxy import FaultProxy, Reply, cut, lose_reply, refuse
+from fault_proxy import FaultProxy, Reply, cut, damage_request, lose_reply, refuse
 from stack import wait_until
+from store_client import DATA, FAILED, MIB, ODD_KEYS, Client
 from swift_client import Swift
-
-MIB = 1 << 20
-FAILED = 10
-DATA = random.Random(1).randbytes(300_000)
-ODD_KEYS = ["a b", "a+b", "a%20b", "é/日本語/🙂", "tab\tnew\nline\r\x01\x7f", "q?x=1&y#z", "<a>&\"'", "a//b", "../up",
-            "./here", "folder/", " edge ", "back\\slash", "~*!$(),;:@=[]", "k" * 1024]
-
-
-class Client:
-    """Calls lib/store on one bucket, through the program in tests/unit/store_live."""
-
-    def __init__(self, endpoint, bucket, folder):
-        self.options = {"endpoint": endpoint, "bucket": bucket, "patience": 30}
-        self.bucket = bucket
-        self.output = folder / "output"
-        self.input = folder / "input"
-        self.input.touch()
-
-    def start(self, verb, key="", source=None, secret="test", **options):
-        flags = [f"--{name}={value}" for name, value in {**self.options, "key": key, **options}.items()]
-        with open(source or self.input, "rb") as stdin, open(self.output, "wb") as stdout:
-            return subprocess.Popen([Path(os.environ["FFDL_TEST_BIN"]) / "test-store_live", verb, *flags], stdin=stdin,
-                                    stdout=stdout, stderr=subprocess.PIPE, text=True,
-                                    env={**os.environ, "ACCESS_KEY": "test", "SECRET_KEY": secret})
-
-    def ends(self, process, code):
-        message = process.communicate(timeout=120)[1]
-        assert process.returncode == code, message
-        return message
-
-    def call(self, verb, key="", **options):
-        self.ends(self.start(verb, key, **options), 0)
-        return self.output.read_bytes()
-
-    def failure(self, verb, key="", **options):
-        return self.ends(self.start(verb, key, **options), FAILED)
-
-    def put(self, key, data, **options):
-        self.input.write_bytes(data)
-        self.call("put", key, **options)
-
-    def pages(self, prefix=""):
-        """Lists of [bytes, modified_ms, etag, key]."""
-        pages = [[]]
-        for record in self.call("list", prefix).decode().split("\0")[:-1]:
-            pages[-1].append(record.split(" ", 3)) if record else pages.append([])
-        return pages[:-1]
-
-    def keys(self, prefix=""):
-        return [entry[3] for page in self.pages(prefix) for entry in page]
 
 
 @pytest.fixture
@@ -118,11 +67,10 @@ def test_an_object_is_stored_listed_read_and_deleted(direct, swift, data):
 
 
 def test_odd_keys_come_back_as_they_went(direct, swift):
-    for key in ODD_KEYS:
-        direct.put(key, key.encode())
+    direct.fill(ODD_KEYS)
     assert direct.keys() == list(swift.listing(direct.bucket)) == sorted(ODD_KEYS)
+    assert direct.dump() == {key: key for key in ODD_KEYS}
     for key in ODD_KEYS:
-        assert direct.call("get", key) == key.encode()
         assert direct.keys(key) == [key]
 
 
@@ -309,6 +257,32 @@ def test_a_bucket_outside_the_default_region_is_made_there(proxy, proxied):
     assert b"<LocationConstraint>eu-west-1</LocationConstraint>" in proxy.seen("PUT")[0].body
 
 
+def test_the_region_that_the_store_names_is_followed_once_and_kept(proxy, proxied):
+    proxied.fill(["a", "b"], region="us-standard")
+    assert [request.headers["authorization"].split("/")[2] for request in proxy.requests] == [
+        "us-standard", "us-east-1", "us-east-1"]
+    proxy.inject("GET", lambda request, forward: Reply(301, b"", {"x-amz-bucket-region": "eu-west-1"}), times=2)
+    assert "the bucket is in the region eu-west-1" in proxied.failure("list")
+
+
+def test_an_etag_is_not_taken_for_an_md5_where_the_store_says_otherwise(proxy, proxied):
+    headers = {"etag": f'"{"0" * 32}"', "x-amz-server-side-encryption": "aws:kms"}
+    proxy.inject("", lambda request, forward: Reply(200, DATA if request.method == "GET" else b"", headers), times=2)
+    proxied.put("k", DATA)
+    assert proxied.call("get", "k") == DATA and len(proxy.requests) == 2
+
+
+def test_a_file_that_changes_is_not_stored(proxy, proxied):
+    def rewrite(request, forward):
+        proxied.input.write_bytes(DATA[::-1])
+        return damage_request(request, forward)
+
+    proxied.input.write_bytes(DATA)
+    proxy.inject("PUT", rewrite)
+    assert "the file changed" in proxied.failure("put", "k")
+    assert proxied.keys() == []
+
+
 def self_signed(folder, name):
     certificate, key = folder / "certificate.pem", folder / "key.pem"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
@@ -325,7 +299,10 @@ def test_a_certificate_is_trusted_only_from_a_known_authority_and_for_its_own_na
         message = direct.failure("list", endpoint=front.url)
         assert message.startswith("INVALID") and "certificate" in message and not front.requests
         direct.put("k", DATA, endpoint=front.url, ca_file=certificate)
-        assert direct.call("get", "k", endpoint=front.url, ca_file=certificate) == DATA
+        assert direct.call("get", "k", endpoint=front.url, ca_certificate=certificate.read_text()) == DATA
+        for other in self_signed(folder, "IP:127.0.0.1")[1].read_text(), "no PEM":
+            message = direct.failure("list", endpoint=front.url, ca_certificate=other)
+            assert message.startswith("INVALID") and "certificate" in message
     context, certificate = self_signed(folder, "DNS:other.test")
     with FaultProxy(stack.env["AWS_ENDPOINT_URL"], context) as front:
         message = direct.failure("list", endpoint=front.url, ca_file=certificate)

@@ -49,4 +49,5 @@ def main() -> None:
     upkeep.run_for_ever(started)
 
 
-main()
+if __name__ == "__main__":
+    main()
