@@ -8,6 +8,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define HASH_COMMENTS "start a comment with #, not //"
 
 /* libyaml says what it met; this says what people usually did. The first row that fits both the problem and the
  * text of its line, or of the one before, wins. */
@@ -16,7 +17,7 @@ static const struct {
 } cures[] = {
     { "", "```", "remove the lines of backquotes that came along from a web page" },
     { "", NO_BREAK_SPACE, "type over the no-break spaces that came along from a web page" },
-    { "", "  // ", "start a comment with #, not //" },
+    { "", "  // ", HASH_COMMENTS },
     { "tab", "", "indent with spaces, not tabs" },
     { "cannot start any token", "\t", "indent with spaces, not tabs" },
     { "cannot start any token", "", "quote a value that starts with @, % or `" },
@@ -53,7 +54,9 @@ struct err *syntax_refuse(const yaml_parser_t *parser, const char *file, const c
         row++;
     if (parser->context && parser->context_mark.line + 1 != line)
         context = arena_printf(scratch, " %s from line %zu", parser->context, parser->context_mark.line + 1);
-    return err_new(ERR_INVALID, "%s:%zu: not valid YAML: %s%s; %s", file, line, problem, context, cures[row].cure);
+    /* YAML takes such a header for the start of a text, and stumbles only lines later. */
+    const char *cure = length >= 2 && memcmp(text, "//", 2) == 0 ? HASH_COMMENTS : cures[row].cure;
+    return err_new(ERR_INVALID, "%s:%zu: not valid YAML: %s%s; %s", file, line, problem, context, cure);
 }
 
 /* The value of a \uXXXX escape at `text`, or 0. */

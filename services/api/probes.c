@@ -18,12 +18,13 @@ struct probe {
     pthread_t thread;
     /* What the thread leaves. */
     struct err *err, *litter; /* the second says why the trial object is still there */
-    bool answers, has_data, late;
+    bool has_data;
+    bool answers, late; /* there is a store at the address; the deadline passed before that was known */
 };
 
 struct probes {
     struct submission *submission;
-    struct probe items[MANIFEST_STORES_MAX + 1]; /* only one store takes results */
+    struct probe items[2 * MANIFEST_STORES_MAX];
     size_t count, joined;
 };
 
@@ -63,11 +64,20 @@ static void *run(void *argument)
     return NULL;
 }
 
-/* `block` is the training_data or training_results of `store`. */
+static bool can_be_tried(const struct findings *findings, const struct data_store *store, const struct yml *block)
+{
+    return block && store->type != STORE_MOUNT_VOLUME && findings_sound(findings, block) &&
+           findings_sound(findings, yml_get(block->parent, "type")) &&
+           findings_sound(findings, yml_get(block->parent, "connection"));
+}
+
+/* `block` is the training_data or training_results of `store`, or NULL if it has none. */
 static struct err *start(struct http_request *request, struct probes *probes, const struct data_store *store,
                          const struct yml *block, struct store_config config)
 {
     struct findings *findings = &probes->submission->findings;
+    if (!can_be_tried(findings, store, block))
+        return NULL;
     bool results = text_equal(block->key, "training_results");
     struct probe probe = {
         .container = yml_get(block, "container"),
@@ -75,8 +85,6 @@ static struct err *start(struct http_request *request, struct probes *probes, co
         .path = results ? store->results : store->data,
         .deadline = config.deadline,
     };
-    if (!probe.path.bucket || !findings_sound(findings, block))
-        return NULL;
     if (results)
         probe.trial_key =
             arena_printf(request->arena, "%s%s/.preflight", probe.path.prefix, probes->submission->job.id);
@@ -110,11 +118,8 @@ struct err *probes_start(struct http_request *request, struct submission *submis
         struct store_config config = job_store_config(&store->connection, &worker->api->settings->store, guard);
         config.patience_seconds = PATIENCE_SECONDS;
         config.deadline = deadline;
-        for (const char *const *side = WORDS("training_data", "training_results"); *side; side++)
-            if (yml_get(node, *side) && store->type != STORE_MOUNT_VOLUME &&
-                findings_sound(&submission->findings, yml_get(node, "type")) &&
-                findings_sound(&submission->findings, yml_get(node, "connection")))
-                TRY(start(request, probes, store, yml_get(node, *side), config));
+        TRY(start(request, probes, store, yml_get(node, "training_data"), config));
+        TRY(start(request, probes, store, yml_get(node, "training_results"), config));
     }
     return NULL;
 }
@@ -149,7 +154,7 @@ static void report(struct findings *findings, const struct probe *probe)
                       probe->litter->message);
     if (!err && !probe->trial_key && !probe->has_data)
         report_no_data(findings, probe);
-    if (!err || !findings_sound(findings, probe->connection)) /* the store's other bucket has shown that already */
+    if (!err || !findings_sound(findings, probe->connection)) /* a faulty connection is reported once */
         return;
     if (probe->late || (!probe->connection && err_is(err, ERR_UNAVAILABLE)))
         findings_warn(findings, probe->container, "not checked, as the store did not answer in time: %s", err->message);

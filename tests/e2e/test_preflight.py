@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
+from fault_proxy import FaultProxy, Reply, refuse
 from stack import wait_until
 from user import User, manifest_of, zip_of
 
@@ -121,9 +122,22 @@ def test_a_bad_zip_and_bad_variables_are_reported_beside_bad_syntax(user):
     assert found(reply) == [("error", 2, ""), ("error", 0, "variables"), ("error", 0, "model_definition")]
 
 
-def test_results_that_cannot_be_written_are_refused(user):
-    reply = post(user, manifest_of("true", data_stores=[own_store(user, results="x")]))  # too short a name for S3
-    assert (reply.status_code, found(reply)[0][2]) == (400, "data_stores[0].training_results.container")
+def test_results_must_be_writable_but_need_not_be_deletable(user, data):
+    container = "data_stores[0].training_results.container"
+
+    def verdict(store):
+        reply = post(user, manifest_of("true", data_stores=[store]), dry_run="true")
+        return [(severity, field) for severity, _, field in found(reply)]
+
+    assert verdict(own_store(user, results="x")) == [("error", container)]  # too short a name for S3
+    store = own_store(user, data=data, results=data)
+    with FaultProxy(user.stack.env["AWS_ENDPOINT_URL"]) as proxy:
+        store["connection"]["auth_url"] = proxy.url
+        proxy.inject("PUT", refuse(403, "AccessDenied"))
+        assert verdict(store) == [("error", container)]
+        proxy.inject("PUT", refuse(503, "SlowDown"))
+        proxy.inject("DELETE", lambda request, forward: forward(request) and Reply(403, b""))
+        assert verdict(store) == [("warning", container)]
 
 
 def test_a_dry_run_leaves_nothing_and_only_a_real_one_makes_the_results_bucket(user, data):
@@ -132,6 +146,7 @@ def test_a_dry_run_leaves_nothing_and_only_a_real_one_makes_the_results_bucket(u
         reply = post(user, manifest, model=None, key="unused", dry_run="true")
         assert (reply.status_code, reply.json()) == (200, {"valid": True, "warnings": [], "findings": []})
     assert post(user, manifest, dry_run="maybe").status_code == 400
+    assert user.call("POST", "/v1/models?dry_run", files={"manifest": manifest}).status_code == 200
     assert user.jobs() == [] and keys_in(user, data) == ["set/one"]
     assert user.call("GET", "/v1/data/preflight-made").status_code == 404
     assert post(user, manifest, key="unused").status_code == 201

@@ -83,6 +83,7 @@ Test(manifest, a_refusal_names_the_line_the_field_and_the_cure)
 {
     static const char *const cases[][2] = {
         { "framework: {}\n", "m.yml:1: 'name' is missing; add, for example, `name: my-job`" },
+        { "// exported\n{\n  \"name\": \"n\"\n}\n", "start a comment with #, not //" },
         { "Name: n\n", "m.yml:1: Name: unknown key, and 'name' is missing; did you mean 'name'?" },
         { "name: n\nframework:\n  name: x\n  version: 1\n  command: ' '\n",
           "m.yml:5: framework.command: has no value" },
