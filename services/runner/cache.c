@@ -1,5 +1,6 @@
 /* An entry is the file XX/NAME: the bytes, and then the label. Its time of modification is that of its last use. It
- * is written under another name and then renamed, so one that can be found is whole.
+ * is written under another name and then renamed, so one that can be found is whole. Nothing is synced: what a power
+ * cut has kept from the disk shows as a hole, and an entry with one is passed over.
  *
  * The file `used` counts the room taken, and its lock is held while room is claimed. A claim is counted first, and
  * then made as a file of its full size. So a kill can only leave the count too high, which the next eviction corrects,
@@ -13,13 +14,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "base/thread.h"
 #include "tree/tree.h"
 
@@ -191,38 +190,25 @@ static const char *entry_path(struct arena *arena, struct digest name)
     return arena_printf(arena, "%.2s/%s", hex, hex + 2);
 }
 
-/* Within the kernel. Where the file system can share blocks between files, nothing is copied at all. */
-static struct err *copy(int from, int to, int64_t bytes)
-{
-    for (off_t done = 0; done < bytes;) {
-        ssize_t count = copy_file_range(from, &done, to, &(off_t){ done }, bytes - done, 0);
-        if (count < 0 && lseek(to, done, SEEK_SET) == done) /* as between file systems */
-            count = sendfile(to, from, &done, bytes - done);
-        if (count <= 0)
-            return count < 0 ? err_errno("cannot copy a file") : err_new(ERR_INTERNAL, "a file has shrunk");
-    }
-    return NULL;
-}
-
-static struct err *fill(struct cache *cache, const char *draft, const char *path, struct digest label, int fd,
-                        int64_t bytes)
+static struct err *fill(struct cache *cache, const char *draft, const char *path, struct digest label,
+                        struct extent from)
 {
     AUTO_FD entry = -1;
-    TRY(claim(cache, draft, bytes + (int64_t)sizeof label, &entry));
-    TRY(copy(fd, entry, bytes));
-    if (pwrite(entry, &label, sizeof label, bytes) != sizeof label)
+    TRY(claim(cache, draft, from.bytes + (int64_t)sizeof label, &entry));
+    TRY(copy_aside(from, entry));
+    if (pwrite(entry, &label, sizeof label, from.bytes) != sizeof label)
         return err_errno("cannot label an entry");
     mark_used(entry);
     return renameat(cache->folder, draft, cache->folder, path) == 0 ? NULL : err_errno("cannot name an entry");
 }
 
-void cache_keep(struct cache *cache, struct digest name, struct digest label, int fd, int64_t bytes)
+void cache_keep(struct cache *cache, struct digest name, struct digest label, struct extent from)
 {
-    if (roundup(bytes + (int64_t)sizeof label, BLOCK_BYTES) > cache->capacity)
+    if (roundup(from.bytes + (int64_t)sizeof label, BLOCK_BYTES) > cache->capacity)
         return;
     AUTO(arena) scratch = arena_new();
     const char *path = entry_path(scratch, name), *draft = arena_printf(scratch, "%s.%08x", path, randombytes_random());
-    if (log_err(err_wrap(err_ignore(ERR_CONFLICT, fill(cache, draft, path, label, fd, bytes)), "the cache")))
+    if (log_err(err_wrap(err_ignore(ERR_CONFLICT, fill(cache, draft, path, label, from)), "the cache")))
         unlinkat(cache->folder, draft, 0);
 }
 
@@ -230,13 +216,14 @@ int cache_find(struct cache *cache, struct digest name, int64_t bytes, struct di
 {
     AUTO(arena) scratch = arena_new();
     AUTO_FD entry = openat(cache->folder, entry_path(scratch, name), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    bool whole = entry >= 0 && lseek(entry, 0, SEEK_END) == bytes + (int64_t)sizeof *label &&
+    int64_t size = bytes + (int64_t)sizeof *label;
+    bool whole = entry >= 0 && lseek(entry, 0, SEEK_END) == size && lseek(entry, 0, SEEK_HOLE) == size &&
                  pread(entry, label, sizeof *label, bytes) == sizeof *label;
     return whole ? fd_take(&entry) : -1;
 }
 
-struct err *cache_copy(int entry, int64_t bytes, int fd)
+struct err *cache_copy(int entry, struct extent to)
 {
     mark_used(entry);
-    return copy(entry, fd, bytes);
+    return copy_into(to, entry);
 }

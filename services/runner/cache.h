@@ -3,6 +3,7 @@
  * folder at once, and any may be killed. A cache that fails only misses. */
 #pragma once
 
+#include "runner/copy.h"
 #include "runner/digest.h"
 
 struct cache;
@@ -13,9 +14,9 @@ MUST_USE struct err *cache_open(const char *folder, int64_t capacity, struct cac
 void cache_free(struct cache *cache);
 DEFINE_AUTO(cache)
 
-/* Keeps the first `bytes` of `fd` under `name`, with a `label` of the caller's, if there is room. */
-void cache_keep(struct cache *cache, struct digest name, struct digest label, int fd, int64_t bytes);
+/* Keeps a copy of `from` under `name`, with a `label` of the caller's, if there is room. */
+void cache_keep(struct cache *cache, struct digest name, struct digest label, struct extent from);
 /* The entry, open, and its label; or -1 if there is none of that size. */
 int cache_find(struct cache *cache, struct digest name, int64_t bytes, struct digest *label);
-/* Copies an entry to the start of `fd`, which counts as a use of it. */
-MUST_USE struct err *cache_copy(int entry, int64_t bytes, int fd);
+/* Copies an entry out, which counts as a use of it. */
+MUST_USE struct err *cache_copy(int entry, struct extent to);

@@ -9,7 +9,8 @@ enum { CREW_HANDS_MAX = 8 };
 struct transfer {
     struct store_object object;
     int fd;     /* the file at our end, or -1 */
-    void *note; /* the giver's own */
+    void *note; /* the giver's own, as is the next */
+    int64_t offset;
 };
 
 /* Runs on any of the threads. An error cancels the other transfers. */

@@ -95,7 +95,7 @@ static struct err *show_entry(void *context, struct tree_entry *entry)
     if (!shown_is_due(file, shown_stamp(&entry->status), clock_seconds()) || (fd < 0 && !open_entry(round, entry, &fd)))
         return NULL;
     TRY(confirm(round));
-    return crew_give(round->crew, (struct transfer){ { .key = key.data, .bytes = bytes }, fd_take(&fd), file });
+    return crew_give(round->crew, (struct transfer){ { .key = key.data, .bytes = bytes }, fd_take(&fd), .note = file });
 }
 
 static struct err *show_folder(struct round *round, const char *folder)

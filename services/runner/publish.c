@@ -84,7 +84,7 @@ static struct err *upload_file(struct upload *upload, const char *path, const ch
     struct shown_file *shown = shown_find(&upload->attempt->shown, key);
     if (shown)
         shown->round = upload->attempt->shown.round;
-    return crew_give(upload->crew, (struct transfer){ { .key = key, .bytes = bytes }, fd_take(&fd), shown });
+    return crew_give(upload->crew, (struct transfer){ { .key = key, .bytes = bytes }, fd_take(&fd), .note = shown });
 }
 
 static struct err *upload_entry(void *context, struct tree_entry *entry)

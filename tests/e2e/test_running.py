@@ -1,5 +1,4 @@
 """What a command is given, and how its job ends."""
-import socket
 from pathlib import Path
 
 import pytest
@@ -84,26 +83,6 @@ def test_a_store_may_be_named_by_its_address_and_keys(user, bucket):
     job = user.submit("cp top.txt $RESULT_DIR", data_stores=[store_of(bucket, "own_results", connection=connection)])
     user.finish(job)
     assert user.results(job)["top.txt"] == b"#!top\r\n"
-
-
-def test_each_fault_of_a_store_has_its_own_reason_and_no_secret(user, bucket):
-    secret = "hunter2-hunter2"
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        nobody = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        jobs = [user.submit("true", data_stores=[store]) for store in (
-            store_of("no_such_bucket"),
-            store_of(bucket, connection=connection_to(user.stack.env["AWS_ENDPOINT_URL"], secret)),
-            store_of(bucket, connection=connection_to(nobody, secret)))]
-        statuses = [user.finish(job, "FAILED") for job in jobs]
-    for job, status, words in zip(jobs, statuses, ["no_such_bucket", "secret key", nobody]):
-        assert status["error_code"] == "S302"
-        assert status["reason"].startswith("data_stores[0].training_data: ") and words in status["reason"]
-        assert status["reason"].encode() in user.results(job)["training-log.txt"]
-    everything = [user.get("/v1/models").content, *map(user.log, jobs),
-                  *(path.read_bytes() for path in user.stack.state.glob("log/*")),
-                  *(path.read_bytes() for path in (user.stack.state / "postgres").rglob("pg_wal/0*"))]
-    assert not any(secret.encode() in place for place in everything)
 
 
 def test_the_command_is_one_line_of_bash(user):

@@ -1,12 +1,16 @@
 """What the runner does with a job's data and results, seen from a proxy before the store."""
 import hashlib
 import json
+import os
 import re
+import signal
 import threading
+from pathlib import Path
 
 import pytest
 
-from fault_proxy import FaultProxy, refuse
+from fault_proxy import FaultProxy, Reply, refuse
+from machine import processes, runners, work_folders
 from stack import wait_until
 from swift_client import Swift
 
@@ -164,14 +168,18 @@ def test_a_job_is_never_completed_before_its_results_are_stored(user, swift, pro
         return refuse(200, "InternalError", b"  ")(request, forward)
 
     proxy.inject(r"POST /out/.*uploadId=", fail_late, times=2)
-    job = user.submit("truncate -s 65M $RESULT_DIR/big",
+    job = user.submit("cd $RESULT_DIR; for n in {1..5}; do truncate -s +13M big; echo $n >> big; done; cksum < big",
                       data_stores=through(proxy, "copied", "out", type="s3_datastore"))
     user.finish(job)
     assert statuses == ["STORING"] * 2 and len(proxy.seen("POST .*uploadId=")) == 3
-    assert swift.call("HEAD", f"out/{job}/big").headers["Content-Length"] == str(65 << 20)
     assert swift.call("GET", f"out/{job}/learner-1/load-data.log").text == (
         "Fetched 1 files, 5 B, from s3://copied/ to /job/copied\n")
     assert f"{job}/learner-1/.log-copy-complete" not in swift.listing("out")
+
+    for pieces in 5, 0:  # such an object comes back in pieces, and then from the cache
+        proxy.requests.clear()
+        assert user.run("cksum < big", data_stores=through(proxy, f"out/{job}")) == user.output(job)
+        assert len(proxy.seen("GET .*/big")) == pieces
 
     proxy.inject("PUT /out/.*/model$", refuse(403, "AccessDenied"), ALWAYS)
     job = user.submit("echo x > $RESULT_DIR/model", data_stores=through(proxy, results="out"))
@@ -189,3 +197,32 @@ def test_data_too_big_for_the_disk_is_refused_with_the_sizes(user, swift, proxy)
     status = user.finish(user.submit("true", data_stores=through(proxy, "huge", type="s3_datastore")), "FAILED")
     assert status["error_code"] == "S302" and downloads(proxy, "huge") == []
     assert re.search(r"it needs 1024[.0]* TiB and the disk has room for [\d.]+ [MGT]iB.*mount_cos", status["reason"])
+
+
+def test_or_is_mounted_where_the_platform_may_use_fuse(user, swift, proxy):
+    given_a_petabyte(swift, proxy)
+    command = ("cat top deep/*; ls $DATA_DIR | xargs; touch $DATA_DIR/new 2>&1 | grep -o Read-only; "
+               "cat astray &>/dev/null; grep -ls A[W]S /proc/*/environ; echo on; sleep 600")
+    with FaultProxy(user.stack.env["AWS_ENDPOINT_URL"]) as elsewhere:
+        proxy.inject("GET /huge/set/astray", lambda *_: Reply(307, b"", {"location": f"{elsewhere.url}/led"}))
+        job = user.submit(command, data_stores=through(proxy, "huge/set", type="mount_cos"))
+        if not os.access("/dev/fuse", os.W_OK):
+            assert "may not use FUSE" in user.finish(job, "FAILED")["reason"]
+            return
+        user.await_output(job, "on")
+        assert user.output(job) == ["top", "deep", "astray deep top", "Read-only", "on"]
+        assert proxy.seen("GET /led") and not elsewhere.requests
+    assert record_of(user, job)["data"][0]["access"] == "mounted"
+
+    def mounts():
+        return re.findall(rf"({user.stack.state}/\S+) .* fuse", Path("/proc/self/mountinfo").read_text())
+
+    place, = mounts()
+    os.kill(*runners(user.stack), signal.SIGKILL)
+    wait_until(lambda: place not in mounts() and not processes(place), 60, "the mount to go with its runner")
+    user.await_output(job, "on", 2)
+    user.halt(job)
+    user.finish(job, "HALTED")
+    assert mounts() == []
+    assert [record["attempt"] for record in user.get(f"/v1/models/{job}/provenance").json()["attempts"]] == [1, 2]
+    wait_until(lambda: not work_folders(user.stack), 60, "the work folders to go")

@@ -31,7 +31,7 @@ static void keep(struct cache *cache, int number)
     char bytes[BYTES];
     AUTO_FD file = memfd_create("file", 0);
     err_free(file_write_all(file, memset(bytes, number, BYTES), BYTES));
-    cache_keep(cache, name_of(number), name_of(-number), file, BYTES);
+    cache_keep(cache, name_of(number), name_of(-number), (struct extent){ file, 0, BYTES });
     pwrite(file, "spoilt", 6, 0);
 }
 
@@ -43,7 +43,7 @@ static bool use(struct cache *cache, int number)
         return false;
     char expected[BYTES], got[BYTES + 1];
     AUTO_FD file = memfd_create("file", 0);
-    CHECK_OK(cache_copy(entry, BYTES, file));
+    CHECK_OK(cache_copy(entry, (struct extent){ file, 0, BYTES }));
     cr_assert_eq(pread(file, got, sizeof got, 0), BYTES);
     cr_assert_arr_eq(got, memset(expected, number, BYTES), BYTES);
     cr_assert(digest_equal(label, name_of(-number)));
@@ -108,16 +108,36 @@ Test(cache, a_lowered_capacity_is_met_at_once_and_a_strangers_file_is_spared)
     cr_assert_eq(access(stranger, F_OK), 0);
 }
 
-Test(cache, an_entry_cut_short_and_a_lost_count_do_no_harm)
+Test(cache, an_entry_that_never_reached_the_disk_and_a_lost_count_do_no_harm)
 {
     AUTO(arena) arena = arena_new();
     keep_all(3, 1, 3);
     const char *hex = digest_hex(arena, name_of(2));
-    cr_assert_eq(truncate(arena_printf(arena, "%s/%.2s/%s", test_folder(), hex, hex + 2), BYTES), 0);
+    const char *entry = arena_printf(arena, "%s/%.2s/%s", test_folder(), hex, hex + 2);
+    cr_assert(truncate(entry, 0) == 0 && truncate(entry, BYTES + sizeof(struct digest)) == 0);
     test_file(arena, "used", "", 0);
     cr_assert_eq(found(arena, 3, 3)[1], '0');
     keep_all(3, 4, 9);
     cr_assert_leq(room_taken(), 3 * ROOM);
+}
+
+Test(cache, a_large_stretch_comes_back_in_its_own_place)
+{
+    const struct extent stretch = { .offset = 2 * MIB, .bytes = 4 * MIB + 5 };
+    const size_t total = stretch.offset + stretch.bytes;
+    AUTO(arena) arena = arena_new();
+    unsigned char *bytes = arena_alloc(arena, total, 1), *got = arena_alloc(arena, total + 1, 1);
+    uint64_t seed = 1;
+    for (size_t i = stretch.offset; i < total; i += 97)
+        bytes[i] = test_random(&seed);
+    AUTO_FD from = open(test_file(arena, "from", bytes, total), O_RDONLY);
+    AUTO_FD to = open(test_file(arena, "to", "", 0), O_RDWR);
+    AUTO(cache) cache = open_cache(2000);
+    cache_keep(cache, name_of(1), name_of(2), (struct extent){ from, stretch.offset, stretch.bytes });
+    AUTO_FD entry = cache_find(cache, name_of(1), stretch.bytes, &(struct digest){ 0 });
+    CHECK_OK(cache_copy(entry, (struct extent){ to, stretch.offset, stretch.bytes }));
+    cr_assert_eq(pread(to, got, total + 1, 0), (ssize_t)total);
+    cr_assert_eq(memcmp(got, bytes, total), 0);
 }
 
 Test(cache, a_folder_that_others_may_write_is_refused)
