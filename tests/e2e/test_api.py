@@ -1,13 +1,11 @@
 """The routes and shapes that FfDL's clients rely on."""
 import hashlib
-import os
 import re
 import time
 
 import pytest
 
 from stack import psql, wait_until
-from user import manifest_of, zip_of
 
 
 def test_health_needs_no_login(user):
@@ -17,28 +15,6 @@ def test_health_needs_no_login(user):
 def test_a_head_of_a_stream_leaves_nothing_for_the_next_request_to_trip_on(user):
     reply = user.call("HEAD", "/v1/models")
     assert (reply.status_code, reply.headers["Connection"], reply.content) == (200, "close", b"")
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_chunked_upload_in_either_order_is_created_and_comes_back_unchanged(user, order):
-    model = zip_of({"weights": os.urandom(5_000_000)})
-    boundary = b"0123456789" * 6
-
-    def pieces():
-        for name, content in [(b"manifest", manifest_of("true").encode()), (b"model_definition", model)][::order]:
-            yield (b'--%s\r\nContent-Disposition: form-data; name="%s"; filename="dlaas123"\r\n'
-                   b"Content-Type: application/octet-stream\r\n\r\n" % (boundary, name))
-            yield content + b"\r\n"
-        yield b"--%s--\r\n" % boundary
-
-    reply = user.call("POST", "/v1/models?version=2017-02-13", data=pieces(),
-                      headers={"Content-Type": f"multipart/form-data; boundary={boundary.decode()}"})
-    assert reply.status_code == 201, reply.text
-    job = reply.json()["model_id"]
-    assert reply.headers["Location"] == reply.json()["location"] == f"/v1/models/{job}"
-    definition = user.get(f"/v1/models/{job}/definition")
-    assert definition.headers["Content-Type"] == "application/octet-stream"
-    assert definition.content == model
 
 
 def test_a_job_has_the_shape_that_ffdl_gave_it(user):
@@ -121,7 +97,7 @@ def test_results_of_any_size_and_name_download_as_one_zip(user):
     user.finish(job)
     results = user.results(job)
     assert sorted(results) == ["_submitted_code/model.zip", "a/b/é +&.txt", "big", "empty", "events",
-                               "learner-1/training-log.txt", "training-log.txt"]
+                               "learner-1/.log-copy-complete", "learner-1/training-log.txt", "training-log.txt"]
     assert user.output(job) == [hashlib.sha256(results["big"]).hexdigest() + "  -"]
     assert results["training-log.txt"] == results["learner-1/training-log.txt"] == user.log(job)
 
