@@ -21,11 +21,16 @@ struct reading {
     int64_t left; /* how many records are still wanted */
 };
 
+static int64_t rindex_of(const json_t *record)
+{
+    return json_member_int(json_object_get(record, "meta"), "rindex");
+}
+
 static void print_logline(struct arena *arena, const json_t *record)
 {
     (void)arena;
     const json_t *meta = json_object_get(record, "meta"), *line = json_object_get(record, "line");
-    printf("%" PRId64 " %" PRId64 " ", json_member_int(meta, "rindex"), json_member_int(meta, "time"));
+    printf("%" PRId64 " %" PRId64 " ", rindex_of(record), json_member_int(meta, "time"));
     if (json_is_string(line))
         fwrite(json_string_value(line), 1, json_string_length(line), stdout);
     putchar('\n');
@@ -74,7 +79,7 @@ static struct err *print_page(struct reading *reading, bool *empty)
             output_json(record);
         else
             reading->print(scratch, record);
-        reading->pos = json_member_int(json_object_get(record, "meta"), "rindex") + 1;
+        reading->pos = rindex_of(record) + 1;
         reading->since = NULL;
         reading->left--;
     }
@@ -105,6 +110,15 @@ static struct err *follow(struct reading *reading)
     }
 }
 
+static struct err *count_records(struct reading reading, int64_t *count)
+{
+    json_auto_t *answer = NULL;
+    reading.pos = -1;
+    TRY(fetch(&reading, 1, &answer));
+    *count = rindex_of(json_array_get(json_object_get(answer, "models"), 0));
+    return NULL;
+}
+
 static struct err *mention_more(struct reading *reading)
 {
     json_auto_t *answer = NULL;
@@ -120,10 +134,17 @@ static struct err *print_records(struct reading reading, int64_t pagesize_defaul
     int64_t size = !by_default ? given.pagesize : tail ? PAGESIZE_DEFAULT : pagesize_default;
     if (tail && (size == 0 || size > PAGE_MAX))
         return err_new(ERR_INVALID, "with a negative --pos, --pagesize is from 1 to %d", PAGE_MAX);
+    int64_t older = 0;
+    if (given.follow && given.since)
+        TRY(count_records(reading, &older));
     reading.pos = given.pos;
     reading.since = given.since;
     reading.left = size > 0 ? size : INT64_MAX;
     TRY(tail ? print_page(&reading, &(bool){ false }) : print_pages(&reading));
+    if (given.follow && reading.since) { /* none is that new, and "now" would be later at each asking */
+        reading.pos = older + 1;
+        reading.since = NULL;
+    }
     if (given.follow)
         return follow(&reading);
     return by_default && !tail && reading.left == 0 ? mention_more(&reading) : NULL;
