@@ -35,7 +35,8 @@ static struct err *gather(const struct job *job, json_t *hooks)
 static struct row hook_row(struct arena *arena, const json_t *hook)
 {
     return (struct row){ { output_member(arena, hook, "id"), output_member(arena, hook, "event"),
-                           output_member(arena, hook, "url") } };
+                           output_member(arena, hook, "url"), output_member(arena, hook, "state"),
+                           output_member(arena, hook, "delivered"), output_member(arena, hook, "last_error") } };
 }
 
 static struct err *list(const struct job *job)
@@ -46,7 +47,7 @@ static struct err *list(const struct job *job)
     if (given.json)
         output_json(result);
     else
-        output_table((struct row){ { "Name", "Event", "URL" } }, hooks, hook_row);
+        output_table((struct row){ { "Name", "Event", "URL", "State", "Delivered", "Last error" } }, hooks, hook_row);
     return NULL;
 }
 

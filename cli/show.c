@@ -65,10 +65,13 @@ static void print_attempt(struct arena *arena, const json_t *attempt)
     print_unless_empty("    Image", output_member(arena, attempt, "image"));
     size_t index;
     const json_t *data;
-    json_array_foreach (json_object_get(attempt, "data"), index, data)
-        printf("    Data: %s/%s (objects: %ld, size: %s, digest: %s)\n", output_member(arena, data, "bucket"),
-               output_member(arena, data, "prefix"), (long)json_member_int(data, "objects"),
-               text_from_bytes(arena, json_member_int(data, "bytes")), output_member(arena, data, "digest"));
+    json_array_foreach (json_object_get(attempt, "data"), index, data) {
+        printf("    Data: %s/%s", output_member(arena, data, "bucket"), output_member(arena, data, "prefix"));
+        if (json_member_text(data, "digest")) /* a volume has none */
+            printf(" (objects: %ld, size: %s, digest: %s)", (long)json_member_int(data, "objects"),
+                   text_from_bytes(arena, json_member_int(data, "bytes")), output_member(arena, data, "digest"));
+        putchar('\n');
+    }
 }
 
 static void print_metrics(struct arena *arena, const json_t *metrics)

@@ -31,12 +31,25 @@ static struct err *ask_server(const struct submission *submission, struct client
     return json_array_size(findings) > 0 ? NULL : TAKE(err);
 }
 
-static void judge_here(struct submission *submission, int fd, json_t *findings)
+static struct err *judge_zip(struct submission *submission, int fd)
+{
+    AUTO(model_zip) zip = NULL;
+    TRY(model_zip_open(fd, &zip));
+    TRY(model_zip_verify(zip));
+    if (!submission->spec.command)
+        return NULL;
+    const struct yml *node = yml_get(yml_get(submission->root, "framework"), "command");
+    const char *line = manifest_command_line(submission->arena, submission->spec.command);
+    for (const char *const *missing = model_zip_missing_scripts(zip, line); *missing; missing++)
+        findings_warn(&submission->findings, node, "%s", *missing);
+    return NULL;
+}
+
+static void judge_here(struct submission *submission, int zip, json_t *findings)
 {
     struct findings *found = &submission->findings;
-    AUTO(model_zip) zip = NULL;
-    if (fd >= 0 && findings_check_other(found, "model_definition", model_zip_open(fd, &zip)))
-        findings_check_other(found, "model_definition", model_zip_verify(zip));
+    if (zip >= 0)
+        findings_check_other(found, "model_definition", judge_zip(submission, zip));
     for (const struct finding *finding = found->items; finding < found->items + found->count; finding++)
         json_array_append_new(findings, json_pack("{ss si ss ss}", "severity",
                                                   finding->severity == FINDING_ERROR ? "error" : "warning", "line",

@@ -126,7 +126,8 @@ def test_validate_without_a_server_checks_what_it_can_and_says_so(tmp_path):
         ran = run("ffdl", "validate", "m.yml", ".", cwd=tmp_path, DLAAS_USERNAME="a", DLAAS_PASSWORD="b",
                   DLAAS_URL=f"http://127.0.0.1:{closed.getsockname()[1]}")
     assert [line.split(": ")[:3] for line in ran.stdout.splitlines()] == [
-        ["m.yml:2", "warning", "cpu"], ["m.yml:3", "error", "memory"], ["m.yml:4", "error", "env.KEY"]]
+        ["m.yml:2", "warning", "cpu"], ["m.yml:3", "error", "memory"], ["m.yml:4", "error", "env.KEY"],
+        ["m.yml:5", "warning", "framework.command"]]
     assert ran.returncode == 1 and "SECRET" in ran.stdout and "Checked without a server: no answer" in ran.stderr
     assert ran.stderr.endswith("FAILED\n2 errors\n")
 
