@@ -66,8 +66,8 @@ static struct err *save(struct arena *arena, const struct carrier *carrier, stru
 {
     static atomic_uint serial;
     const char *slash = strrchr(path, '/');
-    const char *draft = arena_printf(arena, "%.*s.ffdl-%d-%" PRId64 "-%u.part", slash ? (int)(slash + 1 - path) : 0, path,
-                                     getpid(), clock_epoch_ms(), serial++);
+    const char *draft = arena_printf(arena, "%.*s.ffdl-%d-%" PRId64 "-%u.part", slash ? (int)(slash + 1 - path) : 0,
+                                     path, getpid(), clock_epoch_ms(), serial++);
     AUTO_FD fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return err_errno("cannot write %s", path);
