@@ -100,7 +100,6 @@ struct err *image_mount(struct arena *arena, const char *folder, const struct pl
     end_with_runner(true);
     tell(2 * STORAGE_SECONDS, "", "");
     TRY(find(arena, plan, &name, &list));
-    end_with_runner(false);
 
     const json_t *facts = json_array_get(list, 0);
     if (!json_member_text(facts, "Id"))
@@ -108,6 +107,7 @@ struct err *image_mount(struct arena *arena, const char *folder, const struct pl
     const char *id = arena_printf(arena, "sha256:%s", json_member_text(facts, "Id"));
     out->env = json_member_texts(arena, json_object_get(facts, "Config"), "Env");
     TRY(err_wrap(hold(arena, folder, plan->name, id, &out->root), "the image %s cannot be mounted", name));
+    end_with_runner(false); /* from here the shim sees to it */
     tell(0, id, arena_printf(arena, "The image is %s (%s), ready in %.1f s", name, id, clock_seconds() - began));
     return NULL;
 }

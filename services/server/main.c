@@ -131,7 +131,7 @@ static struct err *run_user(struct arena *arena, const char *const *arguments)
 
 /* clang-format off */
 #define STATE_FLAG { "state", "DIR", "The state folder", .text = &given.state }
-#define CONFIG_FLAG { "config", "FILE", "Frameworks, and what jobs may use of the machine", .text = &given.config }
+#define CONFIG_FLAG { "config", "FILE", "The operator's settings: frameworks, volumes, GPUs and more", .text = &given.config }
 
 static const struct flag up_flags[] = {
     STATE_FLAG,

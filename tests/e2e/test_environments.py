@@ -150,8 +150,9 @@ def tiny(platform):
     (context / "Containerfile").write_text(
         "FROM scratch\nADD layer.tar /\nVOLUME /data\nUSER 7\nENTRYPOINT [\"/tools/sleep\", \"600\"]\n"
         "ENV PATH=/tools HOME=/root LANG=C OWN=\"a b\" BOTH=image PYTHONPATH=/lib/py KUBERNETES_PORT=1\n")
-    return "sha256:" + platform.run("podman", "build", "-q", "--layers=false", "--pull=never", "--network=none", "-t", "tiny:1",
-                                    context).split()[-1]
+    built = platform.run("podman", "build", "-q", "--layers=false", "--pull=never", "--network=none", "-t", "tiny:1",
+                         context)
+    return "sha256:" + built.split()[-1]
 
 
 def submit_in(user, name, version, command, **fields):
@@ -186,8 +187,9 @@ def test_an_image_brings_its_files_and_variables_and_is_held_in_like_any_job(use
             echo saved > $RESULT_DIR/model; {'head -c 256M /dev/zero | tail' if limited else 'exit 137'}""",
                         memory="64MB")
         status = user.finish(job, "FAILED")
-    assert user.output(job)[:8] == ["1 /tools /home/learner C a b operator /lib/py:/job/model-code unset", "/usr/bin/py*",
-                                    "CapBnd:\t" + "0" * 16, "NoNewPrivs:\t1", "Seccomp:\t2", "1", "0", "1"]
+    assert user.output(job)[:8] == ["1 /tools /home/learner C a b operator /lib/py:/job/model-code unset",
+                                    "/usr/bin/py*", "CapBnd:\t" + "0" * 16, "NoNewPrivs:\t1", "Seccomp:\t2", "1",
+                                    "0", "1"]
     assert status["exit_code"] == 137 and ("ran out of memory" in status["reason"]) == limited
     assert user.results(job)["model"] == b"saved\n"
     record, = user.get(f"/v1/models/{job}/provenance").json()["attempts"]
@@ -213,8 +215,7 @@ class Registry:
         self.paths = {"/v2/": ("application/json", b"{}")}
         self.asked, self.closing = threading.Event(), threading.Event()
         files, kind = layer(), "application/vnd.oci.image."
-        config = {"os": "linux", "architecture": subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip(),
-                  "config": {"Env": ["PATH=/tools", "OWN=pulled"]},
+        config = {"os": "linux", "config": {"Env": ["PATH=/tools", "OWN=pulled"]},
                   "rootfs": {"type": "layers", "diff_ids": [self.digest(files)]}}
         manifest = {"schemaVersion": 2, "config": self.blob(kind + "config.v1+json", json.dumps(config).encode()),
                     "layers": [self.blob(kind + "layer.v1.tar+gzip", gzip.compress(files, 1))]}
@@ -241,14 +242,14 @@ def test_a_pull_holds_up_no_other_job_can_be_halted_and_fails_with_the_images_na
             slow = submit_in(user, "custom", f"{REGISTRY}/team/slow:1", "true")
             assert registry.asked.wait(60)
             pulled = submit_in(user, "custom", f"{REGISTRY}/team/pulled:1", "echo $OWN")
-            missing = {name: submit_in(user, "custom", name, "true")
-                       for name in (f"{REGISTRY}/team/absent:1", "localhost/absent:1")}
+            absent = f"{NEIGHBOUR_ADDRESS}:5001/closed:1", f"{REGISTRY}/team/absent:1", "localhost/absent:1"
+            missing = {name: submit_in(user, "custom", name, "true") for name in absent}
             user.finish(pulled)
             assert user.output(pulled) == ["pulled"]
             for name, job in missing.items():
                 status = user.finish(job, "FAILED")
                 assert status["error_code"] == "S103" and f"the image {name} " in status["reason"]
-                assert (b"Pulling" in user.log(job)) == name.startswith(REGISTRY)
+                assert (b"Pulling" in user.log(job)) == name.startswith(NEIGHBOUR_ADDRESS)
             wait_until(lambda: f"Pulling the image {REGISTRY}/team/slow:1".encode() in user.log(slow), 60, "the log")
             user.halt(slow)
             user.finish(slow, "HALTED")
@@ -266,9 +267,14 @@ def volume(path, data="in", results="out/put"):
 def test_a_volumes_data_is_read_only_and_its_results_are_written_in_place(user, platform):
     shared = platform.island.folder / "shared"
     platform.run("sh", "-c", f"mkdir -m 777 {shared}/in && echo rows > {shared}/in/data")
-    assert user.run("cat $DATA_DIR/data | tee $RESULT_DIR/model; touch $DATA_DIR/new 2>&1 | grep -o Read-only",
-                    data_stores=volume(shared)) == ["rows", "Read-only"]
+    job = user.submit("cat $DATA_DIR/data | tee $RESULT_DIR/model; touch $DATA_DIR/new 2>&1 | grep -o Read-only",
+                      data_stores=volume(shared))
+    user.finish(job)
+    assert user.output(job) == ["rows", "Read-only"]
     assert (shared / "out/put/model").read_text() == "rows\n" and (shared / "out/put/learner-1").is_dir()
+    place = user.get(f"/v1/models/{job}").json()["training"]["results"].removeprefix("file://")
+    assert Path(place) == shared / "out/put" and place in user.get(f"/v1/models/{job}/files").json()["warning"]
+    assert place.encode() in user.results(job)["RESULTS-ARE-IN-A-VOLUME.txt"]
     wait_until(lambda: not work_folders(platform), 60, "the work folder to go")
     assert (shared / "in/data").exists() and (shared / "out/put/model").exists()
 
@@ -280,6 +286,9 @@ def test_a_volume_leads_nowhere_else_even_if_it_is_swapped_after_it_was_accepted
                              f"ln -s {private} {shared}/plain/link; mkdir -m 555 {shared}/closed/out")
     if platform.user:
         os.chown(shared / "closed/out", 0, 0)
+    for path in private, f"{shared}/../private", f"{shared}-too":
+        assert user.post(manifest_of("true", data_stores=volume(path)), zip_of({"a": ""})).status_code == 400
+
     ahead = user.submit("sleep 600", cpus=2)
     cases = [(volume(shared / "swapped"), "'swapped' is a file or a link"),
              (volume(shared / "plain", data="link/in"), "'link' is a file or a link"),

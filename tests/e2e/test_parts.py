@@ -101,6 +101,22 @@ def test_a_wrong_setting_is_named_and_no_password_is_shown(parts):
     assert "address is malformed" in said and "hunter2" not in said
 
 
+def test_the_api_offers_the_frameworks_of_the_schedulers_machine_and_not_its_own(parts):
+    ours, theirs = parts.folder / "api.yml", parts.folder / "scheduler.yml"
+    ours.write_text("frameworks: {mine: {prefix: /on/another/machine}}")
+    theirs.write_text("frameworks: {caffe: {prefix: /usr/local}}\nimages: {enabled: false}")
+    assert parts.run("migrate").returncode == 0
+    assert "'/on/another/machine' will not do" in parts.run("scheduler", "--config", ours).stderr
+    parts.start_api("--config", ours)
+    parts.start("scheduler", "--config", theirs, ready="leads")
+    listed = {each["name"]: each for each in parts.user.get("/v1/frameworks").json()["frameworks"]}
+    assert [name for name in listed if listed[name]["available"]] == ["native", "caffe"] and "mine" not in listed
+    assert "images are turned off" in listed["caffe2"]["reason"]
+    refusal = parts.user.post(manifest_of("", framework={"name": "caffe2", "version": "latest", "command": "true"}),
+                              zip_of({"a": ""}))
+    assert refusal.status_code == 400 and listed["caffe2"]["reason"] in refusal.text
+
+
 def test_a_second_scheduler_takes_over_a_running_job(parts):
     assert parts.run("migrate").returncode == 0
     parts.start_api()
