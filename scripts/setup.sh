@@ -66,6 +66,7 @@ TEST_NEEDS=(
     "python3-mypy python mypy"
     "python3-pip python pip"
     "python3-pytest python pytest"
+    "python3-pytest-xdist python xdist"
     "python3-requests python requests"
     "python3-websocket python websocket"
     "python3-yaml python yaml"

@@ -10,7 +10,7 @@
  * GET: the log of all the job's attempts. */
 #define RUNNER_ROUTE_LOG "/internal/v1/log"
 /* POST: a JSON array of records (collector/metric.h), answered with {"full", "crowded"}: which limits were met.
- * GET: the job's records, a line each. */
+ * GET ?after=N: the job's records after the first N, a line each. */
 #define RUNNER_ROUTE_METRICS "/internal/v1/metrics"
 #define RUNNER_ROUTE_PROVENANCE "/internal/v1/provenance" /* POST: what the attempt runs on */
 
