@@ -24,7 +24,8 @@ def on(*names):
 
 
 def segments(peer):
-    return Client(folder=peer.direct.input.parent, **{**peer.direct.options, "bucket": f"{peer.direct.bucket}_segments"})
+    options = {**peer.direct.options, "bucket": f"{peer.direct.bucket}_segments"}
+    return Client(folder=peer.direct.input.parent, **options)
 
 
 @on("swift", "keystone")
