@@ -67,7 +67,8 @@ static bool read_type(const struct reading *reading, const struct yml *store_nod
                                              STORE_MOUNT_VOLUME };
     const struct yml *type = yml_get(store_node, "type");
     int index = 0;
-    bool sound = findings_check(reading->findings, type, yml_choice(type, names, &index));
+    bool sound = !type || (reading_is(reading, type, YML_SCALAR) &&
+                           findings_check(reading->findings, type, yml_choice(type, names, &index)));
     sound &= read_choice(reading, yml_get(yml_get(store_node, "connection"), "type"), names, &index);
     store->type = types[index];
     return sound;

@@ -19,6 +19,7 @@ struct findings {
     struct arena *arena;
     struct finding *items;
     size_t count, count_of[SEVERITY_COUNT];
+    bool mistyped; /* a value is of the wrong kind, such as a list for a text or a word for a number */
 };
 
 void findings_refuse(struct findings *findings, const struct yml *node, const char *format, ...) PRINTF(3, 4);

@@ -27,7 +27,7 @@ static void read_framework(const struct reading *reading, const struct yml *root
 static void read_learners(const struct reading *reading, const struct yml *node, struct manifest *manifest)
 {
     double learners = 0;
-    findings_check(reading->findings, node, yml_number(node, -LEARNERS_MAX, LEARNERS_MAX, &learners));
+    reading_check_number(reading, node, yml_number(node, -LEARNERS_MAX, LEARNERS_MAX, &learners));
     manifest->learners = (int)fmax(learners, 0);
     if (learners != manifest->learners) /* FfDL takes these, so they are no error */
         findings_warn(reading->findings, node, "taken as %d; write a whole number from 1", MAX(manifest->learners, 1));
@@ -50,7 +50,7 @@ static void read_grace_period(const struct reading *reading, const struct yml *n
 static void read_gpus(const struct reading *reading, const struct yml *root, struct manifest *manifest)
 {
     const struct yml *gpus = yml_get(root, "gpus");
-    findings_check(reading->findings, gpus, yml_number(gpus, 0, GPUS_MAX, &manifest->gpus));
+    reading_check_number(reading, gpus, yml_number(gpus, 0, GPUS_MAX, &manifest->gpus));
     if (manifest->gpus == 0)
         return;
     const char *type = reading_text(reading, yml_get(root, "gpu_type"), MANIFEST_NAME_MAX) ?: "";
@@ -62,9 +62,11 @@ static void read_resources(const struct reading *reading, const struct yml *root
 {
     const struct yml *cpus = yml_get(root, "cpus"), *memory = yml_get(root, "memory");
     const struct yml *storage = yml_get(root, "storage");
-    findings_check(reading->findings, cpus, quantity_read_cpus(cpus, &manifest->millicpus));
-    findings_check(reading->findings, memory, quantity_read_size(memory, &manifest->memory));
-    findings_check(reading->findings, storage, quantity_read_size(storage, &(struct size){ 0 }));
+    reading_check_number(reading, cpus, quantity_read_cpus(cpus, &manifest->millicpus));
+    if (reading_is(reading, memory, YML_SCALAR))
+        findings_check(reading->findings, memory, quantity_read_size(memory, &manifest->memory));
+    if (reading_is(reading, storage, YML_SCALAR))
+        findings_check(reading->findings, storage, quantity_read_size(storage, &(struct size){ 0 }));
     read_gpus(reading, root, manifest);
     read_learners(reading, yml_get(root, "learners"), manifest);
 }
@@ -81,6 +83,7 @@ void manifest_read(struct arena *arena, const struct yml *root, struct variables
     if (root->kind != YML_MAP) {
         findings_refuse(findings, root,
                         "this is no manifest; one has lines such as `name: my-job` and a `framework:` block");
+        findings->mistyped = root->kind != YML_NULL;
         return;
     }
     reading_keys(&reading, root, keys);

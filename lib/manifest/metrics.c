@@ -49,7 +49,8 @@ static struct metric_field *read_fields(const struct reading *reading, const str
             continue;
         const struct yml *type_node = yml_get(*item, "type");
         int type = usual;
-        findings_check(reading->findings, type_node, yml_choice(type_node, metric_type_names, &type));
+        if (reading_is(reading, type_node, YML_SCALAR))
+            findings_check(reading->findings, type_node, yml_choice(type_node, metric_type_names, &type));
         const char *value = reading_text(reading, reading_require(reading, *item, "value", "$loss"), MANIFEST_NAME_MAX);
         *ARENA_PUSH(reading->arena, fields, *count) = (struct metric_field){ (*item)->key, type, value };
     }
@@ -70,7 +71,7 @@ static void read_extractor(const struct reading *reading, const struct yml *bloc
 {
     const struct yml *lookahead = yml_get(block, "line_lookahead"), *groups = yml_get(block, "groups");
     int64_t lines = 0;
-    findings_check(reading->findings, lookahead, yml_int(lookahead, 0, MANIFEST_LOOKAHEAD_MAX, &lines));
+    reading_check_number(reading, lookahead, yml_int(lookahead, 0, MANIFEST_LOOKAHEAD_MAX, &lines));
     metrics->line_lookahead = lines > 0 ? (int)lines : LOOKAHEAD_DEFAULT;
     for (const struct yml *const *item = reading_items(reading, groups, MANIFEST_GROUPS_MAX); *item; item++)
         read_group(reading, *item, ARENA_PUSH(reading->arena, metrics->groups, metrics->n_groups));

@@ -2,9 +2,19 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 bool reading_is(const struct reading *reading, const struct yml *node, enum yml_kind kind)
 {
-    return node && findings_check(reading->findings, node, yml_expect(node, kind));
+    bool right = findings_check(reading->findings, node, yml_expect(node, kind));
+    reading->findings->mistyped |= !right;
+    return node && right;
+}
+
+void reading_check_number(const struct reading *reading, const struct yml *node, struct err *err)
+{
+    if (!findings_check(reading->findings, node, err))
+        reading->findings->mistyped |= !node->text || !text_to_double(node->text, &(double){ 0 });
 }
 
 /* Returns whether the key is known, and does not come again. */

@@ -12,6 +12,8 @@ struct reading {
 
 /* Whether the node is there, and of that kind. */
 bool reading_is(const struct reading *reading, const struct yml *node, enum yml_kind kind);
+/* findings_check, for the verdict on a node that should hold a number. */
+void reading_check_number(const struct reading *reading, const struct yml *node, struct err *err);
 /* Whether it is a map. Warns of each unknown or repeated key. */
 bool reading_keys(const struct reading *reading, const struct yml *map, const char *const *known);
 /* The items of a map whose keys are the user's to choose, up to a NULL. Of a repeated key only the last is there. */

@@ -44,6 +44,7 @@ static void read_container(const struct reading *reading, const struct yml *bloc
     if (block && block->kind == YML_SCALAR) {
         findings_refuse(reading->findings, block, "the bucket goes one level down: write `%s: {container: %.80s}`",
                         block->key, block->text);
+        reading->findings->mistyped = true;
         return;
     }
     if (!reading_keys(reading, block, WORDS("container")))

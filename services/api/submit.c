@@ -43,7 +43,8 @@ static json_t *warnings_to_json(const struct findings *findings)
 static void reply_refused(struct http_request *request, const struct submission *submission)
 {
     const char *errors = findings_text(&submission->findings, FINDING_ERROR);
-    const char *description = submission->root ? NULL : "Incorrect manifest"; /* FfDL's words */
+    bool unreadable = !submission->root || submission->findings.mistyped;
+    const char *description = unreadable ? "Incorrect manifest" : NULL; /* FfDL's words */
     reply_json(request, 400,
                json_pack("{si ss ss* ss so}", "code", 400, "error", errors, "description", description, "message",
                          errors, "findings", findings_to_json(&submission->findings)));

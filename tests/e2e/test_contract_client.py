@@ -186,9 +186,18 @@ def test_whatever_is_wrong_with_a_job_is_a_400_since_it_shows_no_other(ffdl, tra
     assert error["code"] == 400 and words in error["error"]
 
 
-def test_a_manifest_that_does_not_parse_is_called_incorrect(ffdl):
-    error = decode(ffdl.post("name: [", MODEL).body, ERROR)
-    assert error["description"] == "Incorrect manifest" and "manifest.yml:" in error["error"]
+def test_a_manifest_is_called_incorrect_only_if_it_does_not_parse_or_a_field_has_the_wrong_type(ffdl):
+    def description(manifest):
+        error = json.loads(ffdl.post(manifest, MODEL).body)
+        assert "manifest.yml:" in error["error"]
+        return error.get("description")
+
+    for manifest in ["name: [", "a text", "name: [a]", "cpus: some", "gpus: [1]", "learners: two", "memory: [1GB]",
+                     "framework: native", "data_stores: {id: a}", "data_stores: [{type: [a]}]",
+                     "data_stores: [{training_data: a}]"]:
+        assert description(manifest) == "Incorrect manifest", manifest
+    for manifest in ["name: a", "cpus: 9999", "gpus: -1", "memory: much", "data_stores: [{type: tape}]"]:
+        assert description(manifest) is None, manifest
 
 
 def test_a_wrong_password_is_a_401_even_after_a_long_upload_and_the_probe_that_follows_is_answered(stack):
