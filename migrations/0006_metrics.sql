@@ -25,6 +25,7 @@ CREATE TABLE metric_records (
     origin   bigint NOT NULL, -- see services/collector/metric.h
     group_id bigint NOT NULL,
     attempt  integer NOT NULL, -- its number
+    size     integer NOT NULL, -- of the next two, so that a reader can stop short without unpacking them
     etimes   json NOT NULL,
     vals     json NOT NULL,
     PRIMARY KEY (log_id, rindex)

@@ -8,7 +8,6 @@
     "       ',\"attempt\":', r.attempt, ',\"subid\":' || to_json(nullif(g.subid, ''))," \
     "       ',\"run\":' || to_json(nullif(g.run, '')), '},\"grouplabel\":', to_json(g.label)," \
     "       ',\"etimes\":', r.etimes, ',\"values\":', r.vals, '}')"
-#define RECORD_BYTES "(octet_length(etimes::text) + octet_length(vals::text))"
 
 enum { READ_RECORDS_MAX = 2000, READ_BYTES = 1 << 20, LATEST_BYTES = 64 << 10 };
 
@@ -58,19 +57,21 @@ static struct err *add_records(struct db *db, const struct log *log, int attempt
         "    step bigint, numbers json)) WITH ORDINALITY b (origin, own_ms, label, subid, run, etimes, vals, step,"
         "                                                   numbers, place)"
         "  JOIN metric_groups g USING (label, subid, run) WHERE g.log_id = $1 ORDER BY origin, place), "
-        "fresh AS (SELECT *, row_number() OVER (ORDER BY place) AS n FROM given"
+        "fresh AS (SELECT *, row_number() OVER (ORDER BY place) AS n,"
+        "                 octet_length(etimes::text) + octet_length(vals::text) AS size FROM given"
         "          WHERE $1 <> ALL (ARRAY(SELECT log_id FROM metric_records WHERE origin = given.origin))), "
         "timed AS (SELECT *, $3 + n AS rindex, n + greatest($4, max(least(greatest(own_ms, 0),"
         "            (1000 * extract(epoch FROM now()))::bigint) - n) OVER (ORDER BY n)) AS time_ms FROM fresh), "
-        "records AS (INSERT INTO metric_records (log_id, rindex, time_ms, origin, group_id, attempt, etimes, vals)"
-        "            SELECT $1, rindex, time_ms, origin, group_id, $5, etimes, vals FROM timed), "
+        "records AS ("
+        "  INSERT INTO metric_records (log_id, rindex, time_ms, origin, group_id, attempt, size, etimes, vals)"
+        "  SELECT $1, rindex, time_ms, origin, group_id, $5, size, etimes, vals FROM timed), "
         "spans AS (INSERT INTO metric_spans (group_id, key, first_rindex, attempt, steps, times_ms, numbers)"
         "          SELECT group_id, key, min(rindex), $5, array_agg(step ORDER BY n), array_agg(time_ms ORDER BY n),"
         "                 array_agg(value::float8 ORDER BY n) FROM timed, json_each_text(numbers) GROUP BY 1, 2), "
         "groups AS (UPDATE metric_groups SET latest = rindex"
         "           FROM (SELECT group_id, max(rindex) AS rindex FROM timed GROUP BY 1) t WHERE id = group_id) "
         "UPDATE metric_logs l SET records = t.rindex, time_ms = t.time_ms, bytes = l.bytes + t.bytes "
-        "FROM (SELECT max(rindex) AS rindex, max(time_ms) AS time_ms, sum" RECORD_BYTES " AS bytes FROM timed) t "
+        "FROM (SELECT max(rindex) AS rindex, max(time_ms) AS time_ms, sum(size) AS bytes FROM timed) t "
         "WHERE l.id = $1 AND t.rindex IS NOT NULL RETURNING pg_notify('" CHANNEL_LOGS "', job_id)";
     return db_execute(db, sql, PARAMS(INT(log->id), TEXT(batch), INT(log->records), INT(log->time_ms), INT(attempt)));
 }
@@ -121,7 +122,7 @@ struct err *db_metrics_standing(struct db *db, const char *job_id, int64_t since
 static struct err *query_records(struct db *db, const char *job_id, int64_t after, int64_t max, PGresult **rows)
 {
     static const char sql[] = "SELECT " EMETRICS " FROM metric_logs l, LATERAL ("
-                              "  SELECT *, sum" RECORD_BYTES " OVER (ORDER BY rindex) - " RECORD_BYTES " AS before"
+                              "  SELECT *, sum(size) OVER (ORDER BY rindex) - size AS before"
                               "  FROM metric_records WHERE log_id = l.id AND rindex > $2 AND rindex <= $2 + $3) r "
                               "JOIN metric_groups g ON g.id = r.group_id "
                               "WHERE l.job_id = $1 AND before < $4 ORDER BY rindex";
@@ -163,8 +164,7 @@ struct err *db_metrics_latest(struct db *db, const struct job *jobs, size_t coun
 {
     static const char sql[] =
         "SELECT record FROM metric_logs l, LATERAL ("
-        "  SELECT " EMETRICS " AS record, r.rindex,"
-        "         sum" RECORD_BYTES " OVER (ORDER BY r.rindex DESC) - " RECORD_BYTES " AS before"
+        "  SELECT " EMETRICS " AS record, r.rindex, sum(size) OVER (ORDER BY r.rindex DESC) - size AS before"
         "  FROM (SELECT * FROM metric_groups WHERE log_id = l.id ORDER BY latest DESC LIMIT $2) g,"
         "       LATERAL (SELECT * FROM metric_records WHERE log_id = l.id AND rindex = g.latest LIMIT 1) r) latest "
         "WHERE l.job_id = ANY (ARRAY(SELECT json_array_elements_text($1))) AND before < $3 ORDER BY rindex";

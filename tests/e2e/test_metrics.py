@@ -144,6 +144,16 @@ def test_a_metrics_file_is_read_live_with_one_notice_for_each_kind_of_trouble(us
     assert user.results(job)["evaluation-metrics.txt"].decode() == first + rest
 
 
+def test_large_records_are_served_whole_over_several_pieces(user):
+    texts = [f"{n:02}" * 20_000 for n in range(60)]
+    job = user.submit("cp all $LOG_DIR/evaluation-metrics.txt",
+                      {"all": "".join(line_of(f"group {n}", n, text=text) for n, text in enumerate(texts))},
+                      evaluation_metrics={"type": "file"})
+    user.finish(job)
+    assert [values["text"] for _, _, values in brief(records(user, job))] == texts
+    assert [latest["iteration"] for latest in user.get(f"/v1/models/{job}").json()["metrics"]] == [58, 59]
+
+
 def test_a_job_without_metrics_has_none_anywhere(user):
     job = user.submit("echo step 1 loss 2")
     assert user.get(f"/v1/models/{job}/metrics?follow=true").content == b""
