@@ -89,7 +89,6 @@ static struct err *send_next(struct turn *turn, struct arena *arena)
     hook->delivered++;
     hook->failures = 0;
     hook->message = hook->message_id = hook->last_error = NULL;
-    turn->pause_seconds = text_equal(hook->type, "update") ? 0 : GATHER_SECONDS;
     return NULL;
 }
 
@@ -98,7 +97,11 @@ static struct err *send_all(struct turn *turn)
     struct hook *hook = &turn->claim->hook;
     for (double end = clock_seconds() + TURN_SECONDS;;) {
         AUTO(arena) scratch = arena_new();
-        TRY(send_next(turn, scratch));
+        struct err *err = send_next(turn, scratch);
+        if (err) { /* the last delivery is not saved yet, and would be repeated for as long as the fault lasts */
+            err_free(db_hook_release(turn->log.db, turn->claim, HOOK_CLAIM_SECONDS));
+            return err;
+        }
         if (hook->ending && !hook->message)
             hook->state = "done";
         if (turn->over || hook->ending || clock_seconds() > end)
@@ -123,6 +126,7 @@ struct err *turn_take(const struct courier_config *config, struct hook_claim *cl
                   .sink = discard,
                   .cancel = cancel },
         .secret = vault_unseal_text(config->vault, arena, hook->job_id, hook->secret),
+        .pause_seconds = text_equal(hook->type, "update") ? 0 : GATHER_SECONDS,
     };
     TRY(db_job_get(db, arena, hook->job_id, NULL, &turn.job));
     TRY(config->find_guard(config->context, db, turn.job.owner, &turn.call.guard));

@@ -6,6 +6,6 @@
 
 enum { TURN_REPLY_SECONDS = 10, TURN_PAUSE_SECONDS_MAX = 3600, TURN_FAILURES_MAX = 36 }; /* which take a day */
 
-/* After an error the claim is left to lapse, and another turn starts from what was saved. */
+/* After an error, another turn starts within HOOK_CLAIM_SECONDS, from what could be saved. */
 MUST_USE struct err *turn_take(const struct courier_config *config, struct hook_claim *claim,
                                const atomic_bool *cancel);

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from stack import psql, wait_until
+from swift_client import Swift
 from user import User
 
 SECRET = "a secret of the receiver's own"
@@ -101,6 +102,25 @@ def test_lines_arrive_while_the_job_runs(user, receiver):
     set_hook(user, job, "logs/live", receiver.url + "/logs")
     wait_until(lambda: "first\n" in [record["line"] for record in records(receiver.messages("/logs"), "logs")], 60,
                "the line")
+
+
+def test_a_log_that_cannot_be_read_makes_a_hook_wait_and_repeat_nothing(user, receiver):
+    job = user.submit("echo only")
+    user.finish(job)
+    archived = f"SELECT log_archived FROM learners JOIN attempts ON id = attempt_id WHERE job_id = '{job}'"
+    wait_until(lambda: psql(user.stack.database_url, archived) == "t", 60, "the log to move to the store")
+    swift = Swift(user.stack)
+    (entry,) = swift.call("GET", "ffdl-system", query=f"prefix={job}/attempt").json()
+    path = f"ffdl-system/{entry['name']}"
+    log = swift.call("GET", path).content
+    swift.call("DELETE", path)
+    set_hook(user, job, "all/a", receiver.url + "/all")
+    await_hook(user, job, "all/a", lambda hook: hook["delivered"] == 5)  # every status but the last
+    swift.call("PUT", path, log)
+    set_hook(user, job, "all/a", receiver.url + "/all")
+    await_hook(user, job, "all/a", is_done)
+    assert len(receiver.heard) == len(receiver.messages("/all"))
+    assert "".join(record["line"] for record in records(receiver.messages("/all"), "logs")).encode() == log
 
 
 def test_hooks_are_listed_refused_given_up_and_deleted(user, receiver):
