@@ -5,7 +5,7 @@
 #include "http_client/http_client.h"
 #include "store/store.h"
 
-enum { STORE_PAGE_OBJECTS = 1000 };
+enum { STORE_PAGE_OBJECTS = 1000, STORE_BUCKETS_MAX = 100000 };
 
 struct store_query {
     const char *bucket, *prefix, *from; /* as store_list takes them, but `prefix` is never NULL */

@@ -45,6 +45,11 @@ void store_free(struct store *store)
     arena_free(store->arena);
 }
 
+void store_set_deadline(struct store *store, double deadline)
+{
+    store->config.deadline = deadline;
+}
+
 static struct err *check_bucket(const char *bucket)
 {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
@@ -105,14 +110,23 @@ struct err *store_buckets(struct store *store, struct arena *arena, struct store
     return NULL;
 }
 
+/* A store may be a user's own, and say anything. Callers cut the prefix off a key, and count on its size. */
+static struct err *check_page(const struct store_query *query, const struct store_page *page)
+{
+    if (query->from && text_equal(page->next, query->from))
+        return err_new(ERR_INVALID, "the store gives the same page again and again");
+    for (size_t i = 0; i < page->count; i++)
+        if (!text_starts_with(page->objects[i].key, query->prefix) || page->objects[i].bytes < 0)
+            return err_new(ERR_INVALID, "entry %zu of the listing is outside the prefix, or has no good size", i + 1);
+    return NULL;
+}
+
 static struct err *list(struct store *store, struct store_query query, struct arena *arena, struct store_page *page)
 {
     *page = (struct store_page){ 0 };
     query.prefix = query.prefix ?: "";
     struct err *err = check_prefix(query.bucket, query.prefix) ?: store->ops->list(store, &query, arena, page);
-    if (!err && query.from && text_equal(page->next, query.from))
-        err = err_new(ERR_INVALID, "the store gives the same page again and again");
-    return explain(err, store, "list", query.bucket, query.prefix);
+    return explain(err ?: check_page(&query, page), store, "list", query.bucket, query.prefix);
 }
 
 struct err *store_list(struct store *store, const char *bucket, const char *prefix, const char *from,

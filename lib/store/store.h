@@ -69,6 +69,8 @@ struct store; /* for one thread at a time */
 MUST_USE struct err *store_open(const struct store_config *config, struct store **out);
 void store_free(struct store *store);
 DEFINE_AUTO(store)
+/* Replaces the `deadline` of its config. */
+void store_set_deadline(struct store *store, double deadline);
 
 /* ERR_INVALID if every call would refuse these names. Pure. */
 MUST_USE struct err *store_check_key(const char *bucket, const char *key);

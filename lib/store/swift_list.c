@@ -67,9 +67,8 @@ struct err *swift_list(struct store *store, const struct store_query *query, str
 
 struct err *swift_buckets(struct store *store, struct arena *arena, struct store_names *names)
 {
-    enum { PAGES_MAX = 100 };
     struct store_query query = { .prefix = "", .limit = STORE_PAGE_OBJECTS };
-    for (int page = 0; page < PAGES_MAX; page++) {
+    while (names->count < STORE_BUCKETS_MAX) {
         json_auto_t *entries = NULL;
         const char *next;
         TRY(read_entries(swift_of(store), &query, &entries, &next));
@@ -80,5 +79,5 @@ struct err *swift_buckets(struct store *store, struct arena *arena, struct store
             return NULL;
         query.from = arena_strdup(arena, next);
     }
-    return err_new(ERR_INVALID, "there are %d or more", PAGES_MAX * STORE_PAGE_OBJECTS);
+    return err_new(ERR_INVALID, "there are %d or more", STORE_BUCKETS_MAX);
 }

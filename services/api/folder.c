@@ -3,9 +3,13 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
-enum { PIECE_BYTES = 2 << 20 };
+enum {
+    PIECE_BYTES = 2 << 20,
+    OUTSIDE_SECONDS = 120, /* for a piece or a page: a user's store that trickles must not keep everyone's workers */
+};
 
 struct err *folder_of_results(struct http_request *request, struct folder *folder)
 {
@@ -30,8 +34,11 @@ void folder_release(struct folder *folder)
 
 struct err *folder_store(struct http_request *request, const struct folder *folder, struct store **store)
 {
+    if (!folder->outside)
+        return api_store(request, store);
     *store = folder->outside;
-    return *store ? http_run_in(request, HTTP_SLOW) : api_store(request, store);
+    store_set_deadline(*store, clock_seconds() + OUTSIDE_SECONDS);
+    return http_run_in(request, HTTP_SLOW);
 }
 
 /* A store's own token may spell out the last key of its page, which need not be the user's to see; so it is sealed. */

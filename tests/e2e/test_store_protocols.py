@@ -1,6 +1,7 @@
 """What all three drivers must do, on the local store, and what is Swift's alone. tests/stores has the slow part."""
 import hashlib
 import json
+import re
 import select
 import socket
 import uuid
@@ -69,6 +70,22 @@ def test_a_probe_tells_the_usual_mistakes_apart(client):
     message = client.failure("probe", secret="hunter2")
     assert message.startswith("FORBIDDEN") and "hunter2" not in message
     assert client.failure("probe", bucket="absent").startswith("NOT_FOUND")
+
+
+@each_protocol
+def test_a_listing_with_a_key_outside_the_prefix_or_an_impossible_size_is_refused(client, proxy):
+    def swap(old, new):
+        def fault(request, forward):
+            reply = forward(request)
+            return replace(reply, body=re.sub(old, new, reply.body))
+        return fault
+
+    client.put("inside", DATA)
+    size = -1 if client.options.get("protocol") == "swift" else 2**64 - 1
+    for fault in swap(b"inside", b"a"), swap(rb"(?<=[ >])300000\b", b"%d" % size):
+        proxy.inject("GET .*prefix=in", fault)
+        assert re.match("INVALID.*entry.* of the listing", client.failure("list", "in"))
+    assert client.keys("in") == ["inside"]
 
 
 @each_protocol

@@ -132,6 +132,8 @@ static S3Status on_bucket(const char *owner_id, const char *owner, const char *n
 {
     (void)owner_id, (void)owner, (void)made;
     struct request *request = context;
+    if (request->names->count == STORE_BUCKETS_MAX)
+        return fail_with(request, err_new(ERR_INVALID, "there are more than %d", STORE_BUCKETS_MAX));
     *ARENA_PUSH(request->arena, request->names->items, request->names->count) = arena_strdup(request->arena, name);
     return S3StatusOK;
 }

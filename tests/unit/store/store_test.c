@@ -105,6 +105,15 @@ Test(region, it_is_read_from_amazons_hosts_and_only_those_change_with_it)
     }
 }
 
+Test(deadline, it_can_be_set_after_opening)
+{
+    AUTO(store) store = NULL;
+    struct store_config config = { .endpoint = "http://store.test", .access_key = "a", .secret_key = "s" };
+    CHECK_OK(store_open(&config, &store));
+    store_set_deadline(store, clock_seconds());
+    CHECK_ERR(store_delete(store, "bucket", "k"), ERR_UNAVAILABLE, "the time for it has run out");
+}
+
 Test(libs3, what_it_would_get_wrong_is_refused)
 {
     AUTO(store) store = NULL;
