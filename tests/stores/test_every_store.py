@@ -80,11 +80,22 @@ def test_a_connection_that_is_cut_half_way_loses_nothing(peer):
     assert client.keys() == ["k"] and not proxy.faults
 
 
+def test_a_range_goes_to_its_own_place_in_the_file_and_outlasts_a_cut(peer):
+    client, proxy = peer.proxied, peer.proxy
+    client.put("k", DATA)
+    etag = client.stat("k")[2]
+    proxy.inject("GET .*/k$", cut(50_000))
+    assert client.call("range", "k", etag=etag, offset=1000, count=200_000) == bytes(1000) + DATA[1000:201_000]
+    assert [request.headers["range"] for request in proxy.seen("GET .*/k$")] == [
+        "bytes=1000-200999", "bytes=51000-200999"]
+    assert client.failure("range", "k", etag=etag, offset=len(DATA) - 1, count=2).startswith("CONFLICT")
+
+
 def test_a_replaced_object_is_not_taken_for_the_listed_one(peer):
     peer.direct.put("k", DATA)
     [[[size, _, etag, _]]] = peer.direct.pages()
     peer.direct.put("k", DATA[::-1])
-    for verb in "get", "read":
+    for verb in "get", "read", "range":
         assert peer.direct.failure(verb, "k", etag=etag, count=size).startswith("CONFLICT")
 
 

@@ -153,6 +153,12 @@ static struct err *run_get(struct store *store, const struct order *order)
     return store_get(store, order->bucket, order->key, STDOUT_FILENO);
 }
 
+static struct err *run_range(struct store *store, const struct order *order)
+{
+    struct store_object listed = { .key = order->key, .etag = order->etag };
+    return store_get_range(store, order->bucket, &listed, order->offset, order->count, STDOUT_FILENO);
+}
+
 static struct err *run_read(struct store *store, const struct order *order)
 {
     AUTO_BUF bytes = { 0 };
@@ -172,6 +178,7 @@ static const struct verb {
     { "bucket", run_bucket }, { "list", run_list }, { "each", run_each },     { "put", run_put },
     { "get", run_get },       { "read", run_read }, { "delete", run_delete }, { "buckets", run_buckets },
     { "probe", run_probe },   { "stat", run_stat }, { "fill", run_fill },     { "dump", run_dump },
+    { "range", run_range },
 };
 
 static struct err *run(int argc, char **argv)
