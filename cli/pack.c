@@ -1,7 +1,6 @@
 #include "cli/pack.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <errno.h>
 #include <unistd.h>
 #include <zip.h>
 
@@ -15,6 +14,8 @@
 struct packer {
     struct arena *arena;
     zip_t *archive;
+    int fd;
+    zip_error_t failure; /* of writing to it */
     int64_t bytes;
     struct progress_share share;
 };
@@ -71,29 +72,53 @@ static struct err *fill_and_close(struct packer *packer, const char *folder)
     return closed ? NULL : err_new(ERR_INTERNAL, "cannot zip %s: %s", folder, zip_strerror(packer->archive));
 }
 
-static struct err *write_zip(struct arena *arena, const char *folder, const char *path)
+static zip_int64_t checked(struct packer *packer, zip_int64_t outcome)
 {
-    struct packer packer = { .arena = arena, .archive = zip_open(path, ZIP_CREATE | ZIP_EXCL, NULL) };
-    if (!packer.archive)
-        return err_errno("cannot create %s", path);
-    struct err *err = fill_and_close(&packer, folder);
-    if (err)
-        zip_discard(packer.archive);
-    return err;
+    if (outcome < 0)
+        zip_error_set(&packer->failure, ZIP_ER_WRITE, errno);
+    return outcome;
+}
+
+/* The archive, as libzip sees it: empty, until it is written to packer->fd. Left to itself, libzip would write to a
+ * named file, which Ctrl-C would leave behind. */
+static zip_int64_t on_archive(void *context, void *data, zip_uint64_t length, zip_source_cmd_t command)
+{
+    struct packer *packer = context;
+    const zip_source_args_seek_t *seek = data;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_WRITABLE;
+    case ZIP_SOURCE_WRITE:
+        for (size_t done = 0; done < length;) { /* a short write has no errno, but the one after it has */
+            zip_int64_t written = checked(packer, write(packer->fd, (const char *)data + done, length - done));
+            if (written < 0)
+                return -1;
+            done += written;
+        }
+        return (zip_int64_t)length;
+    case ZIP_SOURCE_SEEK_WRITE:
+        return checked(packer, lseek(packer->fd, seek->offset, seek->whence)) < 0 ? -1 : 0;
+    case ZIP_SOURCE_TELL_WRITE:
+        return checked(packer, lseek(packer->fd, 0, SEEK_CUR));
+    case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&packer->failure, data, length);
+    default:
+        return 0;
+    }
 }
 
 struct err *pack_folder(const char *folder, int *zip)
 {
-    /* libzip writes only to a path. */
     AUTO(arena) scratch = arena_new();
-    char *place = arena_printf(scratch, "%s/ffdl-XXXXXX", file_temporary_folder());
-    if (!mkdtemp(place))
-        return err_errno("cannot make a temporary folder in %s", file_temporary_folder());
-    const char *path = arena_printf(scratch, "%s/model.zip", place);
-    struct err *err = write_zip(scratch, folder, path);
-    if (!err && (*zip = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-        err = err_errno("cannot open %s", path);
-    unlink(path);
-    rmdir(place);
+    AUTO_FD fd = -1;
+    TRY(file_temporary(&fd));
+    struct packer packer = { .arena = scratch, .fd = fd };
+    zip_source_t *source = memory_check(zip_source_function_create(on_archive, &packer, NULL));
+    packer.archive = memory_check(zip_open_from_source(source, ZIP_TRUNCATE, NULL));
+    struct err *err = fill_and_close(&packer, folder);
+    if (err)
+        zip_discard(packer.archive);
+    else
+        *zip = fd_take(&fd);
     return err;
 }

@@ -1,4 +1,5 @@
 """The CLI with no server: its help, pages and completion, and what keeps it portable."""
+import contextlib
 import json
 import os
 import pty
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+
+from stack import wait_until
 
 SOURCE = Path(__file__).parents[2]
 BIN = Path(os.environ["FFDL_BIN"])
@@ -136,6 +139,25 @@ def test_validate_without_a_server_checks_what_it_can_and_says_so(tmp_path):
     assert ran.returncode == 0 and json.loads(ran.stdout) == {"valid": True, "offline": True, "findings": [
         {"severity": "warning", "line": 2, "field": "cpu", "message": "unknown key; did you mean 'cpus'?"}]}
     assert "not a zip" in run("ffdl", "validate", "m.yml", "m.yml", cwd=tmp_path, SECRET="").stdout
+
+
+def test_zipping_that_is_interrupted_leaves_nothing_behind(tmp_path):
+    model, temporary = tmp_path / "model", tmp_path / "temporary"
+    assert run("ffdl", "init", model).returncode == 0
+    temporary.mkdir()
+    with open(model / "holes", "wb") as holes:
+        holes.truncate(3 << 30)
+
+    def is_zipping():
+        with contextlib.suppress(FileNotFoundError):  # a descriptor was closed meanwhile
+            return any(fd.readlink().name == "holes" for fd in Path(f"/proc/{cli.pid}/fd").iterdir())
+
+    with subprocess.Popen([BIN / "ffdl", "validate", model / "manifest.yml", model], env={"TMPDIR": temporary}) as cli:
+        try:
+            wait_until(is_zipping, 120, "the zipping to begin")
+        finally:
+            cli.kill()
+    assert list(temporary.iterdir()) == []
 
 
 # What both glibc and macOS 11 have. Look a name up in macOS's manual before adding it.
