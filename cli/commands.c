@@ -104,10 +104,10 @@ static const struct verb verbs[] = {
     { "data put", "PATH... BUCKET[/KEY]",
       "Upload files and folders to the platform's store\n"
       "One file becomes KEY. Otherwise, or if KEY ends with a slash, files go under it, and so do\n"
-      "the contents of folders. The bucket is made if it is missing.",
+      "the contents of folders. The bucket is made if it is missing. All users share the buckets.",
       FLAGS(PARALLEL, JSON("Print what was uploaded as JSON")),
       cli_data_put },
-    { "data ls", "[BUCKET[/PREFIX]]", "List your buckets, or the files in one",
+    { "data ls", "[BUCKET[/PREFIX]]", "List the buckets, or the files in one",
       FLAGS(JSON("Print the list as JSON")),
       cli_data_ls },
     { "data get", "BUCKET[/KEY] [PATH]",
