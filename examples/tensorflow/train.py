@@ -4,13 +4,14 @@ import os
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 import tensorflow as tf
 
 DATA, LOGS, RESULTS = (Path(os.environ[name]) for name in ("DATA_DIR", "LOG_DIR", "RESULT_DIR"))
 WRITERS = {group: tf.summary.create_file_writer(str(LOGS / "tb" / group)) for group in ("train", "test")}
 
 
-def read(part: str) -> tuple[np.ndarray, np.ndarray]:
+def read(part: str) -> tuple[npt.NDArray[np.uint8], npt.NDArray[np.uint8]]:
     images = np.frombuffer(gzip.decompress((DATA / f"{part}-images-idx3-ubyte.gz").read_bytes()), np.uint8, offset=16)
     labels = np.frombuffer(gzip.decompress((DATA / f"{part}-labels-idx1-ubyte.gz").read_bytes()), np.uint8, offset=8)
     return images.reshape(-1, 28, 28, 1), labels
@@ -23,7 +24,7 @@ def record(group: str, step: int, scalars: dict[str, float]) -> None:
     WRITERS[group].flush()  # or they would show only every two minutes
 
 
-class Recorder(tf.keras.callbacks.Callback):
+class Recorder(tf.keras.callbacks.Callback):  # type: ignore[misc]  # Keras has no annotations
     step = 0
 
     def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:

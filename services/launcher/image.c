@@ -1,10 +1,12 @@
 #include "launcher/image.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -92,6 +94,29 @@ static struct err *hold(struct arena *arena, const char *folder, const char *hol
     return NULL;
 }
 
+/* From the top down, so that no link is followed. Nothing runs in the image yet that could put one back. */
+static struct err *clear_way(struct arena *arena, const char *root, const char *place)
+{
+    for (const char *end = place; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char *path = arena_printf(arena, "%s%.*s", root, (int)(end - place), place);
+        struct stat status;
+        if (lstat(path, &status) != 0)
+            return errno == ENOENT || errno == ENOTDIR ? NULL : err_errno("cannot look at the image's %s", place);
+        if (S_ISLNK(status.st_mode))
+            return unlink(path) == 0 ? NULL : err_errno("cannot remove the link at the image's %s", place);
+    }
+    return NULL;
+}
+
+struct err *image_clear_links(const char *root, const json_t *mounts)
+{
+    AUTO(arena) scratch = arena_new();
+    for (size_t i = 0; i < json_array_size(mounts); i++)
+        TRY(clear_way(scratch, root, json_member_text(json_array_get(mounts, i), "destination")));
+    return NULL;
+}
+
 struct err *image_mount(struct arena *arena, const char *folder, const struct plan *plan, struct image *out)
 {
     json_auto_t *list = NULL;
@@ -107,6 +132,7 @@ struct err *image_mount(struct arena *arena, const char *folder, const struct pl
     const char *id = arena_printf(arena, "sha256:%s", json_member_text(facts, "Id"));
     out->env = json_member_texts(arena, json_object_get(facts, "Config"), "Env");
     TRY(err_wrap(hold(arena, folder, plan->name, id, &out->root), "the image %s cannot be mounted", name));
+    TRY(image_clear_links(out->root, json_object_get(plan->config, "mounts")));
     end_with_runner(false); /* from here the shim sees to it */
     tell(0, id, arena_printf(arena, "The image is %s (%s), ready in %.1f s", name, id, clock_seconds() - began));
     return NULL;

@@ -44,25 +44,41 @@ struct err *plan_read(struct arena *arena, const char *folder, struct plan *plan
 }
 
 /* `by_name` holds each variable whole. */
+static void put(json_t *by_name, const char *variable, bool append)
+{
+    size_t length = strcspn(variable, "=");
+    const char *value = variable + length, *old = json_string_value(json_object_getn(by_name, variable, length));
+    if (length == 0 || !*value)
+        return;
+    bool joins = append && old && old[length + 1];
+    json_object_setn_new(by_name, variable, length,
+                         joins ? json_sprintf("%s:%s", old, value + 1) : json_string(variable));
+}
+
 static void put_all(json_t *by_name, const char *const *variables, bool append)
 {
-    for (; *variables; variables++) {
-        size_t length = strcspn(*variables, "=");
-        const char *value = *variables + length,
-                   *old = json_string_value(json_object_getn(by_name, *variables, length));
-        if (length == 0 || !*value)
-            continue;
-        bool joins = append && old && old[length + 1];
-        json_object_setn_new(by_name, *variables, length,
-                             joins ? json_sprintf("%s:%s", old, value + 1) : json_string(*variables));
-    }
+    for (; *variables; variables++)
+        put(by_name, *variables, append);
+}
+
+/* FfDL removes these, so that a learner is not told of the services around it. */
+static bool is_of_a_cluster(const char *name)
+{
+    static const char *const prefixes[] = { "DLAAS",   "KUBERNETES",   "ETCD",        "MONGO",
+                                            "GRAFANA", "ALERTMANAGER", "PUSHGATEWAY", "HOSTNAME" };
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]))
+            return true;
+    return false;
 }
 
 json_t *environment_compose(const struct environment *env, const char *const *of_image)
 {
     json_auto_t *by_name = json_object();
     put_all(by_name, env->defaults, false);
-    put_all(by_name, of_image, false);
+    for (; *of_image; of_image++)
+        if (!is_of_a_cluster(*of_image))
+            put(by_name, *of_image, false);
     put_all(by_name, env->overrides, false);
     put_all(by_name, env->appended, true);
     json_t *list = json_array();

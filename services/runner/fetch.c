@@ -19,8 +19,7 @@ struct split {
     atomic_bool downloaded, replaced; /* any piece */
 };
 
-/* What may be an MD5 is worth more than speed, and checks only a whole object. One that was stored in parts has none.
- */
+/* An ETag that may be an MD5 is worth more than speed, and checks only a whole object. */
 static bool is_to_split(const struct store_object *object)
 {
     enum { MD5_DIGITS = 32 };

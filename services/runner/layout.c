@@ -16,8 +16,8 @@ static const char *join(struct arena *arena, const char *parent, struct bucket_p
 /* The folder of a store that is copied in and out is /job/<bucket>, unless /job has something of that name already. */
 static bool belongs_in_job_dir(enum store_type type, const char *bucket)
 {
-    return (type == STORE_S3_DATASTORE || type == STORE_SWIFT_DATASTORE) && !text_equal(bucket, "model-code") && !text_equal(bucket, "logs") &&
-           !text_equal(bucket, "latest-log");
+    return (type == STORE_S3_DATASTORE || type == STORE_SWIFT_DATASTORE) && !text_equal(bucket, "model-code") &&
+           !text_equal(bucket, "logs") && !text_equal(bucket, "latest-log");
 }
 
 static void plan_data(struct arena *arena, const struct manifest *spec, struct layout *layout)

@@ -167,9 +167,19 @@ static void *run(void *argument)
     return NULL;
 }
 
+/* Results that go to the default bucket appear only at the end: programs ask for them until they get no 404. */
+static bool is_asked_for(const struct attempt *attempt)
+{
+    const struct manifest *spec = &attempt->assignment.spec;
+    for (size_t i = 0; i < spec->n_stores; i++)
+        if (spec->stores[i].type == STORE_MOUNT_COS && spec->stores[i].results.bucket)
+            return attempt->results.type == STORE_MOUNT_COS;
+    return false;
+}
+
 struct preview *preview_start(struct attempt *attempt)
 {
-    if (attempt->results.type != STORE_MOUNT_COS)
+    if (!is_asked_for(attempt))
         return NULL;
     struct preview *preview = memory_new(sizeof *preview);
     *preview = (struct preview){ .attempt = attempt,

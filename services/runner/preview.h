@@ -6,7 +6,7 @@
 
 struct preview;
 
-/* NULL unless the results store is a mount_cos. Borrows the attempt, and has its `shown` to itself. */
+/* NULL unless the manifest names a mount_cos for the results. Borrows the attempt, and has its `shown` to itself. */
 struct preview *preview_start(struct attempt *attempt);
 /* Lets the uploads under way finish, so that none can land after a later one. */
 void preview_free(struct preview *preview);

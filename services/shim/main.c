@@ -64,22 +64,6 @@ static void volunteer_for_oom(void)
     }
 }
 
-/* As in FfDL, a learner is not told of the services around it. */
-static void forget_the_cluster(void)
-{
-    static const char *const prefixes[] = { "DLAAS",   "KUBERNETES",   "ETCD",        "MONGO",
-                                            "GRAFANA", "ALERTMANAGER", "PUSHGATEWAY", "HOSTNAME" };
-    char **kept = environ;
-    for (char **variable = environ; *variable; variable++) {
-        bool wanted = true;
-        for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-            wanted = wanted && strncmp(*variable, prefixes[i], strlen(prefixes[i])) != 0;
-        if (wanted)
-            *kept++ = *variable;
-    }
-    *kept = NULL;
-}
-
 static _Noreturn void become_command(char *order, size_t length, int output)
 {
     sigset_t none;
@@ -88,7 +72,6 @@ static _Noreturn void become_command(char *order, size_t length, int output)
     volunteer_for_oom();
     if (dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
         die("redirect the output");
-    forget_the_cluster();
     char *folder = order, *script = strchr(folder, '\0') + 1;
     for (char *variable = strchr(script, '\0') + 1; variable < order + length; variable += strlen(variable) + 1)
         putenv(variable);

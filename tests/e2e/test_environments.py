@@ -129,8 +129,8 @@ def routers(platform):
     return found
 
 
-def layer():
-    """The host's bash and a few tools, in a folder that only the image's own PATH names."""
+def layer(outside):
+    """The host's bash and a few tools, in a folder that only the image's own PATH names; and links to `outside`."""
     tools = [shutil.which(name) for name in ("bash", "grep", "head", "mkdir", "sleep", "tail")]
     libraries = set(re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", *tools], text=True)))
     packed = io.BytesIO()
@@ -139,6 +139,10 @@ def layer():
             archive.add(tool, f"tools/{Path(tool).name}")
         for library in libraries:
             archive.add(library)
+        for name in "dev", "opt":  # runc would fill the first through the link, and so outside the image
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = tarfile.SYMTYPE, str(outside)
+            archive.addfile(link)
     return packed.getvalue()
 
 
@@ -146,7 +150,8 @@ def layer():
 def tiny(platform):
     context = platform.island.folder / "context"
     context.mkdir()
-    (context / "layer.tar").write_bytes(layer())
+    (context / "layer.tar").write_bytes(layer(platform.island.folder / "outside"))
+    platform.run("mkdir", platform.island.folder / "outside")
     (context / "Containerfile").write_text(
         "FROM scratch\nADD layer.tar /\nVOLUME /data\nUSER 7\nENTRYPOINT [\"/tools/sleep\", \"600\"]\n"
         "ENV PATH=/tools HOME=/root LANG=C OWN=\"a b\" BOTH=image PYTHONPATH=/lib/py KUBERNETES_PORT=1\n")
@@ -194,6 +199,7 @@ def test_an_image_brings_its_files_and_variables_and_is_held_in_like_any_job(use
     assert user.results(job)["model"] == b"saved\n"
     record, = user.get(f"/v1/models/{job}/provenance").json()["attempts"]
     assert (record["image"], record["image_id"]) == ("tiny:1", tiny)
+    assert list((platform.island.folder / "outside").iterdir()) == []
 
 
 def test_a_job_in_an_image_outlives_a_lost_runner_and_is_halted_and_cleared_away(user, platform, tiny):
@@ -211,10 +217,10 @@ def test_a_job_in_an_image_outlives_a_lost_runner_and_is_halted_and_cleared_away
 class Registry:
     """Has the image `team/pulled:1`, and keeps whoever asks for `team/slow` waiting."""
 
-    def __init__(self):
+    def __init__(self, outside):
         self.paths = {"/v2/": ("application/json", b"{}")}
         self.asked, self.closing = threading.Event(), threading.Event()
-        files, kind = layer(), "application/vnd.oci.image."
+        files, kind = layer(outside), "application/vnd.oci.image."
         config = {"os": "linux", "config": {"Env": ["PATH=/tools", "OWN=pulled"]},
                   "rootfs": {"type": "layers", "diff_ids": [self.digest(files)]}}
         manifest = {"schemaVersion": 2, "config": self.blob(kind + "config.v1+json", json.dumps(config).encode()),
@@ -236,7 +242,7 @@ class Registry:
 
 
 def test_a_pull_holds_up_no_other_job_can_be_halted_and_fails_with_the_images_name(user, platform):
-    registry = Registry()
+    registry = Registry(platform.island.folder / "outside")
     with web_server(5000, registry.find, platform.island.neighbour):
         try:
             slow = submit_in(user, "custom", f"{REGISTRY}/team/slow:1", "true")
@@ -286,6 +292,8 @@ def test_a_volume_leads_nowhere_else_even_if_it_is_swapped_after_it_was_accepted
                              f"ln -s {private} {shared}/plain/link; mkdir -m 555 {shared}/closed/out")
     if platform.user:
         os.chown(shared / "closed/out", 0, 0)
+    (shared / "locked").mkdir(0o750)
+    (shared / "locked/in").mkdir()
     for path in private, f"{shared}/../private", f"{shared}-too":
         assert user.post(manifest_of("true", data_stores=volume(path)), zip_of({"a": ""})).status_code == 400
 
@@ -295,6 +303,7 @@ def test_a_volume_leads_nowhere_else_even_if_it_is_swapped_after_it_was_accepted
              (volume(shared / "plain", results="link/out"), "'link' is a file or a link"),
              (volume(shared / "plain", data="absent"), "No such file"),
              (volume(shared / "closed", results="out"), "jobs may not write to it"),
+             (volume(shared / "locked"), "jobs may not reach it"),
              (volume(folder / "state", data="log"), "keeps its own state there")]
     jobs = [(user.submit("echo ran", data_stores=stores), reason) for stores, reason in cases]
     shutil.rmtree(shared / "swapped")

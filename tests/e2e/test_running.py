@@ -108,8 +108,7 @@ def test_a_failing_command_keeps_its_exit_code_its_log_and_its_results(user, com
 
 
 def test_jobs_wait_in_order_while_the_machine_is_full(user):
-    copied = [{"type": "s3_datastore", "training_results": {"container": "copied_out"}}]  # so only at the end
-    first, second, third = [user.submit("echo on; sleep 600", cpus=cpus, data_stores=copied) for cpus in (1.5, 2, 0.5)]
+    first, second, third = [user.submit("echo on; sleep 600", cpus=cpus) for cpus in (1.5, 2, 0.5)]
     user.await_output(first, "on")
     wait_until(lambda: "reason" in user.status(third), 30, "a reason")
     assert [user.status(job)["status"] for job in (first, second, third)] == ["PROCESSING", "QUEUED", "QUEUED"]

@@ -134,6 +134,8 @@ def test_results_show_while_the_job_runs_and_end_as_the_job_left_them(user, swif
         mapped[1:2] = b"A"
         os.remove("late")
         os.rename("model.tmp", "model")"""
+    unshown = user.submit("echo half > $RESULT_DIR/model; echo on; sleep 600")
+    user.await_output(unshown, "on")
     job = user.submit("python3 job.py", {"job.py": script}, data_stores=through(proxy, results="live"))
 
     def shown():
@@ -156,6 +158,7 @@ def test_results_show_while_the_job_runs_and_end_as_the_job_left_them(user, swif
         "training-log.txt": log, "learner-1/training-log.txt": log, "learner-1/.log-copy-complete": b"0\n",
         "_submitted_code/model.zip": b""}
     assert len(proxy.seen(f"PUT /live/{job}/notes")) == 1
+    assert user.call("GET", f"/v1/models/{unshown}/trained_model").status_code == 404
 
 
 def test_a_job_is_never_completed_before_its_results_are_stored(user, swift, proxy):
@@ -180,6 +183,23 @@ def test_a_job_is_never_completed_before_its_results_are_stored(user, swift, pro
         proxy.requests.clear()
         assert user.run("cksum < big", data_stores=through(proxy, f"out/{job}")) == user.output(job)
         assert len(proxy.seen("GET .*/big")) == pieces
+
+    replaced = threading.Event()
+
+    def replace_after_the_first_piece(request, forward):
+        if not request.headers.get("range", "bytes=0-").startswith("bytes=0-"):
+            replaced.wait(60)
+        reply = forward(request)
+        if not replaced.is_set():
+            swift.call("PUT", f"out/{job}/big", b"newer\n")
+            replaced.set()
+        return reply
+
+    with FaultProxy(user.stack.env["AWS_ENDPOINT_URL"]) as uncached:
+        uncached.inject("GET .*/big", replace_after_the_first_piece, times=5)
+        reader = user.submit("wc -c < big; head -c 6 big", data_stores=through(uncached, f"out/{job}"))
+        user.finish(reader)
+    assert user.output(reader) == ["6", "newer"] and record_of(user, reader)["data"][0]["changed"] == 1
 
     proxy.inject("PUT /out/.*/model$", refuse(403, "AccessDenied"), ALWAYS)
     job = user.submit("echo x > $RESULT_DIR/model", data_stores=through(proxy, results="out"))
