@@ -56,7 +56,7 @@ struct err *swift_list(struct store *store, const struct store_query *query, str
                        struct store_page *page)
 {
     json_auto_t *entries = NULL;
-    const char *next;
+    const char *next = NULL;
     TRY(read_entries(swift_of(store), query, &entries, &next));
     page->next = arena_strdup(arena, next);
     for (size_t i = 0; i < json_array_size(entries); i++)
@@ -70,7 +70,7 @@ struct err *swift_buckets(struct store *store, struct arena *arena, struct store
     struct store_query query = { .prefix = "", .limit = STORE_PAGE_OBJECTS };
     while (names->count < STORE_BUCKETS_MAX) {
         json_auto_t *entries = NULL;
-        const char *next;
+        const char *next = NULL;
         TRY(read_entries(swift_of(store), &query, &entries, &next));
         for (size_t i = 0; i < json_array_size(entries); i++)
             *ARENA_PUSH(arena, names->items, names->count) =

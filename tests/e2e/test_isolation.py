@@ -70,8 +70,8 @@ def test_a_link_in_the_results_never_brings_a_host_file_along(either_user, folde
         ln -s {secret} $CHECKPOINT_DIR/in-checkpoints""")
     user.finish(job)
     results = user.results(job)
-    assert sorted(results) == ["_submitted_code/model.zip", "absolute", "latest", "learner-1/training-log.txt", "own",
-                               "training-log.txt"]
+    assert sorted(results) == ["_submitted_code/model.zip", "absolute", "latest", "learner-1/.log-copy-complete",
+                               "learner-1/training-log.txt", "own", "training-log.txt"]
     assert (results["own"], results["latest"], results["absolute"]) == (b"mine\n", b"mine\n", b"hello")
     assert results["training-log.txt"] == user.log(job)
     assert user.log(job).count(b"[ffdl] Not stored: ") == 8

@@ -8,6 +8,7 @@ import requests
 
 from stack import wait_until
 
+PATIENCE = 300  # seconds, which a slow machine that runs other tests too may need
 FINAL = ("COMPLETED", "FAILED", "HALTED")
 
 
@@ -42,7 +43,7 @@ class User:
     def call(self, method, path, **options):
         with requests.Session() as session:
             session.trust_env = False
-            return session.request(method, self.url + path, **{"auth": self.login, "timeout": 120, **options})
+            return session.request(method, self.url + path, **{"auth": self.login, "timeout": PATIENCE, **options})
 
     def get(self, path, **options):
         reply = self.call("GET", path, **options)
@@ -72,10 +73,10 @@ class User:
         return [line for line in self.log(job).decode(errors="replace").splitlines() if not line.startswith("[ffdl]")]
 
     def await_output(self, job, line, times=1):
-        wait_until(lambda: self.output(job).count(line) >= times, 60, f"{job} to print {line}")
+        wait_until(lambda: self.output(job).count(line) >= times, PATIENCE, f"{job} to print {line}")
 
     def finish(self, job, expected="COMPLETED"):
-        wait_until(lambda: self.status(job)["status"] in FINAL, 120, f"{job} to end")
+        wait_until(lambda: self.status(job)["status"] in FINAL, PATIENCE, f"{job} to end")
         status = self.status(job)
         assert status["status"] == expected, (status, self.log(job)[-2000:])
         return status
@@ -96,4 +97,4 @@ class User:
 
     def cli(self, *arguments, cwd=None, **env):
         return subprocess.run([self.stack.bin / "ffdl", *arguments], env={**self.stack.env, **env}, cwd=cwd,
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
