@@ -26,7 +26,7 @@
 enum { STEP_SECONDS = 30 };
 
 static const char *const barred[] = {
-    "0.0.0.0/8",       "127.0.0.0/8",   LINK_LOCAL,    "224.0.0.0/3", NETWORK_PREFIX "0.0/16",
+    "0.0.0.0/8",       "127.0.0.0/8",   LINK_LOCAL,    "224.0.0.0/3", (NETWORK_PREFIX "0.0/16"),
     "100.100.100.200", "168.63.129.16", "192.0.0.192", /* the metadata services of Alibaba, Azure and Oracle */
 };
 
@@ -153,7 +153,7 @@ static struct err *start_slirp(struct network *network, int complaints)
                                  "--disable-host-loopback",
                                  "--enable-sandbox",
                                  "--enable-seccomp",
-                                 "--mtu=" MTU,
+                                 ("--mtu=" MTU),
                                  "--cidr=" NETWORK_PREFIX "0.0/24",
                                  "--ready-fd=0",
                                  "--netns-type=path",

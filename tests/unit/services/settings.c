@@ -84,7 +84,7 @@ Test(settings, by_default_names_and_versions_give_the_images_of_ffdl)
 Test(settings, a_version_is_never_a_flag_or_another_image)
 {
     static const char *const tags[] = { "",    "-v",  "--help", ".1",    "1 2", "1\n",
-                                        "a/b", "1:2", "../x",   "$(id)", "é",   "1@sha256:" DIGEST };
+                                        "a/b", "1:2", "../x",   "$(id)", "é",   ("1@sha256:" DIGEST) };
     static const char *const names[] = {
         "",     "-v", "--root=/x",  "a b", "a\n",         "dir:/etc", "oci-archive:/a.tar", "a/", "docker://a",
         "../a", "/a", "Upper/case", "a:",  "a@sha256:12", "a:b:c"
