@@ -154,7 +154,7 @@ static struct err *start_slirp(struct network *network, int complaints)
                                  "--enable-sandbox",
                                  "--enable-seccomp",
                                  ("--mtu=" MTU),
-                                 "--cidr=" NETWORK_PREFIX "0.0/24",
+                                 ("--cidr=" NETWORK_PREFIX "0.0/24"),
                                  "--ready-fd=0",
                                  "--netns-type=path",
                                  path_of(network, network->router),
