@@ -1,4 +1,4 @@
-"""What the release of migrations 0001 and 0002 left in its database and its store, served by this one."""
+"""What the first release left in its database and its store, served by this one."""
 import json
 from pathlib import Path
 
@@ -19,10 +19,10 @@ def write_released_state(parts, swift):
     spec = {"name": "old", "description": "", "framework": "native", "framework_version": "1", "command": "true",
             "millicpus": 500, "memory": 64.0, "memory_unit": "MB", "gpus": 0.0, "learners": 0, "grace_seconds": 30,
             "stores": [store]}
-    schema = "".join(path.read_text() for path in sorted(Path(__file__).parents[2].glob("migrations/000[12]_*.sql")))
+    schema = (Path(__file__).parents[2] / "migrations/0001_initial.sql").read_text()
     psql(parts.env["FFDL_DATABASE_URL"], schema + f"""
         CREATE TABLE schema_migrations (version integer PRIMARY KEY, name text NOT NULL, applied_at timestamptz);
-        INSERT INTO schema_migrations VALUES (1, '0001_initial.sql'), (2, '0002_cards.sql');
+        INSERT INTO schema_migrations VALUES (1, '0001_initial.sql');
         INSERT INTO jobs (id, owner, spec, definition_bytes, learners, millicpus, memory_bytes, gpus, status,
                           exit_code, completed_at)
             VALUES ('{JOB}', 'test-user', '{json.dumps(spec)}', 3, 1, 500, 64 << 20, 0, 'COMPLETED', 0, now());
