@@ -1,2 +1,8 @@
 ffdl_module(openapi LINKS base json yml PkgConfig::sodium)
-ffdl_embed(openapi openapi_files openapi.yml)
+ffdl_embed(openapi openapi_anchors anchors.yml)
+
+# In the order of the page at /docs.
+set(subjects common jobs logs results webhooks
+             data queue users about)
+list(TRANSFORM subjects REPLACE ".+" "subjects/\\0.yml")
+ffdl_embed(openapi openapi_subjects ${subjects})

@@ -1,4 +1,4 @@
-/* The API's description, openapi.yml, for programs and for people. */
+/* The API's description, made of the files in subjects/, for programs and for people. */
 #pragma once
 
 #include "json/json.h"

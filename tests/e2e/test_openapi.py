@@ -17,7 +17,22 @@ from test_parts import Parts
 from user import User, manifest_of, zip_of
 
 ROOT = Path(__file__).parents[2]
-DOCUMENT = yaml.safe_load((ROOT / "services/openapi/openapi.yml").read_text())
+
+
+def read_document(folder):
+    document = yaml.safe_load((folder / "anchors.yml").read_text() + (folder / "subjects/common.yml").read_text())
+    document["paths"] = {}
+    for file in set((folder / "subjects").iterdir()) - {folder / "subjects/common.yml"}:
+        subject = yaml.safe_load((folder / "anchors.yml").read_text() + file.read_text())
+        for whole, part in [(document["paths"], subject["paths"]),
+                            (document["components"]["schemas"], subject["components"]["schemas"])]:
+            assert not whole.keys() & part.keys(), f"{file.name} repeats another subject's names"
+            whole.update(part)
+    del document["anchors"]
+    return document
+
+
+DOCUMENT = read_document(ROOT / "services/openapi")
 OPERATIONS = {(method.upper(), path): operation for path, item in DOCUMENT["paths"].items()
               for method, operation in item.items() if method != "parameters"}
 PRIVATE = [route for route, operation in OPERATIONS.items() if "security" not in operation]
