@@ -23,3 +23,10 @@ anchors:
   - &status {enum: [QUEUED, PENDING, DOWNLOADING, PROCESSING, STORING, COMPLETED, FAILED, HALTED]}
   - &findings {type: array, items: {$ref: "#/components/schemas/Finding"}}
   - &listing [$ref: "#/components/parameters/prefix", $ref: "#/components/parameters/after"]
+  - &changed {$ref: "#/components/responses/Changed"}
+  - &download
+    "200": {description: Its bytes., content: *bytes}
+    "400": *invalid
+    "404": *missing
+    "409": *changed
+    <<: *refusals

@@ -19,7 +19,7 @@ paths:
         "200": {description: "A zip, with every name under the job's id.", content: *bytes}
         "400": *invalid
         "404": *missing
-        "409": &changed {$ref: "#/components/responses/Changed"}
+        "409": *changed
         <<: *refusals
 
   /v1/models/{id}/files:
@@ -41,12 +41,7 @@ paths:
     get:
       operationId: downloadFile
       summary: Download one of a job's results
-      responses: &download
-        "200": {description: Its bytes., content: *bytes}
-        "400": *invalid
-        "404": *missing
-        "409": *changed
-        <<: *refusals
+      responses: *download
 
   /v1/models/{id}/provenance:
     parameters: [*id]
