@@ -38,7 +38,7 @@ static struct err *check_folder(struct arena *arena, const struct yml *item, con
     return **text == '/' ? NULL : yml_refuse(item, "'%s' will not do; give an absolute path", *text);
 }
 
-static struct err *check_volume(struct arena *arena, const struct yml *item, const char **text)
+struct err *check_volume(struct arena *arena, const struct yml *item, const char **text)
 {
     char *clean = "";
     TRY(check_folder(arena, item, text));
@@ -135,12 +135,13 @@ struct err *settings_read_file(struct arena *arena, const char *path, struct set
     TRY(yml_check_keys(root && root->kind != YML_NULL ? root : NULL,
                        WORDS("machine", "gpus", "frameworks", "images", "network", "volumes", "cache", "idle_period",
                              "allow_addresses", "jobs", "restrict", "uploads", "api", "server_log", "retention",
-                             "shutdown")));
+                             "shutdown", "kubernetes")));
     TRY(read_machine(yml_get(root, "machine"), settings));
     TRY(yml_number(yml_get(root, "idle_period"), 0.1, 3600, &settings->idle_seconds));
     TRY(read_gpus(arena, yml_get(root, "gpus"), &settings->gpus));
     TRY(read_operating(root, &settings->operating));
     TRY(read_what_jobs_get(arena, root, settings));
+    TRY(read_kubernetes(arena, root, settings));
     TRY(read_job_limits(yml_get(root, "jobs"), &settings->job_limits));
     TRY(read_restrictions(arena, yml_get(root, "restrict"), &settings->restrictions));
     TRY(read_upload_limits(yml_get(root, "uploads"), &settings->uploads));

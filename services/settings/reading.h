@@ -9,6 +9,8 @@ typedef struct err *item_check(struct arena *arena, const struct yml *item, cons
 
 /* The item_check for a range of addresses. */
 MUST_USE struct err *check_range(struct arena *arena, const struct yml *item, const char **text);
+/* And for a folder that jobs may mount. */
+MUST_USE struct err *check_volume(struct arena *arena, const struct yml *item, const char **text);
 /* Gives a list that a NULL ends; for a NULL node, leaves `out` as it is. `check` may be NULL. */
 MUST_USE struct err *read_list(struct arena *arena, const struct yml *list, item_check *check, const char *const **out);
 /* For a NULL node, leaves `bytes` as it is. */
@@ -17,5 +19,7 @@ MUST_USE struct err *read_bytes(const struct yml *node, int64_t *bytes);
 MUST_USE struct err *read_job_limits(const struct yml *map, struct job_limits *limits);
 /* The sections `server_log`, `retention` and `shutdown` of `root`, which may be NULL. */
 MUST_USE struct err *read_operating(const struct yml *root, struct operating_settings *settings);
+/* The section `kubernetes` of `root`, once `images` and `volumes` have been read. */
+MUST_USE struct err *read_kubernetes(struct arena *arena, const struct yml *root, struct settings *settings);
 /* FfDL's table, as changed by `map`, which may be NULL. */
 MUST_USE struct err *read_frameworks(struct arena *arena, const struct yml *map, struct settings *settings);

@@ -4,6 +4,7 @@
 
 #include "job/limits.h"
 #include "settings/api.h"
+#include "settings/kubernetes.h"
 #include "settings/offer.h"
 #include "settings/privacy.h"
 #include "store/store.h"
@@ -54,8 +55,9 @@ struct settings {
     const char *const *cors_origins; /* the sites whose pages may call the API, up to a NULL */
     bool gateway;                    /* one in front verifies logins, so X-Watson-Userinfo is believed */
     struct api_settings api;
-    int64_t cache_bytes; /* of data kept for later jobs; 0 for none */
-    double idle_seconds; /* that a learner may idle once another has finished */
+    int64_t cache_bytes;                    /* of data kept for later jobs; 0 for none */
+    double idle_seconds;                    /* that a learner may idle once another has finished */
+    const struct kube_settings *kubernetes; /* NULL if jobs run on this machine */
     /* From the environment. */
     const char *database_url;
     struct store_config store;
