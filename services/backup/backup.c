@@ -18,22 +18,29 @@
 
 enum { STORE_PATIENCE_SECONDS = 30 };
 
-static const char *given_state;
+static struct {
+    const char *state;
+    bool all_buckets;
+} given;
 
-const struct flag backup_flags[] = { { "state", "DIR", "The state folder", .text = &given_state }, { 0 } };
+const struct flag backup_flags[] = {
+    { "state", "DIR", "The state folder", .text = &given.state },
+    { "all-buckets", NULL, "Copy all of an outside store, as is done with the local one", .on = &given.all_buckets },
+    { 0 },
+};
 
 struct source {
     struct settings settings;
     struct db *db;
     struct store *store;
     const char *pg_dump;
-    bool local; /* the store is ours alone, so all of it is copied */
+    bool whole; /* the store is ours alone, so all of it is copied */
 };
 
 static struct err *choose_buckets(const struct source *source, struct parcel *parcel)
 {
     struct store_names names = { 0 };
-    if (source->local)
+    if (source->whole)
         TRY(store_buckets(source->store, parcel->arena, &names));
     parcel->buckets = ARENA_NEW(parcel->arena, const char *, names.count + 2);
     parcel->buckets[0] = JOB_SYSTEM_BUCKET;
@@ -79,7 +86,7 @@ static struct err *take(struct arena *arena, struct source *source, const char *
     printf("Backed up the database, the secret key and %" PRId64 " objects (%s) to %s.\n"
            "It holds every secret of the platform; keep it as safe as they are.\n",
            parcel.objects, text_from_bytes(arena, parcel.bytes), folder);
-    if (!source->local)
+    if (!source->whole)
         printf("Of the store, it has only " JOB_SYSTEM_BUCKET ": data and results are for the store's own backups.\n");
     return NULL;
 }
@@ -88,11 +95,11 @@ struct err *backup_run(struct arena *arena, const char *const *arguments)
 {
     const char *state;
     struct source source = { 0 };
-    TRY(stack_choose(arena, given_state, &state));
+    TRY(stack_choose(arena, given.state, &state));
     TRY(state ? stack_join(arena, state) : NULL);
     TRY(settings_read_environment(&source.settings));
     source.settings.store.patience_seconds = STORE_PATIENCE_SECONDS;
-    source.local = state != NULL;
+    source.whole = state || given.all_buckets;
     AUTO(store) store = NULL;
     TRY(store_open(&source.settings.store, &store));
     AUTO(db) db = source.db = db_new(source.settings.database_url);

@@ -15,7 +15,10 @@
 #include "local_executor/local_executor.h"
 #include "monitor/curfew.h"
 #include "monitor/scheduler_port.h"
+#include "outside/prepare.h"
+#include "outside/secrets.h"
 #include "scheduler/scheduler.h"
+#include "stack/lone_store.h"
 #include "stack/stack.h"
 #include "verbs/verbs.h"
 
@@ -81,6 +84,17 @@ static struct err *run_scheduler(struct arena *arena, const char *const *argumen
     return scheduler_serve(&settings, executor);
 }
 
+static struct err *run_store(struct arena *arena, const char *const *arguments)
+{
+    (void)arguments;
+    struct settings settings = { .elsewhere = true };
+    const char *state;
+    TRY(settings_read_file(arena, given.config, &settings));
+    log_configure("store", settings.operating.json_logs);
+    TRY(settings_state_folder(arena, given.state, &state));
+    return lone_store_serve(&settings, state, given.host, given.port < 0 ? LONE_STORE_DEFAULT_PORT : (int)given.port);
+}
+
 static struct err *run_migrate(struct arena *arena, const char *const *arguments)
 {
     (void)arena, (void)arguments;
@@ -137,6 +151,13 @@ static const struct flag scheduler_flags[] = {
     { "port", "N", "A port for its probes and metrics (none)", .integer = &given.port, .min = 1, .max = 65535 },
     { 0 },
 };
+static const struct flag store_flags[] = {
+    STATE_FLAG,
+    CONFIG_FLAG,
+    { "host", "ADDRESS", "Where to listen (127.0.0.1)", .text = &given.host },
+    { "port", "N", "The port (9000)", .integer = &given.port, .min = 1, .max = 65535 },
+    { 0 },
+};
 static const struct flag gpus_flags[] = { CONFIG_FLAG, { 0 } };
 
 static const struct verb verbs[] = {
@@ -149,6 +170,8 @@ static const struct verb verbs[] = {
     { "restore",   "FOLDER",   "Make a new platform from a backup",                 restore_flags,   restore_run },
     { "api",       "",         "Run only the API, on an outside database and store", api_flags,      run_api },
     { "scheduler", "",         "Run only the scheduler, likewise",                  scheduler_flags, run_scheduler },
+    { "store",     "",         "Run only the local store, for such parts",          store_flags,     run_store },
+    { "prepare",   "",         PREPARE_SUMMARY,                                     prepare_flags,   prepare_run },
     { "migrate",   "",         "Bring an outside database up to this release",      NULL,            run_migrate },
     { "_routes",   "",         "List the API's routes, and who may call each",      NULL,            run_routes },
     { 0 },
@@ -164,5 +187,10 @@ int main(int argc, char **argv)
         .verbs = verbs,
         .failure = "ffdl-server: ",
     };
+    AUTO(err) err = secrets_import();
+    if (err) {
+        fprintf(stderr, "%s%s\n", program.failure, err->message);
+        return EXIT_FAILURE;
+    }
     return verbs_main(&program, argc, argv);
 }

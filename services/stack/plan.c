@@ -147,7 +147,9 @@ struct err *plan_make(const struct state *state, const struct ports *ports, cons
     TRY(keep_secret(state, PLAN_PASSWORD_FILE, &password));
     TRY(postgres_plan(state, password, &plan->parts[PART_INITDB], &plan->parts[PART_POSTGRES], &database_url));
     TRY(store_keys_load(state, &plan->store_keys));
-    TRY(swift_plan(state, &settings.operating, ports->store.socket, &plan->parts[PART_STORE]));
+    const struct swift_options swift = { &settings.operating, ports->store.socket, plan->store_keys.secret,
+                                         plan->api_url };
+    TRY(swift_plan(state, &swift, &plan->parts[PART_STORE]));
     const char *const *env = server_environment(arena, plan, database_url, secret_key);
     TRY(plan_servers(state, ports->api.number, options, env, plan->parts));
     TRY(export_environment(state, env));

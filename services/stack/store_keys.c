@@ -25,6 +25,11 @@ static bool is_closed(const struct state *state)
     return access(state_path(state, CLOSED_FILE), F_OK) == 0;
 }
 
+struct err *store_keys_close_demo(const struct state *state)
+{
+    return is_closed(state) ? NULL : state_write(state, CLOSED_FILE, "");
+}
+
 static const char *secret_exports(const struct state *state, const char *secret)
 {
     return arena_printf(state->arena, EXPORTS(STORE_KEYS_ACCESS, "%s"), secret);
@@ -62,8 +67,7 @@ static struct err *settle(const struct state *state, struct db *db, bool gateway
     struct demo_keys demo;
     TRY(db_demo_keys_watch(db, &demo));
     bool real_users = demo.any_real_user || gateway, to_close = real_users && !demo.held;
-    if (to_close && !is_closed(state))
-        TRY(state_write(state, CLOSED_FILE, ""));
+    TRY(to_close ? store_keys_close_demo(state) : NULL);
     if (!to_close && unlink(state_path(state, CLOSED_FILE)) != 0 && errno != ENOENT)
         return err_errno("cannot remove %s", state_path(state, CLOSED_FILE));
     return real_users ? export_secret(state) : NULL;

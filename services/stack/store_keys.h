@@ -15,6 +15,9 @@ struct store_keys {
 /* Makes the secret if it is missing, since nothing that is stored depends on it. */
 MUST_USE struct err *store_keys_load(const struct state *state, struct store_keys *keys);
 
+/* Until a keeper finds that they are wanted. */
+MUST_USE struct err *store_keys_close_demo(const struct state *state);
+
 /* Brings the store and `env` of a platform that is up into line with its database, once a user has been added. */
 MUST_USE struct err *stack_settle_keys(struct arena *arena, const char *state_folder);
 

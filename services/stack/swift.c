@@ -8,7 +8,6 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "stack/store_keys.h"
 
 #define PYTHON "/usr/bin/python3"
 #define PROBE_ATTRIBUTE "user.ffdl.probe"
@@ -35,9 +34,9 @@ static struct err *write_program(const struct state *state)
     return NULL;
 }
 
-struct err *swift_plan(const struct state *state, const struct operating_settings *settings, int listener,
-                       struct part_plan *plan)
+struct err *swift_plan(const struct state *state, const struct swift_options *options, struct part_plan *plan)
 {
+    const struct operating_settings *settings = options->operating;
     if (access(PYTHON, X_OK) != 0)
         return err_new(ERR_NOT_FOUND, "the store needs " PYTHON "; add it with `apt-get install python3-swift`");
     struct home *home = ARENA_NEW(state->arena, struct home, 1);
@@ -45,17 +44,16 @@ struct err *swift_plan(const struct state *state, const struct operating_setting
     TRY(check_attributes(home->folder));
     TRY(home_give(home, state_path(state, "store/data")));
     TRY(write_program(state));
-    struct store_keys keys;
-    TRY(store_keys_load(state, &keys));
     *plan = (struct part_plan){
         .argv = PART_LIST(state->arena, PYTHON, "-I", "-B", "program"),
-        .env = PART_LIST(state->arena, "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "TZ=UTC", "LC_ALL=C.UTF-8",
-                         "EVENTLET_NO_GREENDNS=yes",
-                         settings->json_logs ? LOG_FORMAT_VARIABLE "=json" : LOG_FORMAT_VARIABLE "=text",
-                         arena_printf(state->arena, "FFDL_KEEP_LEFTOVERS=%lld", (long long)settings->keep_leftovers),
-                         arena_printf(state->arena, SETTINGS_STORE_SECRET_KEY "=%s", keys.secret), PART_READY_VARIABLE),
+        .env = PART_LIST(
+            state->arena, "PATH=/usr/sbin:/usr/bin:/sbin:/bin", "TZ=UTC", "LC_ALL=C.UTF-8", "EVENTLET_NO_GREENDNS=yes",
+            settings->json_logs ? LOG_FORMAT_VARIABLE "=json" : LOG_FORMAT_VARIABLE "=text",
+            arena_printf(state->arena, "FFDL_KEEP_LEFTOVERS=%lld", (long long)settings->keep_leftovers),
+            arena_printf(state->arena, SETTINGS_STORE_SECRET_KEY "=%s", options->secret),
+            arena_printf(state->arena, SETTINGS_API_URL "=%s", options->api_url ?: ""), PART_READY_VARIABLE),
         .home = home,
-        .input = listener,
+        .input = options->listener,
         .stop_signal = SIGTERM,
         .orphan_signal = SIGKILL,
     };

@@ -6,6 +6,11 @@
 /* As swift/servers.py has it. For its logins, see store_keys.h. */
 #define SWIFT_REGION "us-east-1"
 
-/* Plans a store that accepts its callers from the socket `listener`. */
-MUST_USE struct err *swift_plan(const struct state *state, const struct operating_settings *settings, int listener,
-                                struct part_plan *plan);
+struct swift_options {
+    const struct operating_settings *operating;
+    int listener;        /* the socket from which it accepts its callers */
+    const char *secret;  /* of the platform's own login */
+    const char *api_url; /* which judges users' own keys; NULL if it is to take none */
+};
+
+MUST_USE struct err *swift_plan(const struct state *state, const struct swift_options *options, struct part_plan *plan);

@@ -1,0 +1,1 @@
+ffdl_module(outside LINKS backup base db settings signals vault)
