@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #define PREFIX "ffdl_"
+#define HEX "0123456789abcdef"
 
 enum { RANDOM_BYTES = 32, DIGITS = 2 * RANDOM_BYTES };
 
@@ -22,5 +23,17 @@ bool api_token_is_one(const char *text)
     if (!text || !text_starts_with(text, PREFIX))
         return false;
     const char *digits = text + strlen(PREFIX);
-    return strspn(digits, "0123456789abcdef") == DIGITS && !digits[DIGITS];
+    return strspn(digits, HEX) == DIGITS && !digits[DIGITS];
+}
+
+const char *api_token_hide(struct arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+    for (char *digits = copy; (digits = strstr(digits, PREFIX));) {
+        digits += strlen(PREFIX);
+        size_t count = strspn(digits, HEX);
+        if (count >= DIGITS / 2)
+            memset(digits, '*', count);
+    }
+    return copy;
 }

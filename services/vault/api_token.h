@@ -6,3 +6,5 @@
 const char *api_token_new(struct arena *arena);
 /* Whether `text`, which may be NULL, is written as one. */
 bool api_token_is_one(const char *text);
+/* `text` for a log, with stars for the digits of any token in it, or of half of one. */
+const char *api_token_hide(struct arena *arena, const char *text);
