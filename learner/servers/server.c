@@ -72,8 +72,22 @@ struct err *server_hold(struct server *server, const struct shards_tensor *tenso
     return NULL;
 }
 
+struct server *server_new(struct team *team, const struct model *model)
+{
+    struct arena *arena = arena_new();
+    struct server *server = ARENA_NEW(arena, struct server, 1);
+    *server = (struct server){
+        .arena = arena,
+        .team = team,
+        .model = model,
+        .sockets = wire_sockets(team),
+        .clients = ARENA_NEW(arena, struct client, team->workers),
+    };
+    return server;
+}
+
 /* The sockets go first, since they may still be sending what the rest has lent. */
-static void server_free(struct server *server)
+void server_free(struct server *server)
 {
     for (int rank = 0; rank < server->team->workers; rank++)
         for (int i = 0; server->clients[rank].trays && i < server->holding->count; i++) {
@@ -87,7 +101,6 @@ static void server_free(struct server *server)
     device_cleanup(&server->device);
     arena_free(server->arena);
 }
-DEFINE_AUTO(server)
 
 static struct err *serve(struct server *server)
 {
@@ -105,15 +118,7 @@ static struct err *serve(struct server *server)
 
 struct err *servers_serve(struct team *team, const struct model *model)
 {
-    struct arena *arena = arena_new();
-    AUTO(server) server = ARENA_NEW(arena, struct server, 1);
-    *server = (struct server){
-        .arena = arena,
-        .team = team,
-        .model = model,
-        .sockets = wire_sockets(team),
-        .clients = ARENA_NEW(arena, struct client, team->workers),
-    };
+    AUTO(server) server = server_new(team, model);
     TRY(devices_open_cpu(&server->device));
     TRY(sockets_listen(server->sockets, team->cluster->self, &server->port, &server->gate));
     TRY(serve(server));

@@ -49,6 +49,11 @@ struct server {
     } tally;
 };
 
+/* With no device or port yet. */
+struct server *server_new(struct team *team, const struct model *model);
+void server_free(struct server *server);
+DEFINE_AUTO(server)
+
 /* ERR_INTERNAL, and nothing has changed, if a worker breaks the rules of wire.h. A stranger is ignored. */
 MUST_USE struct err *intake_letter(struct server *server, const struct route *from, struct letter *letter);
 

@@ -1,6 +1,5 @@
 #include "api/login.h"
 
-#include <sodium.h>
 #include <string.h>
 #include <strings.h>
 
@@ -15,11 +14,7 @@
 
 const char *login_authorization(const struct http_request *request, const char *scheme)
 {
-    const char *header = http_header(request, "Authorization");
-    size_t length = strlen(scheme);
-    if (!header || strncasecmp(header, scheme, length) != 0 || header[length] != ' ')
-        return NULL;
-    return text_trim(request->arena, header + length);
+    return credentials_after(request->arena, http_header(request, "Authorization"), scheme);
 }
 
 const char *login_digest(const struct http_request *request, const char *secret)
@@ -27,45 +22,18 @@ const char *login_digest(const struct http_request *request, const char *secret)
     return vault_digest(&worker_of(request)->api->vault, request->arena, secret, strlen(secret));
 }
 
-static bool read_basic(const struct http_request *request, struct credentials *out)
-{
-    const char *encoded = login_authorization(request, "Basic");
-    char *text = arena_alloc(request->arena, USER_NAME_MAX + PASSWORD_MAX + 2, 1);
-    size_t length;
-    if (!encoded ||
-        sodium_base642bin((unsigned char *)text, USER_NAME_MAX + PASSWORD_MAX + 1, encoded, strlen(encoded), NULL,
-                          &length, NULL, sodium_base64_VARIANT_ORIGINAL) != 0 ||
-        strlen(text) != length)
-        return false;
-    out->user = strsep(&text, ":");
-    out->password = text;
-    return out->password && user_name_is_valid(out->user);
-}
-
-/* The user in FfDL's identity, which is `name=value` pieces between semicolons; or NULL. */
-static const char *read_identity(struct arena *arena, const char *identity)
-{
-    static const char name[] = "bluemix-instance-id=";
-    const char *user = NULL;
-    for (char *rest = arena_strdup(arena, identity); rest;) {
-        const char *piece = strsep(&rest, ";");
-        if (text_starts_with(piece, name) && !strchr(piece + strlen(name), '='))
-            user = piece + strlen(name);
-    }
-    return text_empty(user) ? NULL : user;
-}
-
 static bool claims_to_be_demo_user(const struct http_request *request)
 {
     const char *header = http_header(request, "X-Watson-Userinfo");
     const char *identity = text_empty(header) ? http_query(request, "watson-userinfo") : header;
-    return text_equal(read_identity(request->arena, identity), DEMO_USER) && !http_header(request, "Authorization");
+    return text_equal(credentials_read_identity(request->arena, identity), DEMO_USER) &&
+           !http_header(request, "Authorization");
 }
 
 /* Whom the gateway says that it has verified, or NULL. The query is not read: a gateway passes that on as it came. */
 static const char *gateway_user(const struct http_request *request)
 {
-    const char *user = read_identity(request->arena, http_header(request, "X-Watson-Userinfo"));
+    const char *user = credentials_read_identity(request->arena, http_header(request, "X-Watson-Userinfo"));
     const char *tenant = http_header(request, "X-WML-TenantID");
     if (!user || !worker_of(request)->api->settings->gateway)
         return NULL;
@@ -214,7 +182,7 @@ struct err *login_identify(struct http_request *request, bool demo_needs_no_pass
         call_of(request)->caller = (struct caller){ .demo = true };
         return admit_named(request, DEMO_USER);
     }
-    if (read_basic(request, &given))
+    if (credentials_read_basic(request->arena, http_header(request, "Authorization"), &given))
         return api_token_is_one(given.password)
                    ? check_token(request, login_digest(request, given.password), given.user)
                    : login_check(request, given);

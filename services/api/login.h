@@ -4,12 +4,9 @@
 #pragma once
 
 #include "api/call.h"
+#include "api/credentials.h"
 
 #define DEMO_USER "test-user"
-
-struct credentials {
-    const char *user, *password;
-};
 
 /* Takes the first of the four that the request has. */
 MUST_USE struct err *login_identify(struct http_request *request, bool demo_needs_no_password);

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from seeds import SEEDS
 
-FLAGS = ["-max_len=4096", "-timeout=60"]
+FLAGS = ["-max_len=4096", "-timeout=60", "-close_fd_mask=1"]
 
 
 def cpu_seconds(process):

@@ -1,7 +1,10 @@
 """The first inputs of each fuzz target. A target's C file says what their first byte or line means."""
+import base64
 import gzip
+import hashlib
 import io
 import json
+import re
 import struct
 import zipfile
 from pathlib import Path
@@ -81,6 +84,49 @@ def data():
             b"\5" + struct.pack("<Q", len(tensors)) + tensors.encode() + bytes(8)]
 
 
+def server():
+    pages = sorted((EXAMPLES.parent / "docs").glob("*.md"))
+    blocks = [block for path in pages for block in re.findall(r"```yaml\n(.*?)```", path.read_text(), re.S)]
+    nodes = [{"path": f"/dev/nvidia{name}", "hostPath": "/dev/null"} for name in ["ctl", "-uvm", "0"]]
+    cdi = {"kind": "nvidia.com/gpu", "devices": [{"name": "0", "containerEdits": {"deviceNodes": nodes[2:]}}],
+           "containerEdits": {"deviceNodes": nodes[:2], "env": ["A=b"],
+                              "mounts": [{"hostPath": "$/libcuda.so.1", "containerPath": "/usr/lib/libcuda.so.1"}]}}
+    label = json.dumps({"format": 1, "buckets": ["a"], "objects": 0, "bytes": 0, "taken_at": "2018-02-20"})
+    files = {"objects.jsonl": "", "database.dump": "", "secret-key": "", "backup.json": label}
+    sums = "".join(f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n" for name, text in files.items())
+    logins = ["Basic " + base64.b64encode(b"a:b:c").decode(), "bearer ffdl_" + "0" * 64, "a=b;bluemix-instance-id=c"]
+    event = {"event": "end", "ending": "failure", "reason": "a", "error_code": "1", "exit_code": 1, "at_ms": 1,
+             "use": {"cpus": {"asked": 1, "seconds": 1, "total": 1, "peak": 1, "now": 1}, "silent_seconds": 1}}
+    snapshot = {"number": 2, "attempt": 1, "follows": 1, "at_ms": 1,
+                "files": [{"path": "a/b", "bytes": 1, "modified_ns": 1, "checksum": "0" * 32, "key": "1-2-" + "0" * 32}]}
+    parsers = [blocks, [json.dumps(cdi)], [f"{label}\n{sums}"], logins, [json.dumps(event)], [json.dumps(snapshot)]]
+    return [bytes([parser]) + text.encode() for parser, texts in enumerate(parsers) for text in texts]
+
+
+def members():
+    def message(sender, content):
+        return bytes([sender, len(content)]) + content
+
+    def letter(sender, kind, item=0, step=0, part=0, body=b""):
+        return message(sender, struct.pack("=hhiqd", kind, part, item, step, 0.5) + body)
+
+    def note(sender, kind, body=b""):
+        return message(sender, struct.pack("=ii", kind, 0) + body)
+
+    join, tensors, values, rows, pull, gradient, push, scale, fetch, finish = range(1, 11)
+    run = [letter(0, join), letter(1, join, 1), letter(0, tensors, body=struct.pack("=6i", 1, 2, 0, 2, 1, 1))]
+    run += [letter(0, values, shard, part=part, body=bytes(8)) for shard in range(2) for part in range(3)]
+    for kind, shard, body in [(rows, 1, struct.pack("=2i", 0, 1)), (pull, 0, b""), (gradient, 0, bytes(8)),
+                              (gradient, 1, bytes(8)), (push, 1, b""), (scale, 0, b""), (fetch, 0, b"")]:
+        run += [letter(worker, kind, shard, step=1, body=body) for worker in range(2)]
+    run += [letter(0, fetch, 3, step=1), letter(0, finish)]
+    tasks = hashlib.blake2b(b"ffdl team 1\nworker-0 a 1\nworker-1 b 1\nps-0 p 1", digest_size=32).digest()
+    hellos = [note(task, 0, struct.pack("=3i", task, 0, 1) + tasks) for task in [1, 2]]
+    notes = [note(1, kind, b"why") for kind in range(2, 8)]
+    return [*(bytes([mode]) + b"".join(run) for mode in range(4)), b"".join([b"\4", *hellos, *notes]),
+            b"".join([b"\5", note(0, 1, bytes(32) + b"\1\1\1"), *notes])]
+
+
 def examples(name):
     return [path.read_bytes() for path in sorted(EXAMPLES.glob(f"*/{name}"))]
 
@@ -89,8 +135,10 @@ SEEDS = {
     "data": data(),
     "form": [FORM],
     "manifest": [MANIFEST, *examples("manifest*.yml")],
+    "members": members(),
     "metrics": metrics(),
     "model": examples("model.yml"),
+    "server": server(),
     "words": [bytes([parser]) + text.encode() for parser, texts in enumerate(WORDS) for text in texts],
     "zip": [zipped(zipfile.ZIP_STORED), zipped(zipfile.ZIP_DEFLATED)],
 }
