@@ -14,7 +14,7 @@ struct db {
     const char *url;
     PGconn *connection;
     bool pinned; /* its session holds a lock or a LISTEN */
-    bool in_transaction;
+    int depth;   /* of db_begin()s */
     const char *prepared[PREPARED_MAX]; /* the texts that this connection has, each named by its index */
     size_t n_prepared;
     double plans_since;
@@ -74,7 +74,7 @@ static struct err *connect_afresh(struct db *db)
 
 static struct err *ensure_connected(struct db *db)
 {
-    if (db->pinned || db->in_transaction || (db->connection && is_alive(db->connection)))
+    if (db->pinned || db->depth > 0 || (db->connection && is_alive(db->connection)))
         return NULL;
     return connect_afresh(db);
 }
@@ -190,15 +190,15 @@ struct err *db_script(struct db *db, const char *sql)
 
 struct err *db_begin(struct db *db)
 {
-    TRY(db_script(db, "BEGIN"));
-    db->in_transaction = true;
+    TRY(db->depth == 0 ? db_script(db, "BEGIN") : NULL);
+    db->depth++;
     return NULL;
 }
 
 struct err *db_end(struct db *db, struct err *outcome)
 {
-    struct err *ending = db_script(db, outcome ? "ROLLBACK" : "COMMIT");
-    db->in_transaction = false;
+    struct err *ending = db->depth == 1 ? db_script(db, outcome ? "ROLLBACK" : "COMMIT") : NULL;
+    db->depth--;
     if (!outcome)
         return ending;
     err_free(ending);

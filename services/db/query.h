@@ -55,7 +55,8 @@ MUST_USE struct err *db_pin(struct db *db, const char *sql);
 MUST_USE struct err *db_lock_is_held(struct db *db, const char *lock, bool *held);
 
 MUST_USE struct err *db_begin(struct db *db);
-/* Commits if `outcome` is NULL; else rolls back, and gives `outcome` back. */
+/* Commits if `outcome` is NULL; else rolls back, and gives `outcome` back. Within another transaction it does neither,
+ * so the outer one must fail too, unless the error is a refusal that has changed nothing. */
 MUST_USE struct err *db_end(struct db *db, struct err *outcome);
 
 /* Reads a row's columns in turn. SQL's NULL gives NULL, 0 or false. */
