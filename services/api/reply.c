@@ -4,6 +4,7 @@
 #include "api/cookie.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "vault/api_token.h"
 
 /* The cause of a 5xx goes to the server's log, and `told` to the client. */
 static const struct {
@@ -34,6 +35,13 @@ static bool is_disk_full(const struct err *err)
            (text_ends_with(err->message, strerror(ENOSPC)) || text_ends_with(err->message, strerror(EDQUOT)));
 }
 
+/* People give a token where its name belongs. */
+static void log_fault(const struct http_request *request, const struct err *err)
+{
+    const char *line = arena_printf(request->arena, "%s %s: %s", request->method, request->path, err->message);
+    log_warning("%s", api_token_hide(request->arena, line));
+}
+
 void reply_error(struct http_request *request, const struct err *err)
 {
     bool full = is_disk_full(err);
@@ -43,7 +51,7 @@ void reply_error(struct http_request *request, const struct err *err)
     const char *told =
         full ? "the server's disk is full; try again once the operator has made room" : refusals[kind].told;
     if (told)
-        log_warning("%s %s: %s", request->method, request->path, err->message);
+        log_fault(request, err);
     else
         told = text_printable(request->arena, err->message);
     /* FfDL gives the reason for a 400 as `error`, and a fixed title there otherwise. */
