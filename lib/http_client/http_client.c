@@ -183,6 +183,8 @@ static void set_trust(struct exchange *exchange, CURL *curl)
         curl_easy_setopt(curl, CURLOPT_CAINFO, file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, exchange->call->certificate_file);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, exchange->call->key_file);
 }
 
 static void set_request(struct exchange *exchange, CURL *curl)

@@ -59,6 +59,8 @@ struct http_call {
     double deadline;                   /* the moment of clock_seconds() at which the call is given up; 0 for none */
     const char *ca_file;               /* the authorities to trust in place of the system's, unless NULL */
     const char *ca_certificate;        /* the same, as PEM text */
+    const char *certificate_file;      /* our own, as PEM, for a server that asks; or NULL */
+    const char *key_file;              /* and its key */
     const atomic_bool *cancel;         /* ends the call within a second of turning true, unless NULL */
     const struct address_guard *guard; /* for an address that a user gave; NULL lets it lead anywhere */
     /* Told now and then how much has moved each way, if set. A total is 0 while it is not known. */
