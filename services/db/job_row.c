@@ -14,6 +14,8 @@ struct err *row_job(struct row *row, struct arena *arena, struct job *job)
 {
     job->id = row_text(row, arena);
     job->owner = row_text(row, arena);
+    job->parent = row_text(row, arena);
+    job->replica = row_bool(row);
     job->definition_bytes = row_int(row);
     job->status = job_status_named(row_text(row, arena));
     job->error_code = row_text(row, arena);

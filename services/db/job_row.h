@@ -12,7 +12,7 @@
 #define OF_LAST_ATTEMPT "status <> 'QUEUED' AND l.attempt_id = (SELECT max(id) FROM attempts WHERE job_id = jobs.id)"
 
 #define JOB_COLUMNS \
-    "id, owner, definition_bytes, status, error_code, reason, exit_code IS NOT NULL, exit_code, " \
+    "id, owner, parent, replica, definition_bytes, status, error_code, reason, exit_code IS NOT NULL, exit_code, " \
     "(1000 * extract(epoch FROM submitted_at))::bigint, " \
     "(1000 * extract(epoch FROM first_placed_at))::bigint, " \
     "(1000 * extract(epoch FROM completed_at))::bigint, " \

@@ -9,8 +9,8 @@ static struct err *add(struct db *db, const struct job *job, const struct idempo
     static const char sql[] =
         "WITH job AS ("
         "  INSERT INTO jobs (id, owner, spec, definition_bytes, learners, millicpus, memory_bytes, gpus, status,"
-        "                    idempotency_key, submission_digest)"
-        "  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'QUEUED', $9, $10)"
+        "                    idempotency_key, submission_digest, parent, replica)"
+        "  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'QUEUED', $9, $10, $11, $12)"
         "  ON CONFLICT (owner, idempotency_key) WHERE idempotency_key IS NOT NULL AND deleted_at IS NULL DO NOTHING"
         "  RETURNING id, status), "
         "logged AS (INSERT INTO job_events (job_id, event, status) SELECT id, 'submit', status FROM job) "
@@ -20,11 +20,11 @@ static struct err *add(struct db *db, const struct job *job, const struct idempo
     const char *spec = json_print(scratch, json);
     struct resources needs = member_of(&job->spec, 1).needs;
     AUTO_ROWS rows = NULL;
-    TRY(db_quota_admit(db, job->owner));
+    TRY(job->replica ? NULL : db_quota_admit(db, job->owner));
     TRY(db_query(db, &rows, sql,
                  PARAMS(TEXT(job->id), TEXT(job->owner), TEXT(spec), INT(job->definition_bytes),
                         INT(member_count(&job->spec)), INT(needs.millicpus), INT(needs.memory_bytes), INT(needs.gpus),
-                        TEXT(idempotency->key), TEXT(idempotency->digest))));
+                        TEXT(idempotency->key), TEXT(idempotency->digest), TEXT(job->parent), INT(job->replica))));
     return PQntuples(rows) > 0 ? NULL : err_new(ERR_CONFLICT, "another job has this idempotency key");
 }
 

@@ -9,8 +9,8 @@ struct idempotency {
     const char *key, *digest; /* the second is of what was submitted */
 };
 
-/* Queues it. Uses only its id, owner, spec and definition_bytes. ERR_CONFLICT if a job of its owner's has the key,
- * and ERR_INVALID if the owner may queue no more. */
+/* Queues it. Uses only its id, owner, parent, `replica`, spec and definition_bytes. ERR_CONFLICT if a job of its
+ * owner's has the key; and ERR_INVALID if the owner may queue no more, which does not hold a replica back. */
 MUST_USE struct err *db_job_add(struct db *db, const struct job *job, const struct idempotency *idempotency);
 MUST_USE struct err *db_job_find_by_key(struct db *db, struct arena *arena, const char *owner, const char *key,
                                         const char **id, const char **digest);

@@ -17,9 +17,10 @@ const char *const job_sort_names[] = { "submitted", "name", "status", "duration"
     " COLLATE \"C\""
 #define UNDER_WAY "(completed_at IS NULL AND first_placed_at IS NOT NULL)"
 
-/* An id has no character from '~' on. */
+/* A job that has a parent is found only by its name or id, and a replica never. An id has no character from '~' on. */
 #define FILTER \
     "owner = $1 AND deleted_at IS NULL" \
+    " AND (parent IS NULL OR NOT replica AND coalesce($3::text, $5::text) IS NOT NULL)" \
     " AND ($2::text IS NULL OR " KEY_STATUS " = ANY (string_to_array($2, ',')))" \
     " AND ($3::text IS NULL OR (" KEY_NAME " = lower($3) AND spec->>'name' = $3))" \
     " AND ($4::text IS NULL OR spec->>'framework' = $4)" \
@@ -84,8 +85,8 @@ struct err *db_job_search(struct db *db, struct arena *arena, const struct job_f
 
 struct err *db_job_count(struct db *db, const struct job_filter *filter, int64_t *count)
 {
-    static const char tallied[] = "SELECT sum(jobs) FROM job_tallies"
-                                  " WHERE owner = $1 AND ($2::text IS NULL OR status = ANY (string_to_array($2, ',')))";
+    static const char tallied[] = "SELECT sum(jobs) FROM job_tallies WHERE listed"
+                                  " AND owner = $1 AND ($2::text IS NULL OR status = ANY (string_to_array($2, ',')))";
     AUTO(arena) scratch = arena_new();
     AUTO_ROWS rows = NULL;
     if (filter->name || filter->framework || filter->id_prefix || filter->words)

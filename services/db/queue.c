@@ -64,8 +64,9 @@ static const char view_sql[] =
 
 static const char fold_sql[] =
     "WITH tallies AS (DELETE FROM job_tallies"
-    "                 WHERE (SELECT count(*) > count(DISTINCT (owner, status)) FROM job_tallies) RETURNING *), "
-    "tallied AS (INSERT INTO job_tallies SELECT owner, status, sum(jobs) FROM tallies GROUP BY 1, 2"
+    "                 WHERE (SELECT count(*) > count(DISTINCT (owner, status, listed)) FROM job_tallies)"
+    "                 RETURNING *), "
+    "tallied AS (INSERT INTO job_tallies SELECT owner, status, sum(jobs), listed FROM tallies GROUP BY 1, 2, 4"
     "            HAVING sum(jobs) <> 0), "
     "uses AS (DELETE FROM past_use WHERE (SELECT count(*) > count(DISTINCT owner) FROM past_use) RETURNING *) "
     "INSERT INTO past_use SELECT owner, now(), 1, " FOLDED("millicpus") ", " FOLDED("memory_bytes") ", " FOLDED("gpus")

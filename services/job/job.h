@@ -22,6 +22,8 @@ enum {
 
 struct job {
     const char *id, *owner;
+    const char *parent;   /* the job's id or deployment's name that the platform made it for; else NULL */
+    bool replica;         /* of that deployment */
     struct manifest spec; /* its store keys and `env` are sealed: see services/vault */
     int64_t definition_bytes;
     enum job_status status;

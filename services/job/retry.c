@@ -19,8 +19,7 @@ static const struct {
 };
 /* clang-format on */
 
-/* 0, 1, 2, 4 and so on. */
-static int pause_after(int earlier)
+int retry_pause_after(int earlier)
 {
     return earlier == 0 ? 0 : MIN(1 << MIN(earlier - 1, 16), RETRY_PAUSE_SECONDS_MAX);
 }
@@ -30,7 +29,7 @@ static struct job_change queue_again(struct arena *arena, struct job_change caus
 {
     cause.event = event;
     cause.error_code = NULL;
-    cause.pause_seconds = pause_after(setbacks->in_a_row[cause.ending]);
+    cause.pause_seconds = retry_pause_after(setbacks->in_a_row[cause.ending]);
     cause.reason = arena_printf(arena, "%s, so %s", cause.reason, sequel);
     if (cause.pause_seconds > 0)
         cause.reason = arena_printf(arena, "%s after a pause of %s", cause.reason,

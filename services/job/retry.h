@@ -13,6 +13,9 @@ struct setbacks {
     int in_a_row[ENDING_COUNT]; /* from the last attempt that made headway, which may be the present one */
 };
 
+/* In seconds, after so many earlier setbacks in a row: 0, 1, 2, 4 and so on. */
+int retry_pause_after(int earlier);
+
 /* The next two give what follows for the job from `cause`: ON_FAIL, or the event that queues it again, with a pause. */
 /* ON_LOSE, for an ending that is the platform's fault or may be. */
 struct job_change retry_after_fault(struct arena *arena, const struct manifest *spec, const struct setbacks *setbacks,

@@ -19,6 +19,7 @@ json_t *assignment_to_json(const struct assignment *assignment)
         { "spec",              job_spec_to_json(&assignment->spec) },
         { "allowed_addresses", allowed },
         { "cards",             cards_to_json(assignment->cards) },
+        { "model",             assignment->model.files ? servable_to_json(&assignment->model) : NULL },
         { "limits",            job_limits_to_json(&assignment->limits) },
         { "platform_store",    json_pack("{ss ss* ss ss}", "endpoint", store->endpoint, "region", store->region,
                                          "access_key", store->access_key, "secret_key", store->secret_key) },
@@ -54,6 +55,8 @@ struct err *assignment_from_json(struct arena *arena, const json_t *json, struct
                             .secret_key = json_member_copy(arena, store, "secret_key") },
         .guard = { allowed },
     };
+    if (json_object_get(json, "model"))
+        assignment->model = servable_from_json(arena, json_object_get(json, "model"));
     return job_spec_from_json(arena, json_object_get(json, "spec"), &assignment->spec);
 }
 

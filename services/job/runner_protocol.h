@@ -3,6 +3,7 @@
 
 #include "job/job.h"
 #include "job/limits.h"
+#include "job/servable.h"
 
 #define RUNNER_ROUTE_ASSIGNMENT "/internal/v1/assignment" /* GET: a struct assignment */
 #define RUNNER_ROUTE_DEFINITION "/internal/v1/definition" /* GET: the job's zip */
@@ -20,6 +21,10 @@
 #define RUNNER_ROUTE_USE "/internal/v1/use"
 #define RUNNER_ROUTE_PROVENANCE "/internal/v1/provenance" /* POST: what the attempt runs on */
 
+/* POST, by a replica's runner: {"address": "HOST:PORT"}, where the API can CONNECT to the model server, which is now
+ * ready. The attempt's cluster key is the Bearer of the Proxy-Authorization. */
+#define RUNNER_ROUTE_READY "/internal/v1/ready"
+
 /* A runner's environment. The token goes with each request, as a Bearer. */
 #define RUNNER_API_URL "FFDL_API_URL"
 #define RUNNER_TOKEN "FFDL_RUNNER_TOKEN"
@@ -30,6 +35,8 @@
 /* In each learner's folder of the results, once the job is over. */
 #define JOB_MARKER_NAME ".log-copy-complete"
 
+#define REPLICA_SOCKET "serve.sock" /* in /job: where a replica's model server listens */
+
 struct assignment {
     const char *job_id, *owner;
     int attempt_number, learner_number; /* both from 1 */
@@ -39,6 +46,7 @@ struct assignment {
     int expired_attempt;                /* the last whose log has expired, or 0 */
     double idle_seconds;                /* see CUE_WIND_DOWN */
     struct cards cards;                 /* this learner's */
+    struct servable model;              /* a replica's, in the data of its first store; else `files` is NULL */
     struct job_limits limits;
     struct store_config platform_store;
     struct address_guard guard; /* for the stores that the manifest names */
