@@ -1,0 +1,1 @@
+ffdl_module(deployment LINKS base job json)
