@@ -1,0 +1,29 @@
+"""box.sh, for Python."""
+import pathlib
+import subprocess
+
+SCRIPT = pathlib.Path(__file__).resolve().with_name('box.sh')
+
+
+class Box:
+    def __init__(self, folder, host_network=False):
+        self.folder = pathlib.Path(folder)
+        self.host_network = host_network
+
+    def up(self):
+        subprocess.run([SCRIPT, 'up', self.folder, *['--host-net'] * self.host_network], check=True)
+
+    def down(self):
+        """Ends all that runs in it. Safe to repeat."""
+        subprocess.run([SCRIPT, 'down', self.folder], check=True)
+
+    def command(self, *argv):
+        """What to run, outside, in order to run `argv` inside."""
+        return [str(word) for word in (SCRIPT, 'exec', self.folder, *argv)]
+
+    def __enter__(self):
+        self.up()
+        return self
+
+    def __exit__(self, *_):
+        self.down()
