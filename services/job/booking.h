@@ -6,11 +6,12 @@
 struct node {
     const char *name;
     struct resources size;
-    struct cards cards; /* size.gpus of them */
-    bool lacks_cards;   /* which may come back, so it is worth looking again */
-    bool draining;      /* nothing starts on it */
-    int64_t evict_ms;   /* if so, when the jobs that are still on it are stopped; 0 lets them finish */
-    const char *unfit;  /* why nothing may start on it for now, in words for a job's owner; or NULL */
+    struct cards cards;     /* size.gpus of them */
+    bool lacks_cards;       /* which may come back, so it is worth looking again */
+    bool draining;          /* nothing starts on it */
+    int64_t evict_ms;       /* if so, when the jobs that are still on it are stopped; 0 lets them finish */
+    const char *unfit;      /* why nothing may start on it for now, in words for a job's owner; or NULL */
+    struct resources taken; /* of its size, by a cluster's other workloads, which may stay for any time */
 };
 
 /* What counts for a job both while it waits and while it runs. */
@@ -21,6 +22,7 @@ struct job_terms {
     int64_t time_limit_ms; /* 0 for none */
     int64_t ran_ms;        /* how much of that it has used by now */
     int64_t grace_ms;      /* between SIGTERM and SIGKILL */
+    bool endless;          /* a replica, which never ends by itself */
 };
 
 struct waiting_job {

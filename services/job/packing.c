@@ -61,3 +61,14 @@ size_t *packing_find(struct arena *arena, const struct resources *needs, size_t 
     }
     return where;
 }
+
+static int64_t default_part(int64_t size, int64_t taken)
+{
+    return taken == 0 ? size : MAX(size - taken - size / 10, size / 4);
+}
+
+struct resources packing_default_room(const struct node *node)
+{
+    return (struct resources){ default_part(node->size.millicpus, node->taken.millicpus),
+                               default_part(node->size.memory_bytes, node->taken.memory_bytes), 0 };
+}

@@ -1,7 +1,7 @@
 /* Fitting a job's learners into what some nodes have. Pure. */
 #pragma once
 
-#include "job/job.h"
+#include "job/booking.h"
 
 bool resources_fit(struct resources needs, struct resources room);
 /* As strcmp does: by GPUs, then CPUs, then memory. */
@@ -11,6 +11,10 @@ void resources_add(struct resources *sum, struct resources more, int times);
 struct resources resources_sum(const struct resources *items, size_t count);
 /* "2 CPUs and 512MB of memory" */
 const char *resources_describe(struct arena *arena, struct resources resources);
+
+/* The CPUs and memory of a node that a job may be given when it does not say what it needs. Other workloads are left
+ * theirs and a little more, but cannot make it less than a quarter. */
+struct resources packing_default_room(const struct node *node);
 
 /* The index of a room for each of `needs`, or NULL if no way was found. The largest go first, each into the first room
  * that can take it, which keeps a job on few nodes. With several rooms that may miss a way which exists. */

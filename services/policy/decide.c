@@ -20,7 +20,8 @@ static bool fits_now(struct pass *pass, struct shape *shape, struct view view, s
 bool decide_would_start(struct pass *pass, const struct waiting_job *job)
 {
     struct shape *shape = fit_shape(pass, job);
-    return job->not_before_ms <= pass->now_ms && quota_has_room(pass_account(pass, job->terms.owner), shape->total) &&
+    return !pass->snapshot->trouble && job->not_before_ms <= pass->now_ms &&
+           quota_has_room(pass_account(pass, job->terms.owner), shape->total) &&
            fit_find(pass, shape, fit_view_now(pass, job), NULL) && fit_is_in_reach(pass, job, shape);
 }
 
@@ -128,7 +129,10 @@ static void wait_for_room(struct pass *pass, const struct entry *entry, struct d
 static bool is_barred(struct pass *pass, const struct entry *entry, struct decision *decision)
 {
     const struct shape *shape = entry->shape;
-    if (shape->reach != REACH_OPEN_NODES) {
+    if (pass->snapshot->trouble) {
+        decision->verdict = DECIDE_SET_ASIDE;
+        decision->reason = arena_printf(pass->arena, "waiting: %s", pass->snapshot->trouble);
+    } else if (shape->reach != REACH_OPEN_NODES) {
         decision->verdict = shape->reach == REACH_NONE ? DECIDE_NEVER : DECIDE_SET_ASIDE;
         decision->lacks_cards = shape->reach == REACH_LACKS_CARDS;
         decision->reason = words_out_of_reach(pass, entry);

@@ -17,6 +17,8 @@ const char *const blocker_kind_names[BLOCKER_KIND_COUNT] = {
     [BLOCKER_STOPPING_JOBS] = "stopping_jobs",
     [BLOCKER_DRAINING] = "draining",
     [BLOCKER_TOO_LARGE] = "too_large",
+    [BLOCKER_OTHER_WORKLOADS] = "other_workloads",
+    [BLOCKER_CLUSTER] = "cluster",
 };
 
 struct inquiry {
@@ -114,7 +116,9 @@ static void check_room(const struct inquiry *inquiry)
                          words_count(pass->arena, (int64_t)pass->n_waiting, "earlier job"),
                          pass->n_waiting == 1 ? "waits" : "wait",
                          pass->n_waiting == 1 ? "that one" : "the first of them"));
-    const char *closed = words_closed_nodes(pass, shape);
+    const char *closed = words_closed_nodes(pass, shape), *crowded = words_other_workloads(pass, entry);
+    if (crowded && !in_reach)
+        add(inquiry, BLOCKER_OTHER_WORKLOADS, crowded);
     if (closed)
         add(inquiry, BLOCKER_DRAINING, closed);
 }
@@ -124,7 +128,9 @@ static void explain_turn(const struct inquiry *inquiry, int *searches)
     struct pass *pass = inquiry->pass;
     const struct entry *entry = inquiry->entry;
     struct explanation *explanation = inquiry->explanation;
-    if (!decide_would_start(pass, entry->job)) {
+    if (pass->snapshot->trouble) {
+        add(inquiry, BLOCKER_CLUSTER, pass->snapshot->trouble);
+    } else if (!decide_would_start(pass, entry->job)) {
         check_back_off(inquiry);
         check_quota(inquiry);
         check_room(inquiry);

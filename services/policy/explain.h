@@ -15,6 +15,8 @@ enum blocker_kind {
     BLOCKER_STOPPING_JOBS,
     BLOCKER_DRAINING,
     BLOCKER_TOO_LARGE,
+    BLOCKER_OTHER_WORKLOADS,
+    BLOCKER_CLUSTER,
     BLOCKER_KIND_COUNT,
 };
 extern const char *const blocker_kind_names[BLOCKER_KIND_COUNT]; /* "back_off" and so on */

@@ -161,6 +161,19 @@ static void survey_hold(struct pass *pass, struct names *names, const struct car
     occupy(pass, occupant, place->node, (struct room){ .cards = place->bit });
 }
 
+/* Of cards only the count is known, so those that no job holds stand for them, from the last. */
+static void yield_to_other_workloads(struct pass *pass, size_t n)
+{
+    const struct node *node = &pass->snapshot->nodes[n];
+    if (!is_open(node))
+        return;
+    struct room taken = { node->taken.millicpus, node->taken.memory_bytes, 0 };
+    for (int64_t i = 0; i < node->taken.gpus && taken.cards != pass->free[n].cards; i++)
+        taken.cards |= (uint64_t)1 << (63 - __builtin_clzll(pass->free[n].cards & ~taken.cards));
+    pass->whole[n] = room_minus(pass->whole[n], taken);
+    pass->free[n] = room_minus(pass->free[n], taken);
+}
+
 static void stop_if_due(struct pass *pass, struct occupant *occupant)
 {
     const struct job_terms *terms = &occupant->job->terms;
@@ -192,6 +205,8 @@ static void survey(struct pass *pass)
         survey_booking(pass, &names, &snapshot->bookings[b]);
     for (size_t h = 0; h < snapshot->n_holds; h++)
         survey_hold(pass, &names, &snapshot->holds[h]);
+    for (size_t n = 0; n < snapshot->n_nodes; n++)
+        yield_to_other_workloads(pass, n);
 }
 
 struct pass *pass_begin(const struct snapshot *snapshot, struct arena *arena)

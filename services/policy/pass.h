@@ -71,10 +71,10 @@ struct pass {
     size_t n_nodes;
 
     struct room *built; /* all of each node. A node that is closed, by draining or as unfit, has 0 in the next four. */
-    struct room *whole;
-    struct room *soon;      /* what is left once the leaving have left, and those that wait for them have started */
-    struct room *free;      /* the part of that which is free already */
-    struct room *spare;     /* the part of that which is kept for no waiting job */
+    struct room *whole; /* what a cluster's other workloads leave of that */
+    struct room *soon;  /* what is left once the leaving have left, and those that wait for them have started */
+    struct room *free;  /* the part of that which is free already */
+    struct room *spare; /* the part of that which is kept for no waiting job */
     int64_t *lent_until_ms; /* a job that ends by then may have kept room too; NO_END where none is kept */
     struct resources *kept; /* what it is kept for */
     struct room *scratch;   /* for fit.c */

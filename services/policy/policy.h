@@ -51,6 +51,7 @@ struct snapshot {
     int64_t now_ms;
     const struct policy_rules *rules;  /* NULL for the default */
     const struct quota *default_quota; /* of an owner who is not among `tenants`, and has weight 1; NULL for none */
+    const char *trouble;               /* why nothing at all may start for now; or NULL */
     struct node *nodes;
     struct booking *bookings; /* one whose attempt is not among `running` is never stopped */
     struct card_hold *holds;
@@ -65,7 +66,7 @@ struct decision {
         DECIDE_START,
         DECIDE_WAIT,
         DECIDE_NEVER,     /* no node is large enough */
-        DECIDE_SET_ASIDE, /* it waits for the operator, and holds up nobody: for cards, drained nodes or more quota */
+        DECIDE_SET_ASIDE, /* it waits for what is not ours to give, and holds up nobody: cards, nodes or more quota */
     } verdict;
     const struct placement *placements; /* to start with: one for each learner */
     const char *reason;                 /* otherwise; it names no other job or user */

@@ -47,15 +47,37 @@ const char *words_for_holder(struct arena *arena, const struct entry *entry, con
                         (long)outlook->left.gpus, (long)outlook->whole.gpus);
 }
 
+static bool could_take_one(const struct pass *pass, const struct shape *shape, size_t node)
+{
+    for (size_t g = 0; g < shape->n_groups; g++)
+        if (room_fits(pass->built[node], shape->groups[g].each, shape->suits[node]))
+            return true;
+    return false;
+}
+
+const char *words_other_workloads(const struct pass *pass, const struct entry *entry)
+{
+    struct resources taken = { 0 }, size = { 0 };
+    for (size_t n = 0; n < pass->n_nodes; n++) {
+        const struct node *node = &pass->snapshot->nodes[n];
+        if (!node->draining && !node->unfit && could_take_one(pass, entry->shape, n)) {
+            resources_add(&taken, node->taken, 1);
+            resources_add(&size, node->size, 1);
+        }
+    }
+    if (resources_compare(taken, (struct resources){ 0 }) == 0)
+        return NULL;
+    return arena_printf(pass->arena, "the nodes that could take it have %s, of which other workloads hold %s",
+                        describe(pass->arena, size, entry), describe(pass->arena, taken, entry));
+}
+
 const char *words_closed_nodes(const struct pass *pass, const struct shape *shape)
 {
     int64_t draining = 0;
     const char *unfit = NULL;
     for (size_t n = 0; n < pass->n_nodes; n++) {
         const struct node *node = &pass->snapshot->nodes[n];
-        bool useful = false;
-        for (size_t g = 0; (node->draining || node->unfit) && g < shape->n_groups; g++)
-            useful |= room_fits(pass->built[n], shape->groups[g].each, shape->suits[n]);
+        bool useful = (node->draining || node->unfit) && could_take_one(pass, shape, n);
         draining += useful && node->draining;
         unfit = unfit ?: useful ? node->unfit : NULL;
     }
@@ -85,8 +107,12 @@ const char *words_out_of_reach(struct pass *pass, const struct entry *entry)
 {
     struct arena *arena = pass->arena;
     const struct shape *shape = entry->shape;
-    if (shape->reach == REACH_CLOSED_NODES)
-        return arena_printf(arena, "waiting: %s", words_closed_nodes(pass, shape) ?: "nodes that it needs are closed");
+    if (shape->reach == REACH_CLOSED_NODES) {
+        const char *closed = words_closed_nodes(pass, shape), *crowded = words_other_workloads(pass, entry);
+        if (closed && crowded)
+            return arena_printf(arena, "waiting: %s; and %s", closed, crowded);
+        return arena_printf(arena, "waiting: %s", closed ?: crowded ?: "nodes that it needs are closed");
+    }
     if (shape->reach == REACH_LACKS_CARDS)
         return arena_printf(
             arena, "waiting for %s, but only %ld can be used now; the operator's `ffdl-server gpus` says why",

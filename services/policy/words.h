@@ -16,3 +16,5 @@ const char *words_for_holder(struct arena *arena, const struct entry *entry, con
 const char *words_out_of_reach(struct pass *pass, const struct entry *entry);
 /* Why the closed nodes that could take one of its learners are closed; NULL if there are none. */
 const char *words_closed_nodes(const struct pass *pass, const struct shape *shape);
+/* What other workloads have of the open nodes that could take one of its learners; NULL if they have nothing there. */
+const char *words_other_workloads(const struct pass *pass, const struct entry *entry);

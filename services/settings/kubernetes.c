@@ -132,6 +132,7 @@ static struct err *read_placement(struct arena *arena, const struct yml *map, st
     for (size_t i = 0; tolerations && i < tolerations->count; i++)
         TRY(read_toleration(tolerations->items[i], ARENA_PUSH(arena, kube->tolerations, kube->n_tolerations)));
     TRY(read_patience(yml_get(map, "placement_timeout"), &kube->placement_seconds));
+    TRY(read_patience(yml_get(map, "start_timeout"), &kube->start_seconds));
     return read_patience(yml_get(map, "lost_node_timeout"), &kube->lost_node_seconds);
 }
 
@@ -140,7 +141,7 @@ static struct err *read_runner(const struct yml *map, struct resources *limits)
     TRY(yml_check_keys(map, WORDS("cpus", "memory")));
     TRY(quantity_read_cpus(yml_get(map, "cpus"), &limits->millicpus));
     TRY(read_bytes(yml_get(map, "memory"), &limits->memory_bytes));
-    if (limits->millicpus < 100 || limits->memory_bytes < 64 * MIB)
+    if ((limits->millicpus > 0 && limits->millicpus < 100) || limits->memory_bytes < 64 * MIB)
         return yml_refuse(map, "a runner needs at least 100m CPUs and 64MB; raise its limits");
     return NULL;
 }
@@ -154,6 +155,7 @@ static struct err *read_pods(struct arena *arena, const struct yml *map, struct 
     TRY(read_name(map, "gpu_runtime_class", &object_name, &kube->gpu_runtime_class));
     TRY(read_name(map, "api_ca_secret", &object_name, &kube->api_ca));
     TRY(yml_int(yml_get(map, "user"), 1, INT32_MAX, &kube->user));
+    TRY(yml_bool(yml_get(map, "network_policy"), &kube->network_policy));
     return read_runner(yml_get(map, "runner"), &kube->runner);
 }
 
@@ -198,16 +200,18 @@ struct err *read_kubernetes(struct arena *arena, const struct yml *root, struct 
                                     .pull_policy = settings->pull ? "IfNotPresent" : "Never",
                                     .pull_secrets = none,
                                     .user = 65532,
-                                    .runner = { .millicpus = 2000, .memory_bytes = GIB },
+                                    .runner = { .memory_bytes = GIB },
                                     .shared_bytes = 100 * GIB,
                                     .placement_seconds = 60,
+                                    .start_seconds = 1800,
                                     .lost_node_seconds = 60 };
     settings->kubernetes = kube;
-    TRY(yml_check_keys(map, WORDS("kubeconfig", "context", "namespace", "domain", "installation", "owner",
-                                  "runner_image", "learner_image", "gpu_learner_image", "pull_policy", "pull_secrets",
-                                  "node_selector", "tolerations", "placement_timeout", "lost_node_timeout", "labels",
-                                  "annotations", "service_account", "priority_class", "gpu_runtime_class",
-                                  "api_ca_secret", "user", "runner", "shared_storage", "volumes")));
+    TRY(yml_check_keys(map,
+                       WORDS("kubeconfig", "context", "namespace", "domain", "installation", "owner", "runner_image",
+                             "learner_image", "gpu_learner_image", "pull_policy", "pull_secrets", "node_selector",
+                             "tolerations", "placement_timeout", "start_timeout", "network_policy", "lost_node_timeout",
+                             "labels", "annotations", "service_account", "priority_class", "gpu_runtime_class",
+                             "api_ca_secret", "user", "runner", "shared_storage", "volumes")));
     TRY(read_access(map, kube));
     TRY(read_images(arena, map, kube));
     TRY(read_placement(arena, map, kube));

@@ -35,13 +35,16 @@ struct kube_settings {
     size_t n_tolerations;
     const char *service_account, *priority_class, *gpu_runtime_class;
     int64_t user;
-    struct resources runner; /* the limits of its container */
+    struct resources runner; /* the limits of its container; 0 CPUs for none */
     const char *api_ca;      /* a Secret whose `ca.crt` vouches for the API's certificate */
+
+    bool network_policy; /* pods are isolated, so a job's learners need a NetworkPolicy to reach each other */
 
     const char *shared_class; /* of the ReadWriteMany claim that a job's learners share */
     int64_t shared_bytes;     /* for a job with no `disk` */
     struct kube_volume *volumes;
     size_t n_volumes;
 
-    int64_t placement_seconds, lost_node_seconds; /* for which a pod may wait for its node, and a node be silent */
+    /* For which a pod may wait for a kubelet to take it, and then for its containers; and a node may be silent. */
+    int64_t placement_seconds, start_seconds, lost_node_seconds;
 };

@@ -82,13 +82,16 @@ json_t *offer_to_json(const struct offer *offer)
         json_array_append_new(frameworks, json_pack("{ss ss* ss* so sb ss*}", "name", f->name, "prefix", f->prefix,
                                                     "image", f->image, "versions", json_texts(f->versions),
                                                     "only_these", f->only_these, "obstacle", f->obstacle));
-    return memory_check(json_pack("{so so}", "frameworks", frameworks, "volumes", json_texts(offer->volumes)));
+    return memory_check(json_pack("{so so sb sb}", "frameworks", frameworks, "volumes", json_texts(offer->volumes),
+                                  "elastic", offer->elastic, "own_folders", offer->own_folders));
 }
 
 struct offer offer_from_json(struct arena *arena, const json_t *json)
 {
     const json_t *frameworks = json_object_get(json, "frameworks");
-    struct offer offer = { .volumes = json_member_texts(arena, json, "volumes") };
+    struct offer offer = { .volumes = json_member_texts(arena, json, "volumes"),
+                           .elastic = json_is_true(json_object_get(json, "elastic")),
+                           .own_folders = json_is_true(json_object_get(json, "own_folders")) };
     for (size_t i = 0; i < json_array_size(frameworks); i++) {
         const json_t *item = json_array_get(frameworks, i);
         *ARENA_PUSH(arena, offer.frameworks, offer.n_frameworks) = (struct framework){

@@ -23,6 +23,8 @@ struct offer {
     struct framework *frameworks; /* `native` is always among them */
     size_t n_frameworks;
     const char *const *volumes; /* the folders that a mount_volume may be in, up to a NULL */
+    bool elastic;               /* nodes come and go, so a job that none can take now may yet run */
+    bool own_folders;           /* the learners of a job do not share /job */
 };
 
 struct volume_path {
