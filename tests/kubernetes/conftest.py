@@ -11,6 +11,7 @@ from contextlib import nullcontext
 import pytest
 
 from cluster import Cluster, new_cluster, passed_on
+from e2e.conftest import MACHINE, folder, new_stack, reachable_folder  # noqa: F401; helpers ask `conftest` for them
 from release import Release
 from user import User
 
@@ -19,10 +20,9 @@ from user import User
 def pytest_cmdline_main(config):
     if "FFDL_TEST_INSIDE" in os.environ or config.option.collectonly or config.option.help:
         return None
-    config.pluginmanager.getplugin("capturemanager").stop_global_capturing()
     given = os.environ.get("FFDL_TEST_CLUSTER")
-    with nullcontext(given) if given else new_cluster() as folder:
-        return subprocess.call([f"{folder}/run", "env", *passed_on(), f"FFDL_TEST_INSIDE={folder}", "LC_ALL=C.UTF-8",
+    with nullcontext(given) if given else new_cluster() as box:
+        return subprocess.call([f"{box}/run", "env", *passed_on(), f"FFDL_TEST_INSIDE={box}", "LC_ALL=C.UTF-8",
                                 sys.executable, "-B", "-m", "pytest", *config.invocation_params.args])
 
 

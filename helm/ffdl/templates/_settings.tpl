@@ -3,6 +3,7 @@
 {{- $kube := dict "installation" .Release.Name "owner" "ffdl" "pull_secrets" (.Values.image.pullSecrets | default list) -}}
 {{- $_ := set $kube "runner_image" (include "ffdl.image" (list . "ffdl-server")) -}}
 {{- $_ = set $kube "learner_image" (include "ffdl.image" (list . "ffdl-learner")) -}}
+{{- $_ = set $kube "network_policy" .Values.networkPolicy.enabled -}}
 {{- if dig "images" "pull" true .Values.settings -}}
 {{- $_ = set $kube "pull_policy" .Values.image.pullPolicy -}}
 {{- end -}}

@@ -3,6 +3,7 @@
 {{- $learners := dict "matchLabels" (dict "ffdl/installation" .Release.Name) }}
 {{- $api := dict "matchLabels" (include "ffdl.selector" (list . "api") | fromYaml) }}
 {{- $store := dict "matchLabels" (include "ffdl.selector" (list . "store") | fromYaml) }}
+# The scheduler adds a policy for each job of several learners, which lets them reach each other.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {{- include "ffdl.metadata" (list . "" "ffdl-learners") | nindent 2 }}
@@ -11,12 +12,10 @@ spec:
   policyTypes: [Ingress, Egress]
   ingress:
     - from:
-        - podSelector: {{ toJson $learners }}
         - podSelector: {{ toJson $api }} # which passes requests on to models that are served
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}] # anywhere, since DNS may be a pod or the node
     - to:
-        - podSelector: {{ toJson $learners }}
         - podSelector: {{ toJson $api }}
         - podSelector: {{ toJson $store }}
         {{- range $policy.open }}

@@ -11,9 +11,13 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- nindent 2 $metadata }}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [create, get, list, watch, delete]}
-  - {apiGroups: [""], resources: [secrets, services], verbs: [create]}
+  - {apiGroups: [""], resources: [pods], verbs: [create, list, watch, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [services], verbs: [create, delete]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [ffdl], verbs: [get]}
+  {{- if .Values.networkPolicy.enabled }}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create]}
+  {{- end }}
   {{- if include "ffdl.settings" . | fromYaml | dig "kubernetes" "shared_storage" "class" "" }}
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [create]}
   {{- end }}
