@@ -34,19 +34,34 @@ static void check_volumes(struct findings *findings, const struct offer *offer, 
     }
 }
 
+static void check_sharing(struct findings *findings, const struct offer *offer, const struct yml *root,
+                          const struct manifest *manifest)
+{
+    if (offer->own_folders && member_count(manifest) > 1)
+        findings_warn(findings, yml_get(root, "learners") ?: root,
+                      "its learners will share no folder: each has its own /job and RESULT_DIR, and of two results "
+                      "with one name the first learner's is kept; if they must share files, have the operator set "
+                      "`kubernetes.shared_storage`");
+}
+
 /* What the platform has for a job, to which only cards of its type count. */
 struct supply {
     struct resources *nodes;
     size_t n_nodes;
-    struct resources most; /* of each thing on any one node */
-    struct cards cards;    /* of every type */
+    struct resources most;  /* of each thing on any one node */
+    struct resources usual; /* the same, for a job that does not say what it needs */
+    struct cards cards;     /* of every type */
 };
 
 static struct err *find_supply(struct http_request *request, const char *gpu_type, struct supply *supply)
 {
     struct node *nodes;
     TRY(db_nodes(worker_of(request)->db, request->arena, &nodes, &supply->n_nodes));
-    if (supply->n_nodes == 0)
+    const struct offer *offer = NULL;
+    TRY(supply->n_nodes == 0 ? api_offer(request, &offer) : NULL);
+    if (offer && offer->elastic) /* the job will wait for some, and its reason will say so */
+        supply->usual = (struct resources){ 1000, 2 * GIB, 0 };
+    else if (offer)
         return err_new(ERR_UNAVAILABLE, "no scheduler has run on this database yet; start `ffdl-server scheduler`");
     supply->nodes = ARENA_NEW(request->arena, struct resources, supply->n_nodes);
     for (size_t n = 0; n < supply->n_nodes; n++) {
@@ -56,6 +71,9 @@ static struct err *find_supply(struct http_request *request, const char *gpu_typ
         most->millicpus = MAX(most->millicpus, size.millicpus);
         most->memory_bytes = MAX(most->memory_bytes, size.memory_bytes);
         most->gpus = MAX(most->gpus, size.gpus);
+        const struct resources usual = packing_default_room(&nodes[n]);
+        supply->usual.millicpus = MAX(supply->usual.millicpus, usual.millicpus);
+        supply->usual.memory_bytes = MAX(supply->usual.memory_bytes, usual.memory_bytes);
         for (size_t i = 0; i < nodes[n].cards.count; i++)
             *ARENA_PUSH(request->arena, supply->cards.items, supply->cards.count) = nodes[n].cards.items[i];
     }
@@ -210,7 +228,7 @@ struct err *admit_again(struct http_request *request, const char *owner, const s
     TRY(find_supply(request, spec->gpu_type, &supply));
     TRY(db_quota_allowance(worker_of(request)->db, owner, &allowance, &(int64_t){ 0 }));
     const struct resources *needs = member_needs(arena, spec), wanted = resources_sum(needs, member_count(spec));
-    if (!packing_find(arena, needs, member_count(spec), supply.nodes, supply.n_nodes))
+    if (supply.n_nodes > 0 && !packing_find(arena, needs, member_count(spec), supply.nodes, supply.n_nodes))
         return err_new(ERR_INVALID, "the job needs %s, and this platform has %s; ask for less",
                        describe(arena, wanted, wanted.gpus > 0),
                        describe(arena, resources_sum(supply.nodes, supply.n_nodes), wanted.gpus > 0));
@@ -234,9 +252,11 @@ struct err *admit(struct http_request *request, struct submission *submission)
     check_framework(findings, offer, yml_get(root, "framework"), manifest);
     check_volumes(findings, offer, yml_get(root, "data_stores"), manifest);
     const struct resources *allowed = &allowance.quota.size;
-    fill_defaults(manifest, &(struct resources){ MIN(supply.most.millicpus, allowed->millicpus),
-                                                 MIN(supply.most.memory_bytes, allowed->memory_bytes), 0 });
-    check_resources(findings, root, manifest, &supply);
+    fill_defaults(manifest, &(struct resources){ MIN(supply.usual.millicpus, allowed->millicpus),
+                                                 MIN(supply.usual.memory_bytes, allowed->memory_bytes), 0 });
+    if (supply.n_nodes > 0)
+        check_resources(findings, root, manifest, &supply);
+    check_sharing(findings, offer, root, manifest);
     check_disk(findings, yml_get(root, "disk"), manifest, worker->api->settings->job_limits.max_disk_bytes);
     check_quota(findings, root, manifest, &allowance.quota);
     findings_check_other(findings, "quota", quota_check_queued(&allowance, queued));

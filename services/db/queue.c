@@ -1,6 +1,7 @@
 #include "db/queue.h"
 
 #include "db/cards.h"
+#include "db/cluster.h"
 #include "db/job_row.h"
 #include "db/quotas.h"
 #include "db/schedule.h"
@@ -181,6 +182,7 @@ static struct err *load_view(struct db *db, struct arena *arena, const char *als
     struct snapshot *snapshot = &view->snapshot;
     AUTO_ROWS rows = NULL;
     TRY(db_script(db, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"));
+    TRY(db_trouble(db, arena, &snapshot->trouble));
     TRY(db_nodes(db, arena, &snapshot->nodes, &snapshot->n_nodes));
     TRY(db_bookings(db, arena, &snapshot->bookings, &snapshot->n_bookings));
     TRY(db_card_holds(db, arena, &snapshot->holds, &snapshot->n_holds));

@@ -38,8 +38,9 @@ struct err *db_nodes_replace(struct db *db, const struct node *nodes, size_t cou
 
 struct err *db_nodes(struct db *db, struct arena *arena, struct node **nodes, size_t *count)
 {
-    static const char sql[] = "SELECT name, millicpus, memory_bytes, gpus, cards, unfit, node IS NOT NULL, " EPOCH_MS(
-        "evict_at") "FROM nodes LEFT JOIN drains ON node = name ORDER BY name";
+    static const char sql[] = "SELECT name, millicpus, memory_bytes, gpus, taken_millicpus, taken_memory_bytes,"
+                              " taken_gpus, cards, unfit, node IS NOT NULL, " EPOCH_MS(
+                                  "evict_at") "FROM nodes LEFT JOIN drains ON node = name ORDER BY name";
     AUTO_ROWS rows = NULL;
     TRY(db_query_often(db, &rows, sql, NO_PARAMS));
     *count = PQntuples(rows);
@@ -48,6 +49,7 @@ struct err *db_nodes(struct db *db, struct arena *arena, struct node **nodes, si
         struct row row = { .rows = rows, .index = i };
         (*nodes)[i].name = row_text(&row, arena);
         (*nodes)[i].size = row_resources(&row);
+        (*nodes)[i].taken = row_resources(&row);
         (*nodes)[i].cards = row_cards(&row, arena);
         (*nodes)[i].unfit = row_text(&row, arena);
         (*nodes)[i].draining = row_bool(&row);
