@@ -191,6 +191,7 @@ static void set_request(struct exchange *exchange, CURL *curl)
 {
     const struct http_call *call = exchange->call;
     curl_easy_setopt(curl, CURLOPT_URL, call->url);
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, call->unix_socket);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_NOBODY, (long)text_equal(call->method, "HEAD"));
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "ffdl/" FFDL_VERSION);
@@ -270,6 +271,13 @@ const char *http_client_header(struct http_client *client, const char *name)
     struct curl_header *header;
     CURLHcode code = curl_easy_header(client->adopted ?: client->curl, name, 0, CURLH_HEADER, -1, &header);
     return code == CURLHE_OK ? header->value : NULL;
+}
+
+const char *http_client_own_address(struct http_client *client)
+{
+    char *address = NULL;
+    curl_easy_getinfo(client->curl, CURLINFO_LOCAL_IP, &address);
+    return address ?: "";
 }
 
 struct err *http_sink_to_file(void *fd, const void *bytes, size_t count)

@@ -61,6 +61,7 @@ struct http_call {
     const char *ca_certificate;        /* the same, as PEM text */
     const char *certificate_file;      /* our own, as PEM, for a server that asks; or NULL */
     const char *key_file;              /* and its key */
+    const char *unix_socket;           /* the path to connect to in place of the URL's host, unless NULL */
     const atomic_bool *cancel;         /* ends the call within a second of turning true, unless NULL */
     const struct address_guard *guard; /* for an address that a user gave; NULL lets it lead anywhere */
     /* Told now and then how much has moved each way, if set. A total is 0 while it is not known. */
@@ -86,6 +87,8 @@ MUST_USE struct err *http_client_adopt(struct http_client *client, void *curl, c
                                        int *status);
 /* A header of the latest reply, or NULL. Good until the next call. */
 const char *http_client_header(struct http_client *client, const char *name);
+/* Our own end of the latest call's connection, as an address in numbers; or "". Likewise. */
+const char *http_client_own_address(struct http_client *client);
 
 /* Tells, by looking up the host but connecting to nothing, whether a call to a user's URL could be made.
  * ERR_INVALID      it is not HTTP or HTTPS, holds a login, or leads only where the guard refuses.
