@@ -7,7 +7,7 @@
 TOOL_NEEDS=(
     "pkgconf program pkg-config"
 )
-PRODUCT_NEEDS=(
+BUILD_NEEDS=( # docker/Dockerfile reads these too
     "gcc program cc"
     "g++ program c++"
     "libc6-dev header stdio.h"
@@ -41,6 +41,9 @@ PRODUCT_NEEDS=(
     "nettle-dev library nettle"
     "uuid-dev library uuid"
     "zlib1g-dev library zlib"
+)
+PRODUCT_NEEDS=(
+    "${BUILD_NEEDS[@]}"
     "ca-certificates file /etc/ssl/certs"
     "postgresql postgres initdb"
     "python3-swift python swift"
