@@ -163,6 +163,8 @@ static struct job_change judge_stop(struct arena *arena, const struct gang *gang
         cause.reason = arena_printf(arena, "%s, so it is queued again",
                                     gang->stop ? gang->stop_reason : "the platform was stopped");
     }
+    if (gang->stop == STOP_WITHDRAWN) /* 1, 2, 4 and so on up to about a minute */
+        cause.pause_seconds = 1 << MIN(gang->setbacks.in_a_row[ENDING_INTERRUPTION], 6);
     cause.event = ON_INTERRUPT;
     cause.ending = ENDING_INTERRUPTION;
     return cause;
@@ -223,6 +225,8 @@ static struct job_change end_by(struct arena *arena, const struct gang *gang, in
                                                           [ON_LOSE] = ENDING_LOST };
     if (change.event == ON_LOSE && is_being_stopped(gang) && learner_of(gang, number)->phase == PHASE_PENDING)
         return (struct job_change){ .ending = ENDING_INTERRUPTION, .at_ms = change.at_ms }; /* it was never started */
+    if (change.event == ON_LOSE && change.ending)                                           /* its executor knows why */
+        return change;
     if (change.event != ON_END && !(change.event == ON_FAIL && change.ending))
         change.ending = implied[change.event];
     if (change.event == ON_LOSE)

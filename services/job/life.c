@@ -47,7 +47,8 @@ static const char *const ending_names[ENDING_COUNT] = {
     "none",   "success", "dismissal", "peer_lost",   "failure", "interruption", "out_of_memory",
     "killed", "lost",    "over_disk", "out_of_time", "outage",  "mishap",
 };
-static const char *const stop_cause_names[STOP_CAUSE_COUNT] = { "none", "preempted", "drained", "out_of_time" };
+static const char *const stop_cause_names[STOP_CAUSE_COUNT] = { "none", "preempted", "drained", "out_of_time",
+                                                                "withdrawn" };
 static const char *const cue_names[CUE_COUNT] = {
     "wait", "join", "run", "wind_down", "last_call", "stop", "store", "leave",
 };

@@ -76,6 +76,7 @@ enum stop_cause {
     STOP_PREEMPTED, /* after this and the next the job is queued again, at no cost to its retries */
     STOP_DRAINED,
     STOP_OUT_OF_TIME, /* the job fails, once its results are stored */
+    STOP_WITHDRAWN,   /* a cluster would not take all its learners; it is queued again at no cost, after a pause */
     STOP_CAUSE_COUNT,
 };
 
