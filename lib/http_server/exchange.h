@@ -38,6 +38,7 @@ struct exchange {
     void (*task)(struct exchange *exchange);
     http_step *step;
     enum http_lane lane, wanted_lane;
+    int awaited; /* under the server's lock: how many of a deferring step's end and its http_resume are yet to come */
 
     /* The body. */
     int64_t limit, received, drained;

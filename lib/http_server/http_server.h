@@ -90,6 +90,12 @@ void http_server_wake(struct http_server *server, const char *topic);
  * run again there, from its start. */
 MUST_USE struct err *http_run_in(struct http_request *request, enum http_lane lane);
 
+/* Ends a step with no response and no error: the request holds no thread until http_resume, and then runs `then`. That
+ * is called once for each of these, from any thread, perhaps before the step has returned, and before the server is
+ * freed. */
+void http_defer(struct http_request *request, http_step *then);
+void http_resume(struct http_request *request);
+
 /* Says that the request is `user`'s, so that its connection gives way to no other, and so that they cannot hold all of
  * the slow lane. ERR_BUSY if they have too many under way; a NULL user may have any number. Only the first call
  * counts. Borrows `user` for as long as the request lives. */
@@ -132,6 +138,9 @@ MUST_USE struct err *http_expect_form(struct http_request *request, struct http_
 
 /* `type` may be NULL. */
 void http_respond(struct http_request *request, unsigned status, const char *type, const char *text);
+/* The same for any bytes, which must live as long as the request. */
+void http_respond_bytes(struct http_request *request, unsigned status, const char *type, const void *bytes,
+                        size_t count);
 /* At any time, before or after http_respond...: the header goes with whatever reply the request gets, be that a
  * refusal, a stream or a websocket's handshake. A second value for a name replaces the first. */
 void http_add_header(struct http_request *request, const char *name, const char *value);

@@ -26,6 +26,12 @@ void http_respond(struct http_request *request, unsigned status, const char *typ
                  MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY));
 }
 
+void http_respond_bytes(struct http_request *request, unsigned status, const char *type, const void *bytes,
+                        size_t count)
+{
+    set_response(request, status, type, MHD_create_response_from_buffer(count, (void *)bytes, MHD_RESPMEM_PERSISTENT));
+}
+
 void http_add_header(struct http_request *request, const char *name, const char *value)
 {
     struct exchange *exchange = exchange_of(request);

@@ -62,6 +62,27 @@ struct err *http_run_in(struct http_request *request, enum http_lane lane)
     return exchange_is_moving(exchange_of(request)) ? err_new(ERR_CANCELLED, "moving to another lane") : NULL;
 }
 
+void http_defer(struct http_request *request, http_step *then)
+{
+    exchange_of(request)->step = then;
+    exchange_of(request)->awaited = 2;
+}
+
+/* With the lock held. */
+static void await_one_less(struct exchange *exchange)
+{
+    if (--exchange->awaited == 0)
+        enqueue(exchange, HTTP_QUICK);
+}
+
+void http_resume(struct http_request *request)
+{
+    struct http_server *server = exchange_of(request)->server;
+    pthread_mutex_lock(&server->lock);
+    await_one_less(exchange_of(request));
+    pthread_mutex_unlock(&server->lock);
+}
+
 static void suspend(struct exchange *exchange)
 {
     if (!exchange->upgraded)
@@ -147,6 +168,10 @@ static void *run_worker(void *argument)
         self->serving = NULL;
         if (self->lane == HTTP_SLOW) /* more than one that was passed over may start now */
             pthread_cond_broadcast(&lane->work);
+        if (exchange->awaited > 0) {
+            await_one_less(exchange);
+            continue;
+        }
         if (exchange_is_moving(exchange)) {
             enqueue(exchange, exchange->wanted_lane);
             continue;
