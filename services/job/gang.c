@@ -25,6 +25,7 @@ struct survey {
     bool all_ready;
     bool all_ended;  /* of those whose runners are there */
     int first_there; /* whose runner has been heard from, and is not lost */
+    int last_holder; /* whose own files are the next to be stored */
     int finisher;    /* whose success has done the job's work */
     int cause;       /* whose end has spoilt the attempt */
 };
@@ -92,7 +93,9 @@ static struct survey take_survey(const struct gang *gang)
         const struct learner *learner = learner_of(gang, number);
         bool there = learner->phase != PHASE_PENDING && learner->phase != PHASE_GONE;
         survey.all_ready &= learner->phase >= PHASE_READY;
-        survey.all_ended &= !there || learner->phase >= PHASE_ENDED;
+        survey.all_ended &= !there || learner->phase >= PHASE_HOLDING;
+        if (learner->phase == PHASE_HOLDING)
+            survey.last_holder = number;
         if (there && !survey.first_there)
             survey.first_there = number;
         if (endings[learner->end.ending].blame > 0 && !is_excused(gang, number, survey.finisher) &&
@@ -104,6 +107,8 @@ static struct survey take_survey(const struct gang *gang)
 
 static enum cue cue_for(const struct gang *gang, const struct survey *survey, int number)
 {
+    if (survey->all_ended && survey->last_holder)
+        return number == survey->last_holder ? CUE_HAND_IN : CUE_STOP;
     if (survey->all_ended && survey->first_there)
         return number == survey->first_there ? CUE_STORE : CUE_STOP;
     if (survey->cause) /* a peer that is missed is likely on its way out, and should get to say why */
@@ -185,6 +190,28 @@ static struct job_change verdict_of(struct arena *arena, const struct gang *gang
     return cause;
 }
 
+/* What a learner held, and did not hand in, is missing from the results. Any worse news of it stays. */
+static void note_unstored(struct learner *learner, const char *reason)
+{
+    if (reason && !learner->end.error_code) {
+        learner->end.error_code = JOB_ERROR_RESULTS;
+        learner->end.reason = reason;
+    }
+}
+
+/* The first of those notes, in the form of an ON_DONE that tells of it; or `done` itself, if it has its own. */
+static struct job_change find_unstored(const struct gang *gang, struct job_change done)
+{
+    for (int number = 1, count = member_count(gang->spec); number <= count && !done.reason; number++) {
+        const struct learner *learner = learner_of(gang, number);
+        if (learner->end.exited && text_equal(learner->end.error_code, JOB_ERROR_RESULTS)) {
+            done.reason = learner->end.reason;
+            done.ending = learner->phase == PHASE_GONE ? ENDING_OUTAGE : ENDING_FAILURE;
+        }
+    }
+    return done;
+}
+
 /* `unstored` is the report of why the results are not all stored, or NULL. With it a success becomes a failure or an
  * outage, an interruption stays one, and anything else keeps its own cause. */
 static struct job_change judge(struct arena *arena, const struct gang *gang, const struct survey *survey,
@@ -227,7 +254,7 @@ static struct job_change end_by(struct arena *arena, const struct gang *gang, in
         return (struct job_change){ .ending = ENDING_INTERRUPTION, .at_ms = change.at_ms }; /* it was never started */
     if (change.event == ON_LOSE && change.ending)                                           /* its executor knows why */
         return change;
-    if (change.event != ON_END && !(change.event == ON_FAIL && change.ending))
+    if (change.event != ON_END && change.event != ON_HOLD && !(change.event == ON_FAIL && change.ending))
         change.ending = implied[change.event];
     if (change.event == ON_LOSE)
         change.reason = member_count(gang->spec) == 1
@@ -245,6 +272,8 @@ struct err *gang_apply(struct arena *arena, struct gang *gang, int number, const
         return err_new(ERR_CONFLICT, "learner %d is %s, which refuses '%s'", number, phase_name(learner->phase),
                        job_event_name(change->event));
     const struct job_change end = end_by(arena, gang, number, *change);
+    if (learner->phase == PHASE_HOLDING && (phase == PHASE_ENDED || phase == PHASE_GONE))
+        note_unstored(learner, end.reason);
     learner->phase = phase;
     if (end.ending && !learner->end.ending)
         learner->end = end;
@@ -252,8 +281,10 @@ struct err *gang_apply(struct arena *arena, struct gang *gang, int number, const
     give_cues(arena, gang, &survey);
 
     *for_job = (struct job_change){ 0 };
+    const struct job_change unstored =
+        find_unstored(gang, change->event == ON_DONE ? *change : (struct job_change){ 0 });
     if (phase == PHASE_DONE)
-        *for_job = judge(arena, gang, &survey, change->event == ON_DONE && change->reason ? change : NULL);
+        *for_job = judge(arena, gang, &survey, unstored.reason ? &unstored : NULL);
     else if (phase == PHASE_GONE && !survey.first_there) /* whatever else has happened, nobody is left to store it */
         *for_job = verdict_of(arena, gang, end, number);
     else if (phase != PHASE_GONE && job_next(gang->status, change->event, gang->halt_requested))

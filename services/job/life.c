@@ -26,8 +26,11 @@ static const enum phase next_phase[PHASE_COUNT][JOB_EVENT_COUNT] = { /* unlisted
     [PHASE_STAGING] = { LAST_WORD, [ON_STAGE] = PHASE_STAGING, [ON_READY] = PHASE_READY, [ON_END] = PHASE_ENDED,
                                    [ON_RUN] = PHASE_RUNNING,   [ON_STORE] = PHASE_STORING },
     [PHASE_READY]   = { LAST_WORD, [ON_READY] = PHASE_READY,   [ON_RUN] = PHASE_RUNNING, [ON_END] = PHASE_ENDED },
-    [PHASE_RUNNING] = { LAST_WORD, [ON_RUN] = PHASE_RUNNING,   [ON_END] = PHASE_ENDED,   [ON_STORE] = PHASE_STORING },
-    [PHASE_ENDED]   = { LAST_WORD, [ON_END] = PHASE_ENDED,     [ON_STORE] = PHASE_STORING, [ON_DONE] = PHASE_DONE },
+    [PHASE_RUNNING] = { LAST_WORD, [ON_RUN] = PHASE_RUNNING,   [ON_END] = PHASE_ENDED,   [ON_STORE] = PHASE_STORING,
+                                   [ON_HOLD] = PHASE_HOLDING },
+    [PHASE_HOLDING] = { LAST_WORD, [ON_HOLD] = PHASE_HOLDING,  [ON_STORE] = PHASE_HOLDING, [ON_HAND_IN] = PHASE_ENDED },
+    [PHASE_ENDED]   = { LAST_WORD, [ON_END] = PHASE_ENDED,     [ON_STORE] = PHASE_STORING, [ON_DONE] = PHASE_DONE,
+                                   [ON_HAND_IN] = PHASE_ENDED },
     [PHASE_STORING] = { LAST_WORD, [ON_STORE] = PHASE_STORING, [ON_DONE] = PHASE_DONE,   [ON_SUCCEED] = PHASE_DONE },
 };
 /* clang-format on */
@@ -37,11 +40,11 @@ static const char *const status_names[JOB_STATUS_COUNT] = {
     "NOT_STARTED", "QUEUED", "PENDING", "DOWNLOADING", "PROCESSING", "STORING", "COMPLETED", "FAILED", "HALTED",
 };
 static const char *const event_names[JOB_EVENT_COUNT] = {
-    "nothing", "place", "stage", "run",   "store",  "succeed", "fail", "interrupt",
-    "lose",    "halt",  "stop",  "retry", "resume", "ready",   "end",  "done",
+    "nothing", "place", "stage", "run",    "store", "succeed", "fail", "interrupt", "lose",
+    "halt",    "stop",  "retry", "resume", "ready", "end",     "hold", "hand_in",   "done",
 };
 static const char *const phase_names[PHASE_COUNT] = {
-    "none", "pending", "staging", "ready", "running", "ended", "storing", "done", "gone",
+    "none", "pending", "staging", "ready", "running", "holding", "ended", "storing", "done", "gone",
 };
 static const char *const ending_names[ENDING_COUNT] = {
     "none",   "success", "dismissal", "peer_lost",   "failure", "interruption", "out_of_memory",
@@ -50,7 +53,7 @@ static const char *const ending_names[ENDING_COUNT] = {
 static const char *const stop_cause_names[STOP_CAUSE_COUNT] = { "none", "preempted", "drained", "out_of_time",
                                                                 "withdrawn" };
 static const char *const cue_names[CUE_COUNT] = {
-    "wait", "join", "run", "wind_down", "last_call", "stop", "store", "leave",
+    "wait", "join", "run", "wind_down", "last_call", "stop", "hand_in", "store", "leave",
 };
 
 enum job_status job_next(enum job_status from, enum job_event event, bool halt_requested)

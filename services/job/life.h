@@ -32,9 +32,11 @@ enum job_event {
     ON_RETRY,     /* the job's own failure, after which its manifest asks for another try */
     ON_RESUME,    /* the owner has a halted or failed job go on */
     /* These move only a learner. */
-    ON_READY, /* its command could start */
-    ON_END,   /* its command is over, or will never start */
-    ON_DONE,  /* its runner has stored the results; or has tried, and gives the reason why not */
+    ON_READY,   /* its command could start */
+    ON_END,     /* its command is over, or will never start */
+    ON_HOLD,    /* the same, and it has files that no other learner's runner can see */
+    ON_HAND_IN, /* its runner has stored those; or has tried, and gives the reason why not */
+    ON_DONE,    /* its runner has stored the results; or has tried, and gives the reason why not */
     JOB_EVENT_COUNT,
 };
 
@@ -45,7 +47,8 @@ enum phase {
     PHASE_STAGING,
     PHASE_READY,
     PHASE_RUNNING,
-    PHASE_ENDED, /* its runner stands by, in case it falls to it to store the results */
+    PHASE_HOLDING, /* its command is over, and its own files are not yet stored */
+    PHASE_ENDED,   /* its runner stands by, in case it falls to it to store the results */
     PHASE_STORING,
     PHASE_DONE,
     PHASE_GONE,
@@ -88,8 +91,9 @@ enum cue {
     CUE_WIND_DOWN, /* stop the command once it is idle */
     CUE_LAST_CALL, /* stop it unless it ends in a moment */
     CUE_STOP,
-    CUE_STORE, /* every command has ended; given to one runner, and to another only if that is lost */
-    CUE_LEAVE, /* the attempt is over */
+    CUE_HAND_IN, /* every command has ended; given to those that are holding, in turn, from the last */
+    CUE_STORE,   /* and then to one runner, and to another only if that is lost */
+    CUE_LEAVE,   /* the attempt is over */
     CUE_COUNT,
 };
 
@@ -114,7 +118,7 @@ struct job_change {
     const char *reason;     /* for the owner to read, or NULL */
     bool exited;            /* the command has, with `exit_code` */
     int exit_code;
-    enum ending ending; /* with ON_END; with ON_FAIL or ON_DONE too, if the platform is at fault */
+    enum ending ending; /* with ON_END or ON_HOLD; with ON_FAIL or ON_DONE too, if the platform is at fault */
     int learner;        /* of the job's change at an attempt's end: whose `ending` it was, or 0 */
     int pause_seconds;  /* likewise: the back-off before the next attempt */
     int64_t at_ms;      /* when a learner ended, by the clock of whoever tells of it */

@@ -63,7 +63,7 @@ static void report_all(struct play *play, enum job_event event)
 
 /* Words such as "2:stage" or "3:failure", of a learner and its event or ending; "3:failure@1" says when that was.
  * "run" brings all as far as that, "halt" is the owner's, and a stop's cause the scheduler's. An ending's or a cause's
- * reason is its own word. */
+ * reason is its own word. After a "+" the learner holds files, which it is to "hand_in" or else "keep". */
 static void act(struct play *play, const char *script)
 {
     for (char *rest = arena_strdup(play->arena, script), *word; (word = strsep(&rest, " "));) {
@@ -78,12 +78,15 @@ static void act(struct play *play, const char *script)
             play->gang.stop_reason = word;
         } else {
             char *when = word;
+            const bool holds = word[1] == '+';
             const char *name = strsep(&when, "@") + strlen("1:");
             struct job_change change = { .ending = ending_named(name), .at_ms = when ? strtol(when, NULL, 10) : 0 };
             change.event = change.ending ? ON_END : text_equal(name, "unstored") ? ON_DONE : job_event_named(name);
             if (text_equal(name, "away"))
                 change = (struct job_change){ ON_DONE, .ending = ENDING_OUTAGE };
-            change.reason = text_equal(name, "done") ? NULL : word;
+            if (holds || text_equal(name, "keep"))
+                change = (struct job_change){ holds ? ON_HOLD : ON_HAND_IN, .ending = change.ending, .exited = holds };
+            change.reason = text_equal(name, "done") || text_equal(name, "hand_in") ? NULL : word;
             report(play, *word - '0', change);
         }
     }
@@ -121,6 +124,10 @@ Test(gang, each_learner_gets_its_cue)
         { "native", SERVED, "run 1:lose 3:dismissal 2:dismissal", "stop store stop" },
         { "native", TWO, "run 1:success 2:success 1:store 1:lose", "store store" },
         { "native", TWO, "1:stage 1:interruption", "store stop" },
+        { "native", SERVED, "run 2+success 3+failure", "stop stop stop" },
+        { "native", SERVED, "run 2+success 1:success 3+dismissal", "stop stop hand_in" },
+        { "native", SERVED, "run 2+success 1:success 3+dismissal 3:store 3:hand_in", "stop hand_in hand_in" },
+        { "native", SERVED, "run 2+success 1:success 3+dismissal 3:lose 2:hand_in 2:hand_in", "store hand_in hand_in" },
     };
     AUTO(arena) arena = arena_new();
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -166,6 +173,13 @@ Test(gang, the_job_ends_by_its_first_cause)
           "the platform was stopped, so it is queued again" },
         { "native", TWO, "run 1:success 2:success 1:store 1:unstored", JOB_FAILED, "1:unstored" },
         { "native", TWO, "run 1:dismissal@20 2:failure@10 1:store 1:unstored", JOB_FAILED, "2:failure" },
+        { "native", TWO, "run 1:success 2+success 2:store 2:hand_in" STORED, JOB_COMPLETED, NULL },
+        { "native", TWO, "run 1:success 2+success 2:store 2:keep" STORED, JOB_FAILED, "2:keep" },
+        { "native", SERVED, "run 1:success 2+success 3+dismissal 3:keep 2:hand_in" STORED, JOB_FAILED, "3:keep" },
+        { "native", TWO, "run halt 1:interruption 2+interruption 2:keep" STORED, JOB_HALTED, "2:keep" },
+        { "native", TWO, "run 1:success 2+success 2:store 2:lose" STORED, JOB_QUEUED,
+          "the runner of worker 1 was lost, so the job starts again" },
+        { "native", TWO, "run 1:success 2+success 2:hand_in 2:lose" STORED, JOB_COMPLETED, NULL },
         { "native", TWO, "1:stage 2:fail", JOB_FAILED, "2:fail" },
         { "native", TWO, "1:stage 2:stage 1:failure 2:dismissal 1:done", JOB_FAILED, "1:failure" },
         { "native", "", "run 1:killed" STORED, JOB_QUEUED, "1:killed, so it is queued again" },
