@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "shim/protocol.h"
 
 #define PLAN_PATH "%s/plan.json"
 
@@ -63,11 +64,9 @@ static void put_all(json_t *by_name, const char *const *variables, bool append)
         put(by_name, *variables, append);
 }
 
-/* FfDL removes these, so that a learner is not told of the services around it. */
 static bool is_of_a_cluster(const char *name)
 {
-    static const char *const prefixes[] = { "DLAAS",   "KUBERNETES",   "ETCD",        "MONGO",
-                                            "GRAFANA", "ALERTMANAGER", "PUSHGATEWAY", "HOSTNAME" };
+    static const char *const prefixes[] = { SHIM_REMOVED_PREFIXES };
     for (size_t i = 0; i < COUNT(prefixes); i++)
         if (text_starts_with(name, prefixes[i]))
             return true;

@@ -5,15 +5,14 @@
 
 static const char *const *defaults(struct arena *arena, const struct bundle *bundle)
 {
+    static const char *const fixed[] = { SHIM_DEFAULTS };
     const char *prefix = bundle->framework->prefix, **list = NULL;
     size_t count = 0;
-    *ARENA_PUSH(arena, list, count) = "LANG=C.UTF-8";
-    *ARENA_PUSH(arena, list, count) = "PYTHONUNBUFFERED=1";
+    for (size_t i = 0; i < COUNT(fixed); i++)
+        *ARENA_PUSH(arena, list, count) = fixed[i];
     *ARENA_PUSH(arena, list, count) =
         arena_printf(arena, "PATH=%s%s" BUNDLE_BIN ":" SYSTEM_PATH, prefix ? prefix : "", prefix ? "/bin:" : "");
-    /* Libraries count the machine's cores, and their threads would then fight over the job's share of them. */
-    *ARENA_PUSH(arena, list, count) =
-        arena_printf(arena, "OMP_NUM_THREADS=%ld", (long)(bundle->size.millicpus + 999) / 1000);
+    *ARENA_PUSH(arena, list, count) = arena_printf(arena, SHIM_THREADS "=%ld", shim_threads(bundle->size.millicpus));
     *ARENA_PUSH(arena, list, count) = NULL;
     return list;
 }

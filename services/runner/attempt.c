@@ -1,23 +1,18 @@
 #include "runner/attempt.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "job/member.h"
-#include "job/retry.h"
-#include "launcher/protocol.h"
-#include "runner/disk.h"
 #include "runner/gauge.h"
 #include "runner/metrics.h"
+#include "runner/peers.h"
 #include "runner/preview.h"
-#include "runner/publish.h"
 #include "runner/snapshots.h"
+#include "runner/storing.h"
 #include "runner/usher.h"
-#include "shim/protocol.h"
 #include "tree/tree.h"
 
-enum { PUBLISH_PATIENCE_SECONDS = 1800 }; /* for each request: the results of a long run are worth a long wait */
 /* The platform's store is being started again; one of the user's that does not answer is more likely a typo. */
 enum { PLATFORM_PATIENCE_SECONDS = 300, OUTSIDE_PATIENCE_SECONDS = 10 };
 
@@ -25,8 +20,8 @@ struct err *attempt_scratch_file(const struct attempt *attempt, int *fd)
 {
     char name[32];
     snprintf(name, sizeof name, "scratch-%d", gettid());
-    TRY(tree_create_file(attempt->work, name, 0600, fd));
-    unlinkat(attempt->work, name, 0);
+    TRY(tree_create_file(attempt->site.work, name, 0600, fd));
+    unlinkat(attempt->site.work, name, 0);
     return NULL;
 }
 
@@ -65,14 +60,12 @@ const char *attempt_url(struct attempt *attempt, const struct connection *connec
 /* It starts while the job is staged, and as early as it can: but not before what it is to see has been mounted. */
 static struct err *start_container(struct attempt *attempt)
 {
-    return attempt->container ? NULL
-                              : container_start(attempt->work, attempt->container_argv, &attempt->assignment.spec,
-                                                &attempt->container);
+    return attempt->container ? NULL : container_start(&attempt->site, &attempt->assignment, &attempt->container);
 }
 
 static struct err *start_container_early(struct attempt *attempt)
 {
-    return data_may_be_mounted(&attempt->assignment.spec) ? NULL : start_container(attempt);
+    return data_may_be_mounted(attempt) ? NULL : start_container(attempt);
 }
 
 static struct err *await_container(struct attempt *attempt)
@@ -109,6 +102,18 @@ static struct err *start_watching(struct attempt *attempt)
     return snapshots_start(attempt->snapshots);
 }
 
+static struct err *start_watching_apart(struct attempt *attempt)
+{
+    attempt->metrics = metrics_start(attempt);
+    storing_note_start(attempt);
+    return NULL;
+}
+
+static void stop_preview(struct attempt *attempt)
+{
+    AUTO(preview) preview = TAKE(attempt->preview);
+}
+
 static void stop_watching(struct attempt *attempt)
 {
     if (attempt->snapshots)
@@ -132,38 +137,45 @@ static struct err *run_command(struct attempt *attempt, struct command_end *end)
     struct err *err = container_run(attempt->container, &attempt->layout, attempt->assignment.spec.grace_seconds,
                                     snapshots_stop_fd(attempt->snapshots), attempt->reporter, end);
     gauge_finish(gauge, end);
-    if (!attempt->cues) /* before the log goes on, lest our lines be taken for the command's */
+    if (attempt_is_apart(attempt)) /* before the others store */
+        stop_preview(attempt);
+    if (!attempt->cues || storing_holds_files(attempt)) /* before the log goes on, lest our lines be taken for its */
         stop_watching(attempt);
     return err;
 }
 
 static struct job_change stage_and_run(struct attempt *attempt)
 {
-    enum who { FIRST = 1, OTHERS = 2, ALL = FIRST | OTHERS };
+    /* The others are guests in the first's folders, or apart in their own. */
+    enum who { FIRST = 1, GUEST = 2, APART = 4, STAGER = FIRST | APART, ALL = STAGER | GUEST };
     static const struct {
         enum who who;
         struct err *(*run)(struct attempt *);
         const char *error_code;
     } steps[] = {
         { ALL, start_container_early, JOB_ERROR_LAUNCH },
-        { FIRST, stage_folders, JOB_ERROR_LAUNCH },
-        { OTHERS, await_staging, JOB_ERROR_LAUNCH },
+        { STAGER, stage_folders, JOB_ERROR_LAUNCH },
+        { GUEST, await_staging, JOB_ERROR_LAUNCH },
         { ALL, stage_log, JOB_ERROR_LAUNCH },
-        { FIRST, stage_zip, JOB_ERROR_CODE },
-        { FIRST, stage_snapshot, JOB_ERROR_LAUNCH },
+        { STAGER, stage_zip, JOB_ERROR_CODE },
+        { STAGER, stage_snapshot, JOB_ERROR_LAUNCH },
         { FIRST, stage_results, JOB_ERROR_RESULTS },
-        { FIRST, data_survey, JOB_ERROR_DATA },
+        { STAGER, stage_checkpoints, JOB_ERROR_RESULTS },
+        { STAGER, data_survey, JOB_ERROR_DATA },
         { ALL, start_container, JOB_ERROR_LAUNCH },
-        { FIRST, stage_code, JOB_ERROR_CODE },
-        { FIRST, data_fetch, JOB_ERROR_DATA },
+        { STAGER, stage_code, JOB_ERROR_CODE },
+        { STAGER, data_fetch, JOB_ERROR_DATA },
         { ALL, await_container, JOB_ERROR_LAUNCH },
         { FIRST, provenance_record, JOB_ERROR_LAUNCH },
-        { FIRST, prepare_command, JOB_ERROR_LAUNCH },
+        { STAGER, prepare_command, JOB_ERROR_LAUNCH },
+        { APART, await_staging, JOB_ERROR_LAUNCH },
         { ALL, say_variables, JOB_ERROR_LAUNCH },
         { FIRST, start_watching, JOB_ERROR_LAUNCH },
+        { APART, start_watching_apart, JOB_ERROR_LAUNCH },
         { ALL, await_others, JOB_ERROR_LAUNCH },
+        { ALL, peers_await, JOB_ERROR_LAUNCH },
     };
-    const enum who we = attempt->assignment.learner_number == 1 ? FIRST : OTHERS;
+    const enum who we = attempt->assignment.learner_number == 1 ? FIRST : attempt_is_apart(attempt) ? APART : GUEST;
     AUTO(err) err = NULL;
     for (size_t i = 0; i < COUNT(steps); i++) {
         err = steps[i].who & we ? steps[i].run(attempt) : NULL;
@@ -176,42 +188,28 @@ static struct job_change stage_and_run(struct attempt *attempt)
     return err ? judge_error(attempt, err, JOB_ERROR_LOST) : judge_command(attempt, &end);
 }
 
-static void note_unstored(struct attempt *attempt, struct err *cause, struct job_change *done)
-{
-    AUTO(err) err = err_wrap(cause, "the results were not all stored");
-    const char *reason = err ? judge_explain(attempt, err) : NULL;
-    if (err && !done->reason)
-        done->ending = retry_ending_of(JOB_ERROR_RESULTS, err, !attempt->results.connection.endpoint);
-    done->reason = done->reason ?: reason;
-}
-
-/* The snapshot comes first, since what the results hold of CHECKPOINT_DIR is replaced a file at a time. */
-static struct err *store_files(struct attempt *attempt, const struct store_config *config, bool succeeded)
-{
-    bool with_checkpoints = true;
-    TRY(snapshots_finish(attempt->snapshots, succeeded, &with_checkpoints));
-    TRY(publish_files(attempt, config, with_checkpoints));
-    return snapshots_note_results(attempt->snapshots);
-}
-
-static struct err *publish(struct attempt *attempt, bool with_files, bool succeeded, struct job_change *done)
-{
-    /* The API's answer to this also shows that the attempt is still the live one. */
-    reporter_post(attempt->reporter, ON_STORE);
-    TRY(reporter_flush(attempt->reporter));
-    const struct store_config config =
-        attempt_store_config(attempt, &attempt->results.connection, PUBLISH_PATIENCE_SECONDS);
-    struct err *err = with_files && disk_allows_storing(attempt) ? store_files(attempt, &config, succeeded) : NULL;
-    bool store_is_away = err_is(err, ERR_UNAVAILABLE);
-    note_unstored(attempt, err, done);
-    if (!store_is_away)
-        note_unstored(attempt, publish_log(attempt, &config), done);
-    return NULL;
-}
-
 static struct err *report(struct attempt *attempt, const struct job_change *change)
 {
     return reporter_report(attempt->reporter, attempt->link, change);
+}
+
+/* Every learner's cue comes at last, whatever is asked of it meanwhile. False if a later one has overtaken it. */
+static bool await_turn(struct attempt *attempt, enum cue cue)
+{
+    return cues_await(attempt->cues, cue, -1) && cues_latest(attempt->cues) == cue;
+}
+
+static struct err *report_end(struct attempt *attempt, struct job_change end)
+{
+    if (!end.exited || !storing_holds_files(attempt))
+        return report(attempt, &end);
+    end.event = ON_HOLD;
+    TRY(report(attempt, &end));
+    if (!await_turn(attempt, CUE_HAND_IN))
+        return NULL;
+    struct job_change handed = { .event = ON_HAND_IN };
+    TRY(storing_hand_in(attempt, &handed));
+    return report(attempt, &handed);
 }
 
 static struct err *read_assignment(struct attempt *attempt)
@@ -219,11 +217,12 @@ static struct err *read_assignment(struct attempt *attempt)
     json_auto_t *answer = NULL;
     TRY(link_fetch_assignment(attempt->link, &attempt->stop->asked, &answer));
     TRY(assignment_from_json(attempt->arena, answer, &attempt->assignment));
-    attempt->layout = layout_plan(attempt->arena, &attempt->assignment);
+    attempt->layout = layout_plan(attempt->arena, &attempt->assignment, attempt->site.namespace);
     attempt->results = job_results(attempt->arena, attempt->assignment.job_id, &attempt->assignment.spec);
     attempt->snapshots = snapshots_new(attempt);
     if (member_count(&attempt->assignment.spec) > 1)
-        attempt->cues = cues_start(link_twin(attempt->link), &attempt->assignment, attempt->stop);
+        attempt->cues =
+            cues_start(link_twin(attempt->link), &attempt->assignment, attempt->stop, !site_is_pod(&attempt->site));
     return NULL;
 }
 
@@ -236,9 +235,8 @@ static struct err *conduct(struct attempt *attempt)
     const char *error_code = err_is(err, ERR_FORBIDDEN) ? JOB_ERROR_DATA : JOB_ERROR_LAUNCH;
     const struct job_change end = err ? judge_error(attempt, err, error_code) : stage_and_run(attempt);
     container_cleanup(&attempt->container);
-    TRY(report(attempt, &end));
-    bool ours_to_store =
-        !attempt->cues || (cues_await(attempt->cues, CUE_STORE, -1) && cues_latest(attempt->cues) == CUE_STORE);
+    TRY(report_end(attempt, end));
+    bool ours_to_store = !attempt->cues || await_turn(attempt, CUE_STORE);
     stop_watching(attempt);
     data_unmount(&attempt->data);
     fd_cleanup(&attempt->zip);
@@ -246,30 +244,16 @@ static struct err *conduct(struct attempt *attempt)
         return NULL;
     struct job_change done = { .event = ON_DONE };
     if (attempt->results_writable)
-        TRY(publish(attempt, attempt->cues ? attempt->ready : end.exited, end.ending == ENDING_SUCCESS, &done));
+        TRY(storing_conclude(attempt, attempt->cues ? attempt->ready : end.exited, end.ending == ENDING_SUCCESS,
+                             &done));
     return report(attempt, &done);
 }
 
-struct err *attempt_run(const char *work_folder, const char *const *container_argv, const char *api_url,
-                        const char *token, struct stop *stop)
+struct err *attempt_run(const struct site *site, const char *api_url, const char *token, struct stop *stop)
 {
-    AUTO_FD work = open(work_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (work < 0)
-        return err_errno("cannot open %s", work_folder);
-    AUTO_FD shared = openat(work, WORK_SHARED, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (shared < 0)
-        return err_errno("cannot open %s/" WORK_SHARED, work_folder);
-    AUTO_FD root = -1;
-    TRY(tree_open_folder(shared, WORK_ROOT, &root));
     AUTO(arena) arena = arena_new();
     AUTO(link) link = link_new(api_url, token);
-    struct attempt attempt = { .arena = arena,
-                               .work = work,
-                               .root = root,
-                               .stop = stop,
-                               .link = link,
-                               .container_argv = container_argv,
-                               .zip = -1 };
+    struct attempt attempt = { .arena = arena, .site = *site, .stop = stop, .link = link, .zip = -1 };
     int spool = -1;
     TRY(attempt_scratch_file(&attempt, &spool));
     AUTO(reporter) reporter = reporter_start(link_twin(link), spool);

@@ -1,21 +1,21 @@
-/* The learner's container, as its runner sees it: a child process, and the shim at the other end of a socket. */
+/* The learner's container, as its runner sees it: the shim, at the other end of a socket. */
 #pragma once
 
 #include "runner/layout.h"
 #include "runner/reporter.h"
+#include "runner/site.h"
 #include "runner/usage.h"
 
 struct container;
 
-/* Runs `argv`, the launcher of a container whose first process is the shim, with the volumes of `spec`. Does not wait
- * for it, so that the container starts while the job is staged. */
-MUST_USE struct err *container_start(int work, const char *const *argv, const struct manifest *spec,
+/* Does not wait for it, so that the container starts while the job is staged. */
+MUST_USE struct err *container_start(const struct site *site, const struct assignment *assignment,
                                      struct container **out);
 /* Waits until it has started, and tells the log if an image is being pulled.
  * ERR_NOT_FOUND  the image cannot be had.
  * ERR_CANCELLED  `stop` turned readable first. */
 MUST_USE struct err *container_await(struct container *container, int stop, struct reporter *reporter);
-/* After that, "sha256:..."; or NULL if it is made of no image. */
+/* After that, "sha256:..."; or NULL if it is made of no image, or is in a pod. */
 const char *container_image_id(const struct container *container);
 /* Likewise what measures it, which reads zeros once it has ended. */
 const struct meter *container_meter(const struct container *container);

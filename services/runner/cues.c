@@ -16,6 +16,7 @@ struct cues {
     struct link *link;
     const struct assignment *assignment;
     struct stop *stop;
+    bool unattended;
     struct arena *arena; /* the thread's */
     pthread_t thread;
     atomic_bool ending;
@@ -54,7 +55,7 @@ static void *run(void *argument)
     for (double deadline = 0; cues->latest < CUE_STORE && !cues->ending;) {
         if (log_err(err_ignore(ERR_CANCELLED, hear_next(cues))))
             _exit(EXIT_FAILURE); /* the scheduler will find us gone, and the others be told */
-        if (!cues->stop->signalled)
+        if (!cues->unattended || !cues->stop->signalled)
             continue;
         if (deadline == 0)
             deadline = clock_seconds() + cues->assignment->spec.grace_seconds + STRAGGLER_SECONDS;
@@ -64,12 +65,13 @@ static void *run(void *argument)
     return NULL;
 }
 
-struct cues *cues_start(struct link *link, const struct assignment *assignment, struct stop *stop)
+struct cues *cues_start(struct link *link, const struct assignment *assignment, struct stop *stop, bool unattended)
 {
     struct cues *cues = memory_new(sizeof *cues);
     *cues = (struct cues){ .link = link,
                            .assignment = assignment,
                            .stop = stop,
+                           .unattended = unattended,
                            .arena = arena_new(),
                            .changed = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
     if (cues->changed < 0)

@@ -13,8 +13,8 @@ struct stop {
 
 struct cues;
 
-/* Takes over `link`, and borrows the rest. */
-struct cues *cues_start(struct link *link, const struct assignment *assignment, struct stop *stop);
+/* Takes over `link`, and borrows the rest. `unattended`: a stop may mean that the scheduler is going too. */
+struct cues *cues_start(struct link *link, const struct assignment *assignment, struct stop *stop, bool unattended);
 void cues_free(struct cues *cues);
 DEFINE_AUTO(cues)
 

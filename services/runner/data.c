@@ -10,9 +10,10 @@
 
 #define FILE_OVERHEAD_BYTES (4 * KIB)
 
-bool data_may_be_mounted(const struct manifest *spec)
+bool data_may_be_mounted(const struct attempt *attempt)
 {
-    for (size_t i = 0; i < spec->n_stores; i++)
+    const struct manifest *spec = &attempt->assignment.spec;
+    for (size_t i = 0; !site_is_pod(&attempt->site) && i < spec->n_stores; i++)
         if (spec->stores[i].type == STORE_MOUNT_COS && spec->stores[i].data.bucket)
             return true;
     return false;
@@ -50,11 +51,13 @@ static struct err *mount_set(struct attempt *attempt, struct dataset *set, int64
 {
     const struct store_config config = attempt_staging_config(attempt, &set->store->connection);
     const char *place = attempt->layout.store_dirs[set->index];
+    if (site_is_pod(&attempt->site))
+        return err_new(ERR_INVALID, "a job's pod has not the privilege for that");
     if (set->store->type != STORE_MOUNT_COS || config.protocol == STORE_SPEAKS_SWIFT)
         return err_new(ERR_INVALID, "only an S3 store of the type mount_cos is ever mounted");
     AUTO_FD folder = -1;
-    TRY(tree_make_folder(attempt->root, place, &folder));
-    TRY(mount_start(&(struct mount_order){ &config, set->store->data, folder, attempt->work, spare_bytes },
+    TRY(tree_make_folder(attempt->site.root, place, &folder));
+    TRY(mount_start(&(struct mount_order){ &config, set->store->data, folder, attempt->site.work, spare_bytes },
                     &set->mount));
     say(attempt, arena_printf(attempt->arena, "Mounted %s from %s on %s, read-only, since the disk is too small",
                               describe(attempt->arena, set->inventory->objects, set->inventory->bytes),
@@ -83,7 +86,7 @@ struct err *data_survey(struct attempt *attempt)
     const struct manifest *spec = &attempt->assignment.spec;
     struct data *data = &attempt->data;
     int64_t spare_bytes = 0;
-    TRY(measure_room(attempt->root, &data->room_bytes, &spare_bytes));
+    TRY(measure_room(attempt->site.root, &data->room_bytes, &spare_bytes));
     data->sets = ARENA_NEW(attempt->arena, struct dataset, spec->n_stores);
     for (size_t i = 0; i < spec->n_stores; i++) {
         if (!spec->stores[i].data.bucket)
@@ -117,7 +120,7 @@ static struct err *fetch_set(struct attempt *attempt, struct dataset *set, struc
     const struct store_config config = attempt_staging_config(attempt, &set->store->connection);
     const char *place = attempt->layout.store_dirs[set->index];
     AUTO_FD folder = -1;
-    TRY(tree_make_folder(attempt->root, place, &folder));
+    TRY(tree_make_folder(attempt->site.root, place, &folder));
     const char *owner = set->store->connection.endpoint ? attempt->assignment.owner : NULL;
     TRY(fetch_all(&(struct fetch){ &config, set->inventory, folder, cache, fill_cache, &set->tally, owner }));
     say(attempt, arena_printf(arena, "Fetched %s from %s to %s%s",

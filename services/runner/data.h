@@ -23,7 +23,7 @@ struct data {
 };
 
 /* Whether data_survey may mount something, which a container that has already started would not see. */
-bool data_may_be_mounted(const struct manifest *spec);
+bool data_may_be_mounted(const struct attempt *attempt);
 /* Lists each store's data, and mounts or refuses what the disk cannot hold. */
 MUST_USE struct err *data_survey(struct attempt *attempt);
 MUST_USE struct err *data_fetch(struct attempt *attempt);

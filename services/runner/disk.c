@@ -70,7 +70,7 @@ static void look_at_disk(struct disk *disk)
 {
     struct statvfs status;
     disk->looked_at = clock_seconds();
-    if (fstatvfs(disk->attempt->root, &status) != 0)
+    if (fstatvfs(disk->attempt->site.root, &status) != 0)
         return;
     const double size = (double)status.f_blocks * (double)status.f_frsize;
     const double inodes = status.f_files ? (double)status.f_favail / (double)status.f_files : 1;
@@ -78,7 +78,8 @@ static void look_at_disk(struct disk *disk)
     for (struct part *part = disk->parts; part < disk->parts + PART_COUNT; part++)
         part->fallen += MAX(disk->free_bytes - free_bytes, 0);
     disk->free_bytes = free_bytes;
-    disk->reserve.bytes = job_limits_reserve(&disk->attempt->assignment.limits, (int64_t)size);
+    if (!site_is_pod(&disk->attempt->site)) /* a node's disk is its kubelet's to guard, who sees all its pods */
+        disk->reserve.bytes = job_limits_reserve(&disk->attempt->assignment.limits, (int64_t)size);
 }
 
 static bool may_be_over_limit(const struct disk *disk, const struct part *part)
@@ -142,7 +143,7 @@ static void measure(struct disk *disk, struct part *part)
     const bool in_staged = part == &disk->parts[PART_STAGED];
     if (in_staged && !*disk->staged)
         return;
-    const struct footprint_walk walk = { attempt->root, disk->staged, in_staged, disk->start, pulse, part };
+    const struct footprint_walk walk = { attempt->site.root, disk->staged, in_staged, disk->start, pulse, part };
     const double began = clock_seconds();
     const int64_t fallen = part->fallen;
     struct footprint sum = { 0 };
@@ -151,9 +152,9 @@ static void measure(struct disk *disk, struct part *part)
     part->walking = true;
     bool whole = true;
     if (!in_staged) {
-        whole &= walk_own_folder(walk, attempt->work, WORK_TMP, &sum);
-        whole &= walk_own_folder(walk, attempt->work, WORK_HOME, &sum);
-        sum.bytes += meter_unnamed_bytes(container_meter(attempt->container), attempt->root);
+        whole &= walk_own_folder(walk, attempt->site.work, WORK_TMP, &sum);
+        whole &= walk_own_folder(walk, attempt->site.work, WORK_HOME, &sum);
+        sum.bytes += meter_unnamed_bytes(container_meter(attempt->container), attempt->site.root);
     }
     whole &= footprint_add(&walk, &sum);
     part->walking = false;
@@ -193,7 +194,7 @@ static void judge_reserve(struct disk *disk)
     if (disk->parts[PART_OWN].found.hidden || disk->parts[PART_STAGED].found.hidden)
         greed += INT64_MAX / 2;
     if (disk->claims < 0)
-        disk->claims = openat(disk->attempt->work, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        disk->claims = openat(disk->attempt->site.work, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     claim_make(disk->claims, greed);
     const struct reserve_look look = { clock_seconds(), disk->free_bytes, greed,
                                        claim_is_outdone(disk->claims, greed) };
@@ -210,7 +211,8 @@ static void tend(struct disk *disk)
         if (is_due(disk, part))
             measure(disk, part);
     judge_limit(disk);
-    judge_reserve(disk);
+    if (disk->reserve.bytes > 0)
+        judge_reserve(disk);
 }
 
 static void *run(void *argument)
@@ -291,12 +293,12 @@ void disk_finish(struct disk *disk, struct command_end *end)
     end->over_disk = explain(disk);
     end->killed_from_outside = false;
     if (disk->excess == EXCESS_OVER_RESERVE)
-        mknodat(disk->attempt->work, NEARLY_FULL_MARK, S_IFREG | 0600, 0);
+        mknodat(disk->attempt->site.work, NEARLY_FULL_MARK, S_IFREG | 0600, 0);
 }
 
 bool disk_allows_storing(const struct attempt *attempt)
 {
-    return faccessat(attempt->work, NEARLY_FULL_MARK, F_OK, 0) != 0;
+    return faccessat(attempt->site.work, NEARLY_FULL_MARK, F_OK, 0) != 0;
 }
 
 void disk_free(struct disk *disk)

@@ -83,7 +83,7 @@ static void *run(void *argument)
     struct gauge *gauge = argument;
     const struct attempt *attempt = gauge->attempt;
     gauge->counted = meter_read(container_meter(attempt->container));
-    AUTO(nvml_watch) cards = watch_cards(attempt->assignment.cards);
+    AUTO(nvml_watch) cards = site_is_pod(&attempt->site) ? NULL : watch_cards(attempt->assignment.cards);
     while (poll(&(struct pollfd){ gauge->ended, POLLIN, 0 }, 1, LOOK_MS) <= 0) {
         const double now = clock_seconds();
         look(gauge, cards, now);

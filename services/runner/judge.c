@@ -24,6 +24,16 @@ const char *judge_explain(struct attempt *attempt, const struct err *err)
     return text_printable(attempt->arena, arena_printf(attempt->arena, "%.2000s", err->message));
 }
 
+/* Not ENDING_LOST, which would cast doubt on a checkpoint that was saved in the grace period. */
+static void note_eviction(struct attempt *attempt, struct job_change *end)
+{
+    reporter_say(attempt->reporter, "Stopped, because its pod was deleted or evicted.");
+    end->ending = ENDING_OUTAGE;
+    end->error_code = JOB_ERROR_LOST;
+    end->reason = attempt->cues ? arena_printf(attempt->arena, "the pod of %s was deleted or evicted", name_of(attempt))
+                                : "its pod was deleted or evicted";
+}
+
 static void note_stop(struct attempt *attempt, struct job_change *end)
 {
     const char *dismissal = attempt->cues ? cues_dismissal(attempt->cues) : NULL;
@@ -33,17 +43,19 @@ static void note_stop(struct attempt *attempt, struct job_change *end)
         end->reason = arena_printf(attempt->arena, "halted, because %s", dismissal);
         return;
     }
-    const char *why = outlook_ask(attempt).stop_reason;
-    if (why)
-        reporter_say(attempt->reporter, "Stopped, because %s.", why);
+    const struct outlook outlook = outlook_ask(attempt);
+    if (outlook.stop_reason)
+        reporter_say(attempt->reporter, "Stopped, because %s.", outlook.stop_reason);
     if (attempt->cues)
         end->reason = arena_printf(attempt->arena, "%s was told to stop", name_of(attempt));
+    if (site_is_pod(&attempt->site) && !outlook.stop_reason && outlook.goes_on) /* as it would not after a halt */
+        note_eviction(attempt, end);
 }
 
 static bool disk_is_full(const struct attempt *attempt)
 {
     struct statvfs disk;
-    return fstatvfs(attempt->work, &disk) == 0 && disk.f_bavail * disk.f_frsize < FULL_DISK_BYTES;
+    return fstatvfs(attempt->site.work, &disk) == 0 && disk.f_bavail * disk.f_frsize < FULL_DISK_BYTES;
 }
 
 /* An error of the data begins with the place of its store in the manifest. */

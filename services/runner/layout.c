@@ -101,7 +101,8 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct setting *)a)->variable.name, ((const struct setting *)b)->variable.name);
 }
 
-static void plan_environment(struct arena *arena, const struct assignment *assignment, struct layout *layout)
+static void plan_environment(struct arena *arena, const struct assignment *assignment, const char *namespace,
+                             struct layout *layout)
 {
     const struct manifest *spec = &assignment->spec;
     const struct member self = member_of(spec, assignment->learner_number);
@@ -109,7 +110,7 @@ static void plan_environment(struct arena *arena, const struct assignment *assig
         { "CHECKPOINT_DIR", layout->checkpoint_dir },
         { "DATA_DIR", layout->data_dir },
         { "DOWNWARD_API_POD_NAME", job_host_name(arena, assignment->job_id, assignment->learner_number) },
-        { "DOWNWARD_API_POD_NAMESPACE", "default" },
+        { "DOWNWARD_API_POD_NAMESPACE", namespace },
         { "GPU_COUNT", arena_printf(arena, "%f", (double)self.needs.gpus) },
         { "JOB_STATE_DIR", LAYOUT_JOB_DIR },
         { "LEARNER_ID", arena_printf(arena, "%d", assignment->learner_number) },
@@ -143,12 +144,12 @@ static void plan_environment(struct arena *arena, const struct assignment *assig
     }
 }
 
-struct layout layout_plan(struct arena *arena, const struct assignment *assignment)
+struct layout layout_plan(struct arena *arena, const struct assignment *assignment, const char *namespace)
 {
     struct layout layout = { 0 };
     plan_data(arena, &assignment->spec, &layout);
     plan_results(arena, assignment, &layout);
     plan_volume_results(arena, &assignment->spec, &layout);
-    plan_environment(arena, assignment, &layout);
+    plan_environment(arena, assignment, namespace, &layout);
     return layout;
 }

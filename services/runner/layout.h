@@ -18,4 +18,4 @@ struct layout {
     size_t n_env;
 };
 
-struct layout layout_plan(struct arena *arena, const struct assignment *assignment);
+struct layout layout_plan(struct arena *arena, const struct assignment *assignment, const char *namespace);

@@ -7,6 +7,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "runner/attempt.h"
+#include "shim/pod.h"
 
 static struct stop stop;
 
@@ -34,21 +35,25 @@ static struct err *run(int argc, char **argv)
 {
     AUTO(arena) arena = arena_new();
     const char *work = NULL;
-    const struct flag flags[] = { { "work", "DIR", "The learner's work folder", .text = &work }, { 0 } };
+    bool pod = false;
+    const struct flag flags[] = { { "work", "DIR", "The learner's work folder", .text = &work },
+                                  { &POD_RUNNER_FLAG[2], NULL, "Stand beside a container in a pod", .on = &pod },
+                                  { 0 } };
     struct words command;
     TRY(watch_for_stop());
     TRY(flags_parse(arena, flags, argc - 1, argv + 1, &command));
     const char *api_url = arena_strdup(arena, getenv(RUNNER_API_URL)),
                *token = arena_strdup(arena, getenv(RUNNER_TOKEN));
-    if (!work || command.count == 0 || !api_url || !token)
-        return err_new(
-            ERR_INVALID,
-            "the scheduler starts this program, as `ffdl-runner --work DIR -- COMMAND...` with " RUNNER_API_URL
-            " and " RUNNER_TOKEN " set");
+    if ((!pod && (!work || command.count == 0)) || !api_url || !token)
+        return err_new(ERR_INVALID,
+                       "the scheduler starts this program, as `ffdl-runner --work DIR -- COMMAND...` or "
+                       "`ffdl-runner " POD_RUNNER_FLAG "`, with " RUNNER_API_URL " and " RUNNER_TOKEN " set");
     unsetenv(RUNNER_TOKEN);
     umask(022);
     *ARENA_PUSH(arena, command.items, command.count) = NULL;
-    return err_wrap(attempt_run(work, command.items, api_url, token, &stop), "%s", work);
+    struct site site;
+    TRY(pod ? site_open_in_pod(&site) : site_open_on_machine(work, command.items, &site));
+    return err_wrap(attempt_run(&site, api_url, token, &stop), "%s", pod ? POD_WORK : work);
 }
 
 int main(int argc, char **argv)

@@ -48,6 +48,11 @@ static void give_up(struct metrics *metrics, const char *why)
     metrics->given_up = true;
 }
 
+static bool keeps_file(const struct metrics *metrics)
+{
+    return metrics->attempt->assignment.learner_number == 1;
+}
+
 static void send_batch(struct metrics *metrics)
 {
     if (metrics->batch.length == 0)
@@ -67,7 +72,7 @@ static void send_batch(struct metrics *metrics)
         say(metrics, "a job may have 1000 groups, and the records of further ones are skipped");
         metrics->told_of_groups = true;
     }
-    if (metrics->file.behind >= BEHIND_MAX) /* the last fetch makes up for one that fails */
+    if (metrics->file.behind >= BEHIND_MAX && keeps_file(metrics)) /* the last fetch makes up for one that fails */
         log_err(metrics_file_fetch(&metrics->file, metrics->attempt, metrics->link));
 }
 
@@ -127,7 +132,7 @@ static struct err *watch_work_folder(struct metrics *metrics, struct collector_p
     for (size_t i = 0, count = 0; i < n_stores; i++)
         if (layout->store_dirs[i])
             data[count++] = layout->store_dirs[i];
-    plan.root = metrics->attempt->root;
+    plan.root = metrics->attempt->site.root;
     plan.chart_dirs = charts;
     plan.data_dirs = data;
     return collector_open(&plan, &metrics->collector);
@@ -197,9 +202,11 @@ void metrics_free(struct metrics *metrics)
         eventfd_write(metrics->ended, 1);
         pthread_join(metrics->thread, NULL);
     }
-    AUTO(err) err = metrics_file_write(&metrics->file, metrics->attempt, metrics->link);
+    const struct attempt *attempt = metrics->attempt;
+    metrics->file.behind += attempt_is_apart(attempt); /* by the others' records */
+    AUTO(err) err = keeps_file(metrics) ? metrics_file_write(&metrics->file, attempt, metrics->link) : NULL;
     if (err)
-        reporter_say(metrics->attempt->reporter, "Metrics: " COLLECTOR_FILE_NAME " is not written: %s", err->message);
+        reporter_say(attempt->reporter, "Metrics: " COLLECTOR_FILE_NAME " is not written: %s", err->message);
     fd_cleanup(&metrics->file.fd);
     fd_cleanup(&metrics->ended);
     buf_release(&metrics->batch);

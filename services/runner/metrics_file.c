@@ -42,7 +42,7 @@ struct err *metrics_file_write(struct metrics_file *file, const struct attempt *
     if (file->records == 0)
         return NULL;
     AUTO_FD folder = -1;
-    TRY(tree_make_folder(attempt->root, LAYOUT_LOG_DIR, &folder));
+    TRY(tree_make_folder(attempt->site.root, LAYOUT_LOG_DIR, &folder));
     AUTO_FD to = openat(folder, COLLECTOR_FILE_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (to < 0)
         return errno == EEXIST ? NULL : err_errno("cannot create it");

@@ -27,15 +27,16 @@ struct err *mirror_prepare(struct attempt *attempt)
 {
     for (int number = 1; number <= count_of(attempt); number++) {
         AUTO_FD folder = -1;
-        TRY(tree_make_folder(attempt->root, folder_of(attempt->arena, attempt, number), &folder));
+        TRY(tree_make_folder(attempt->site.root, folder_of(attempt->arena, attempt, number), &folder));
     }
-    return tree_create_link(attempt->root, LAYOUT_JOB_DIR "/latest-log", path_of(attempt->arena, attempt, 1));
+    return tree_create_link(attempt->site.root, LAYOUT_JOB_DIR "/latest-log",
+                            path_of(attempt->arena, attempt, attempt->assignment.learner_number));
 }
 
 struct err *mirror_start(struct attempt *attempt)
 {
     int file = -1;
-    TRY(tree_create_file(attempt->root, path_of(attempt->arena, attempt, attempt->assignment.learner_number), 0644,
+    TRY(tree_create_file(attempt->site.root, path_of(attempt->arena, attempt, attempt->assignment.learner_number), 0644,
                          &file));
     fcntl(file, F_SETFL, O_APPEND);
     reporter_mirror(attempt->reporter, file);
@@ -62,7 +63,7 @@ int64_t mirror_bytes(const struct attempt *attempt)
     for (int number = 1; number <= count_of(attempt); number++) {
         AUTO_FD file = -1;
         if (number != attempt->assignment.learner_number)
-            err_free(tree_open_file(attempt->root, path_of(scratch, attempt, number), &file));
+            err_free(tree_open_file(attempt->site.root, path_of(scratch, attempt, number), &file));
         off_t size = file < 0 ? 0 : lseek(file, 0, SEEK_END);
         bytes += MIN(MAX(size, 0), attempt->assignment.limits.log_bytes + OVERFLOW_KEPT_BYTES);
     }

@@ -6,7 +6,7 @@
 
 #include "runner/attempt.h"
 
-/* The folders of all, and the link /job/latest-log. For the runner that stages what the learners share. */
+/* The folders of all, and the link /job/latest-log to this learner's. For a runner that stages. */
 MUST_USE struct err *mirror_prepare(struct attempt *attempt);
 /* Makes this learner's, and has the log written to it from now on. */
 MUST_USE struct err *mirror_start(struct attempt *attempt);

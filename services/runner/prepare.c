@@ -94,7 +94,7 @@ static struct err *link_data(void *context, struct tree_entry *entry)
     AUTO(arena) scratch = arena_new();
     TRY(list_entry(&top->listing, entry));
     return err_ignore(ERR_CONFLICT,
-                      tree_create_link(attempt->root, arena_printf(scratch, LAYOUT_MODEL_DIR "/%s", entry->name),
+                      tree_create_link(attempt->site.root, arena_printf(scratch, LAYOUT_MODEL_DIR "/%s", entry->name),
                                        arena_printf(scratch, "%s/%s", attempt->layout.data_dir, entry->name)));
 }
 
@@ -127,7 +127,7 @@ static struct err *hand_over(int root)
     struct stat owner;
     if (fstatat(root, &LAYOUT_JOB_DIR[1], &owner, AT_SYMLINK_NOFOLLOW) != 0)
         return err_errno("cannot look at " LAYOUT_JOB_DIR);
-    return owner.st_uid == geteuid() ? NULL : tree_scan(root, give_entry, &owner);
+    return geteuid() != 0 || owner.st_uid == 0 ? NULL : tree_scan(root, give_entry, &owner);
 }
 
 /* A volume is bound in the container alone, so we look at it where it lies. */
@@ -135,7 +135,7 @@ static struct err *open_data(struct attempt *attempt, int *data)
 {
     const struct data_store *first = attempt->data.count > 0 ? attempt->data.sets->store : NULL;
     if (!first || first->type != STORE_MOUNT_VOLUME)
-        return tree_open_folder(attempt->root, attempt->layout.data_dir, data);
+        return tree_open_folder(attempt->site.root, attempt->layout.data_dir, data);
     struct volume_bind bind = volume_bind_data(attempt->arena, first);
     AUTO_FD top = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     return tree_open_folder(top, arena_printf(attempt->arena, "%s/%s", bind.volume, bind.folder), data);
@@ -161,11 +161,11 @@ static struct err *present_data(struct attempt *attempt)
 struct err *prepare_command(struct attempt *attempt)
 {
     AUTO_FD model = -1;
-    TRY(tree_open_folder(attempt->root, LAYOUT_MODEL_DIR, &model));
+    TRY(tree_open_folder(attempt->site.root, LAYOUT_MODEL_DIR, &model));
     TRY(tree_walk(model, mend_script, attempt));
     struct listing listing = { 0 };
     TRY(tree_scan(model, list_entry, &listing));
     say_contents(attempt, "MODEL_DIR", &listing);
     TRY(present_data(attempt));
-    return hand_over(attempt->root);
+    return hand_over(attempt->site.root);
 }

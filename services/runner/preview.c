@@ -35,6 +35,7 @@ struct round {
     const char *folder; /* being looked through */
     int64_t bytes;
     bool confirmed;
+    bool last; /* so it sends nothing, and only withdraws */
 };
 
 /* An attempt that has ended must publish nothing. If this one has, the call does not return. */
@@ -69,7 +70,7 @@ static bool open_entry(const struct round *round, struct tree_entry *entry, int 
 {
     AUTO_BUF path = { 0 };
     buf_printf(&path, "%s/%s", round->folder, entry->path);
-    AUTO(err) err = tree_open_file(round->preview->attempt->root, path.data, fd);
+    AUTO(err) err = tree_open_file(round->preview->attempt->site.root, path.data, fd);
     return !err && fstat(*fd, &entry->status) == 0;
 }
 
@@ -77,7 +78,7 @@ static struct err *show_entry(void *context, struct tree_entry *entry)
 {
     struct round *round = context;
     struct attempt *attempt = round->preview->attempt;
-    if (round->preview->ending)
+    if (round->preview->ending && !round->last)
         return err_new(ERR_CANCELLED, "the command has ended");
     AUTO_FD fd = -1;
     AUTO_BUF key = { 0 };
@@ -90,7 +91,7 @@ static struct err *show_entry(void *context, struct tree_entry *entry)
         return NULL;
     file->round = attempt->shown.round;
     int64_t bytes = entry->status.st_size;
-    if (bytes > PUBLISH_BYTES_MAX - round->bytes)
+    if (round->last || bytes > PUBLISH_BYTES_MAX - round->bytes)
         return NULL;
     round->bytes += bytes;
     if (!shown_is_due(file, shown_stamp(&entry->status), clock_seconds()) || (fd < 0 && !open_entry(round, entry, &fd)))
@@ -102,7 +103,7 @@ static struct err *show_entry(void *context, struct tree_entry *entry)
 static struct err *show_folder(struct round *round, const char *folder)
 {
     AUTO_FD fd = -1;
-    TRY(err_ignore(ERR_NOT_FOUND, tree_open_folder(round->preview->attempt->root, folder, &fd)));
+    TRY(err_ignore(ERR_NOT_FOUND, tree_open_folder(round->preview->attempt->site.root, folder, &fd)));
     round->folder = folder;
     return fd < 0 ? NULL : tree_scan(fd, show_entry, round);
 }
@@ -120,13 +121,13 @@ static struct err *show_log(struct round *round)
     return err;
 }
 
-static struct err *show_all(struct preview *preview)
+static struct err *show_all(struct preview *preview, bool last)
 {
     struct attempt *attempt = preview->attempt;
     AUTO(crew) crew = crew_new(&preview->config, send_file, preview);
-    struct round round = { .preview = preview, .crew = crew };
+    struct round round = { .preview = preview, .crew = crew, .last = last };
     attempt->shown.round++;
-    TRY(show_log(&round));
+    TRY(last ? NULL : show_log(&round));
     AUTO(err) err = attempt->layout.results_in_volume ? NULL : show_folder(&round, attempt->layout.result_dir);
     err = err ?: show_folder(&round, LAYOUT_LOG_DIR);
     TRY(crew_finish(crew));
@@ -158,7 +159,7 @@ static void *run(void *argument)
     bool failing = false;
     for (double pause = ROUND_SECONDS; rest(preview, pause);) {
         double began = cpu_seconds();
-        AUTO(err) err = err_ignore(ERR_CANCELLED, show_all(preview));
+        AUTO(err) err = err_ignore(ERR_CANCELLED, show_all(preview, false));
         if (err && !failing) /* not in the job's log, where it might break a line of the command's */
             log_warning("%s: results are not shown for now: %s", preview->attempt->assignment.job_id, err->message);
         failing = err;
@@ -198,6 +199,8 @@ void preview_free(struct preview *preview)
     pthread_cond_signal(&preview->woken);
     pthread_mutex_unlock(&preview->lock);
     pthread_join(preview->thread, NULL);
+    if (attempt_is_apart(preview->attempt)) /* later, it might take another learner's file of the same name */
+        log_err(show_all(preview, true));
     link_free(preview->link);
     free(preview);
 }

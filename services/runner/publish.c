@@ -62,7 +62,7 @@ static const char *spare_from_log(struct upload *upload, struct arena *arena, co
 static struct err *upload_file(struct upload *upload, const char *path, const char *key)
 {
     AUTO_FD fd = -1;
-    AUTO(err) refusal = tree_open_file(upload->attempt->root, path, &fd);
+    AUTO(err) refusal = tree_open_file(upload->attempt->site.root, path, &fd);
     if (err_is(refusal, ERR_INVALID)) {
         omit(upload, path, refusal->message);
         return NULL;
@@ -77,8 +77,10 @@ static struct err *upload_file(struct upload *upload, const char *path, const ch
     }
     upload->bytes += bytes;
     struct shown_file *shown = shown_find(&upload->attempt->shown, key);
-    if (shown)
+    if (shown) {
         shown->round = upload->attempt->shown.round;
+        shown->exact &= !attempt_is_apart(upload->attempt); /* another learner may have replaced it */
+    }
     return crew_give(upload->crew, (struct transfer){ { .key = key, .bytes = bytes }, fd_take(&fd), .note = shown });
 }
 
@@ -102,7 +104,7 @@ static struct err *upload_entry(void *context, struct tree_entry *entry)
 static struct err *walk_tree(struct upload *upload)
 {
     AUTO_FD fd = -1;
-    TRY(err_wrap(err_ignore(ERR_NOT_FOUND, tree_open_folder(upload->attempt->root, upload->folder, &fd)), "%s",
+    TRY(err_wrap(err_ignore(ERR_NOT_FOUND, tree_open_folder(upload->attempt->site.root, upload->folder, &fd)), "%s",
                  upload->folder));
     return fd < 0 ? NULL : tree_scan(fd, upload_entry, upload);
 }
@@ -136,7 +138,8 @@ static bool lacks(const struct attempt *attempt, const char *folder, const char 
 {
     AUTO(arena) scratch = arena_new();
     AUTO_FD fd = -1;
-    AUTO(err) err = tree_open_file(attempt->root, arena_printf(scratch, "%s/%.*s", folder, (int)length, name), &fd);
+    AUTO(err) err =
+        tree_open_file(attempt->site.root, arena_printf(scratch, "%s/%.*s", folder, (int)length, name), &fd);
     return err_is(err, ERR_INVALID);
 }
 
@@ -189,37 +192,47 @@ static struct err *withdraw_shown(struct attempt *attempt, const struct store_co
     return NULL;
 }
 
-static struct err *upload_trees(struct upload *upload, bool with_checkpoints)
+static struct err *upload_trees(struct upload *upload, const char *checkpoints)
 {
     struct attempt *attempt = upload->attempt;
     AUTO(crew) crew = upload->crew = crew_new(upload->config, send_file, upload);
     attempt->shown.round++;
     if (geteuid() != 0)
-        TRY(carry_on(upload, tree_scan(attempt->root, reopen_entry, NULL)));
+        TRY(carry_on(upload, tree_scan(attempt->site.root, reopen_entry, NULL)));
     TRY(upload_tree(upload, LAYOUT_LOG_DIR, ""));
     if (attempt->layout.results_in_volume)
         reporter_say(attempt->reporter, "RESULT_DIR is a volume, and its files stay there");
     else
         TRY(upload_tree(upload, attempt->layout.result_dir, ""));
-    if (with_checkpoints)
-        TRY(upload_tree(upload, attempt->layout.checkpoint_dir, JOB_CHECKPOINT_PREFIX));
-    if (upload->fault) /* so what we have not seen may not be gone */
-        return NULL;
-    TRY(withdraw_shown(attempt, upload->config));
-    return attempt->assignment.attempt_number == 1 ? NULL : prune(attempt, upload->config, with_checkpoints);
+    return checkpoints ? upload_tree(upload, attempt->layout.checkpoint_dir, checkpoints) : NULL;
 }
 
-struct err *publish_files(struct attempt *attempt, const struct store_config *config, bool with_checkpoints)
+static struct err *store_all(struct attempt *attempt, const struct store_config *config, const char *checkpoints,
+                             bool tidy)
 {
     struct upload upload = { .attempt = attempt, .config = config };
-    struct err *err = upload_trees(&upload, with_checkpoints);
+    struct err *err = upload_trees(&upload, checkpoints);
     AUTO(err) fault = upload.fault;
     if (upload.omissions > OMISSIONS_SHOWN)
         reporter_say(attempt->reporter, "Not stored: %ld more", (long)upload.omissions - OMISSIONS_SHOWN);
-    if (err || fault)
+    if (err || fault) /* so what we have not seen may not be gone */
         return err ? err : TAKE(fault);
+    if (tidy)
+        TRY(withdraw_shown(attempt, config));
+    if (tidy && attempt->assignment.attempt_number > 1)
+        TRY(prune(attempt, config, checkpoints));
     reporter_say(attempt->reporter, "Stored %ld files, %s, in %s", (long)upload.files,
                  text_from_bytes(attempt->arena, upload.bytes),
                  attempt_url(attempt, &attempt->results.connection, attempt->results.results));
     return NULL;
+}
+
+struct err *publish_files(struct attempt *attempt, const struct store_config *config, bool with_checkpoints)
+{
+    return store_all(attempt, config, with_checkpoints ? JOB_CHECKPOINT_PREFIX : NULL, true);
+}
+
+struct err *publish_own_files(struct attempt *attempt, const struct store_config *config, const char *checkpoints)
+{
+    return store_all(attempt, config, checkpoints, false);
 }

@@ -7,6 +7,10 @@
 
 /* publish.c: the job's files, once the container is gone. */
 MUST_USE struct err *publish_files(struct attempt *attempt, const struct store_config *config, bool with_checkpoints);
+/* Before that, those of each other learner that is apart. They replace what has their keys, and nothing is removed.
+ * `checkpoints` is where its CHECKPOINT_DIR goes under the job's prefix, or NULL. */
+MUST_USE struct err *publish_own_files(struct attempt *attempt, const struct store_config *config,
+                                       const char *checkpoints);
 bool publish_can_name(const char *key);
 
 /* publish_log.c: after those, the platform's own files. */

@@ -34,7 +34,7 @@ struct snapshots *snapshots_new(struct attempt *attempt)
 {
     struct snapshots *snapshots = memory_new(sizeof *snapshots);
     snapshots->attempt = attempt;
-    snapshots->place = (struct place){ attempt->root, attempt->layout.checkpoint_dir };
+    snapshots->place = (struct place){ attempt->site.root, attempt->layout.checkpoint_dir };
     snapshots->depot = depot_new(link_twin(attempt->link), &attempt->assignment, snapshots->place);
     return snapshots;
 }
@@ -115,9 +115,9 @@ static struct err *take(struct snapshots *snapshots, const struct stillness *see
 {
     double began = clock_seconds(), waited = 0;
     AUTO_FD spool = -1;
-    struct err *err = tree_make_folder(snapshots->attempt->work, SPOOL, &spool);
+    struct err *err = tree_make_folder(snapshots->attempt->site.work, SPOOL, &spool);
     err = err ?: copy_and_record(snapshots, seen, spool, &waited);
-    log_err(tree_remove(snapshots->attempt->work, SPOOL));
+    log_err(tree_remove(snapshots->attempt->site.work, SPOOL));
     *gap = fmin(REST_PER_BUSY_SECOND * (clock_seconds() - began - waited), LONGEST_GAP_SECONDS);
     if (err && err->kind != ERR_CONFLICT)
         *gap = SETBACK_SECONDS;

@@ -18,11 +18,12 @@ struct err *stage_folders(struct attempt *attempt)
                                                  attempt->assignment.learner_number) };
     for (size_t i = 0; i < COUNT(folders); i++) {
         AUTO_FD folder = -1;
-        TRY(err_wrap(tree_make_folder(attempt->root, folders[i], &folder), "%s", folders[i]));
+        TRY(err_wrap(tree_make_folder(attempt->site.root, folders[i], &folder), "%s", folders[i]));
     }
     AUTO_FD marker = -1;
-    TRY(tree_create_file(attempt->root, arena_printf(attempt->arena, LAYOUT_JOB_DIR "/%s", attempt->assignment.job_id),
-                         0644, &marker));
+    TRY(tree_create_file(attempt->site.root,
+                         arena_printf(attempt->arena, LAYOUT_JOB_DIR "/%s", attempt->assignment.job_id), 0644,
+                         &marker));
     return mirror_prepare(attempt);
 }
 
@@ -49,7 +50,7 @@ struct err *stage_code(struct attempt *attempt)
     AUTO(model_zip) code = NULL;
     TRY(model_zip_open(attempt->zip, &code));
     const char *folder = manifest_code_folder(&attempt->assignment.spec, code);
-    TRY(tree_make_folder(attempt->root, arena_printf(attempt->arena, LAYOUT_MODEL_DIR "/%s", folder), &model));
+    TRY(tree_make_folder(attempt->site.root, arena_printf(attempt->arena, LAYOUT_MODEL_DIR "/%s", folder), &model));
     return model_zip_unpack(code, model);
 }
 
@@ -69,7 +70,7 @@ static struct err *restore_from_results(struct attempt *attempt)
     AUTO_FD folder = -1;
     struct fetch_tally tally = { 0 };
     TRY(attempt_list(attempt, &attempt->results.connection, from, &inventory));
-    TRY(tree_make_folder(attempt->root, attempt->layout.checkpoint_dir, &folder));
+    TRY(tree_make_folder(attempt->site.root, attempt->layout.checkpoint_dir, &folder));
     TRY(fetch_all(&(struct fetch){ .config = &config, .inventory = inventory, .folder = folder, .tally = &tally }));
     if (inventory->objects > 0)
         reporter_say(attempt->reporter, "CHECKPOINT_DIR holds the %ld files of an earlier attempt",
@@ -112,10 +113,15 @@ static struct err *prepare_results(struct attempt *attempt)
     attempt->results_writable = true;
     if (attempt->assignment.attempt_number > 1)
         clear_uploads(attempt, store);
-    return attempt->resumes_from_results ? restore_from_results(attempt) : NULL;
+    return NULL;
 }
 
 struct err *stage_results(struct attempt *attempt)
 {
     return err_wrap(prepare_results(attempt), "training_results");
+}
+
+struct err *stage_checkpoints(struct attempt *attempt)
+{
+    return attempt->resumes_from_results ? err_wrap(restore_from_results(attempt), "training_results") : NULL;
 }

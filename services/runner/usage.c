@@ -74,21 +74,24 @@ static int64_t oom_kills_in(int folder, const char *path)
     return figure_in(folder, path, "oom_kill ");
 }
 
+struct meter *meter_new(int proc, int cgroups)
+{
+    struct meter *meter = memory_new(sizeof *meter);
+    *meter = (struct meter){ proc, cgroups, .machines_oom_kills = oom_kills_in(AT_FDCWD, "/proc/vmstat") };
+    for (const struct cgroup_files *files = cgroup_versions; files < cgroup_versions + COUNT(cgroup_versions); files++)
+        if (faccessat(meter->cgroups, files->cpu, R_OK, 0) == 0 &&
+            faccessat(meter->cgroups, files->memory, R_OK, 0) == 0)
+            meter->files = files;
+    return meter;
+}
+
 struct meter *meter_attach(int shim)
 {
     AUTO(arena) scratch = arena_new();
     struct ucred peer = { 0 };
     getsockopt(shim, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
     AUTO_FD root = open(arena_printf(scratch, "/proc/%d/root", peer.pid), O_PATH | O_CLOEXEC);
-    struct meter *meter = memory_new(sizeof *meter);
-    *meter = (struct meter){ .proc = openat(root, "proc", O_PATH | O_CLOEXEC),
-                             .cgroups = openat(root, "sys/fs/cgroup", O_PATH | O_CLOEXEC),
-                             .machines_oom_kills = oom_kills_in(AT_FDCWD, "/proc/vmstat") };
-    for (const struct cgroup_files *files = cgroup_versions; files < cgroup_versions + COUNT(cgroup_versions); files++)
-        if (faccessat(meter->cgroups, files->cpu, R_OK, 0) == 0 &&
-            faccessat(meter->cgroups, files->memory, R_OK, 0) == 0)
-            meter->files = files;
-    return meter;
+    return meter_new(openat(root, "proc", O_PATH | O_CLOEXEC), openat(root, "sys/fs/cgroup", O_PATH | O_CLOEXEC));
 }
 
 void meter_free(struct meter *meter)
@@ -225,8 +228,8 @@ int64_t meter_unnamed_bytes(const struct meter *meter, int folder)
     return sum_over_numbers(meter->proc, ".", unnamed_bytes_of, &(struct unnamed_files){ .device = status.st_dev });
 }
 
-/* runc removes the cgroup a moment after the shim's death. If it has been quicker than we, the machine's count is the
- * best evidence that is left. */
+/* The runtime removes the cgroup a moment after the shim's death. If it has been quicker than we, the machine's count
+ * is the best evidence that is left. */
 bool meter_saw_oom_kill(const struct meter *meter)
 {
     int64_t kills = oom_kills_in(meter->cgroups, "memory.events");

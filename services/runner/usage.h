@@ -12,8 +12,10 @@ struct usage {
 
 struct meter;
 
-/* `shim` is the socket of its first process, which must not have run anything yet: what is opened now can be trusted.
- */
+/* Takes over the container's /proc and /sys/fs/cgroup, which must have been opened before it ran anything: only then
+ * can they be trusted. */
+struct meter *meter_new(int proc, int cgroups);
+/* Opens them, by way of the socket of its first process, which must be in our sight. */
 struct meter *meter_attach(int shim);
 void meter_free(struct meter *meter);
 DEFINE_AUTO(meter)

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -19,7 +20,8 @@
 
 #include "shim/mpi/mpi.h"
 #include "shim/mpi/must.h"
-#include "shim/protocol.h"
+#include "shim/pod.h"
+#include "shim/rights.h"
 
 enum { LINGER_MS = 1000 }; /* for what the command leaves behind, such as a `tee` that is still writing */
 
@@ -37,33 +39,48 @@ static int call_runner(void)
     return runner;
 }
 
-/* Gives the order's length, or 0 if the runner hung up without one. */
-static size_t await_order(int runner, char *order, int *output)
+static void show_container(int runner)
 {
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof(int))];
-    } rights;
-    struct iovec text = { order, SHIM_ORDER_MAX };
-    struct msghdr message = { .msg_iov = &text, .msg_iovlen = 1 };
-    message.msg_control = &rights;
-    message.msg_controllen = sizeof rights;
-    ssize_t length = recvmsg(runner, &message, MSG_CMSG_CLOEXEC);
-    if (length <= 0 || !CMSG_FIRSTHDR(&message))
-        return 0;
-    memcpy(output, CMSG_DATA(&rights.header), sizeof *output);
-    return length;
+    const int views[SHIM_VIEW_COUNT] = { [SHIM_VIEW_SELF] = pidfd_open(getpid(), 0),
+                                         [SHIM_VIEW_PROC] = open("/proc", O_PATH),
+                                         [SHIM_VIEW_CGROUPS] = open("/sys/fs/cgroup", O_PATH) };
+    if (!rights_send(runner, "", 1, views, SHIM_VIEW_COUNT))
+        die("show the container to the runner");
+    for (int i = 0; i < SHIM_VIEW_COUNT; i++)
+        close(views[i]);
 }
 
-/* At the memory limit the kernel should pick the command's processes, and leave us to tell of it. */
+/* At the memory limit the kernel should pick the command's processes, and leave us to tell of it. A kubelet will have
+ * given the container a score already. */
 static void volunteer_for_oom(void)
 {
+    enum { RAISE = 500, HIGHEST = 1000 };
     prctl(PR_SET_DUMPABLE, 1);
-    FILE *score = fopen("/proc/self/oom_score_adj", "we");
-    if (score) {
-        fputs("500", score);
-        fclose(score);
-    }
+    int score = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
+    char text[16] = "";
+    if (score < 0 || pread(score, text, sizeof text - 1, 0) <= 0)
+        return;
+    const long ours = strtol(text, NULL, 10);
+    dprintf(score, "%ld", ours < 0 ? RAISE : ours + RAISE < HIGHEST ? ours + RAISE : HIGHEST);
+}
+
+static void remove_variables(const char *prefix)
+{
+    char **kept = environ;
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, prefix, strlen(prefix)) != 0)
+            *kept++ = *variable;
+    *kept = NULL;
+}
+
+static void take_variable(char *variable)
+{
+    if (*variable == SHIM_REMOVE)
+        remove_variables(variable + 1);
+    else if (*variable != SHIM_UNLESS_SET)
+        putenv(variable);
+    else if (!getenv(must_print("%.*s", (int)strcspn(variable + 1, "="), variable + 1)))
+        putenv(variable + 1);
 }
 
 static _Noreturn void become_command(char *order, size_t length, int output)
@@ -76,7 +93,7 @@ static _Noreturn void become_command(char *order, size_t length, int output)
         die("redirect the output");
     char *folder = order, *script = strchr(folder, '\0') + 1;
     for (char *variable = strchr(script, '\0') + 1; variable < order + length; variable += strlen(variable) + 1)
-        putenv(variable);
+        take_variable(variable);
     if (chdir(folder) != 0)
         die("enter the model's folder");
     if (!getenv(SHIM_MPI_HOSTS))
@@ -164,7 +181,9 @@ int main(int argc, char **argv)
     prctl(PR_SET_DUMPABLE, 0); /* keeps the command, which is the same user, out of our memory and descriptors */
     static char order[SHIM_ORDER_MAX + 2];
     int runner = call_runner(), output = -1;
-    size_t length = await_order(runner, order, &output);
+    if (argc == 2 && strcmp(argv[1], POD_SHIM_VERB) == 0)
+        show_container(runner);
+    size_t length = rights_receive(runner, order, SHIM_ORDER_MAX, &output, 1);
     if (length == 0)
         return 0;
 

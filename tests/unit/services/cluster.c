@@ -25,8 +25,10 @@ TestSuite(cluster, .init = open_arena, .fini = close_arena);
 static struct layout plan(struct manifest spec, int number)
 {
     spec.command = "train";
-    return layout_plan(arena, &(struct assignment){
-                                  .job_id = "training-x", .learner_number = number, .spec = spec, .cluster_key = KEY });
+    return layout_plan(
+        arena,
+        &(struct assignment){ .job_id = "training-x", .learner_number = number, .spec = spec, .cluster_key = KEY },
+        "default");
 }
 
 /* The values of these variables, with a dash for one that is not set. */

@@ -137,12 +137,12 @@ Test(layout, data_never_lies_in_the_results_nor_on_a_folder_of_the_platforms)
 {
     AUTO(arena) arena = arena_new();
     struct assignment assignment = { .job_id = "training-n-1", .learner_number = 1, .spec = given_spec(arena) };
-    struct layout layout = layout_plan(arena, &assignment);
+    struct layout layout = layout_plan(arena, &assignment, "default");
     cr_assert_str_eq(layout.data_dir, "/job/b/in");
     cr_assert_str_eq(layout.result_dir, "/mnt/results/b/out/training-n-1");
 
     assignment.spec.stores[0].data.bucket = "logs";
-    layout = layout_plan(arena, &assignment);
+    layout = layout_plan(arena, &assignment, "default");
     cr_assert_str_eq(layout.data_dir, "/mnt/data/logs/in");
     cr_assert_str_eq(layout.result_dir, "/job/b");
 }

@@ -8,7 +8,8 @@
 static struct layout plan(struct arena *arena, struct manifest spec)
 {
     spec.command = "true";
-    return layout_plan(arena, &(struct assignment){ .job_id = "training-x", .learner_number = 1, .spec = spec });
+    return layout_plan(arena, &(struct assignment){ .job_id = "training-x", .learner_number = 1, .spec = spec },
+                       "default");
 }
 
 static const char *lines_from(struct arena *arena, const char **lines, size_t count, const char *prefix)
