@@ -92,12 +92,17 @@ struct err *job_change_from_json(struct arena *arena, const json_t *json, struct
         .at_ms = json_member_int(json, "at_ms"),
     };
     static const bool reportable[JOB_EVENT_COUNT] = {
-        [ON_STAGE] = true,     [ON_RUN] = true,   [ON_STORE] = true, [ON_SUCCEED] = true, [ON_FAIL] = true,
-        [ON_INTERRUPT] = true, [ON_READY] = true, [ON_END] = true,   [ON_DONE] = true,
+        [ON_STAGE] = true, [ON_RUN] = true,       [ON_STORE] = true,   [ON_SUCCEED] = true,
+        [ON_FAIL] = true,  [ON_INTERRUPT] = true, [ON_READY] = true,   [ON_END] = true,
+        [ON_DONE] = true,  [ON_HOLD] = true,      [ON_HAND_IN] = true,
     };
     if (!reportable[change->event])
-        return err_new(ERR_INVALID, "`event` must be stage, ready, run, end, store, done, succeed, fail or interrupt");
-    if (change->event == ON_END && (!change->ending || change->ending == ENDING_OUT_OF_TIME))
-        return err_new(ERR_INVALID, "the event `end` needs an `ending`, such as success or failure");
+        return err_new(
+            ERR_INVALID,
+            "`event` must be stage, ready, run, end, hold, hand_in, store, done, succeed, fail or interrupt");
+    bool ends = change->event == ON_END || change->event == ON_HOLD;
+    if (ends && (!change->ending || change->ending == ENDING_OUT_OF_TIME))
+        return err_new(ERR_INVALID, "the event `%s` needs an `ending`, such as success or failure",
+                       job_event_name(change->event));
     return NULL;
 }
