@@ -87,6 +87,7 @@ paths:
                   schema: *condition
                   store: *condition
                   scheduler_leads: {type: boolean}
+                  executor: {type: string, description: "Only while the scheduler can start no job, as when its cluster is away."}
         "503": {description: "It cannot, or it is stopping.", content: *readiness}
   /metrics:
     get:
