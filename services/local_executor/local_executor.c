@@ -89,7 +89,7 @@ static struct err *local_list(struct executor *executor, struct arena *arena, st
         if (!watches_find(local->watches, learners[i]))
             TRY(err_ignore(ERR_NOT_FOUND, adopt(local, arena, learners[i])));
         const struct process *runner = watches_find(local->watches, learners[i]);
-        (*instances)[i] = (struct instance){ learners[i], runner && !process_wait(runner, 0) };
+        (*instances)[i] = (struct instance){ learners[i], .alive = runner && !process_wait(runner, 0) };
     }
     return NULL;
 }
@@ -216,7 +216,15 @@ static void local_free(struct executor *executor)
 }
 
 static const struct executor_ops local_ops = {
-    local_nodes, local_recheck, local_list, local_start, local_stop, local_remove, local_sweep, local_tidy, local_free,
+    .nodes = local_nodes,
+    .recheck = local_recheck,
+    .list = local_list,
+    .start = local_start,
+    .stop = local_stop,
+    .remove = local_remove,
+    .free = local_free,
+    .sweep = local_sweep,
+    .tidy = local_tidy,
 };
 
 struct err *local_executor_open(const struct settings *settings, const char *state_folder, const char *api_url,
