@@ -40,6 +40,15 @@ double json_member_number(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
+struct err *json_member_choice(const json_t *object, const char *key, const char *const *names, int *index)
+{
+    const char *name = json_member_text(object, key) ?: names[0];
+    for (*index = 0; names[*index]; ++*index)
+        if (strcmp(names[*index], name) == 0)
+            return NULL;
+    return err_new(ERR_INTERNAL, "a stored `%s` holds '%s', which this release does not know", key, name);
+}
+
 const char *json_member_copy(struct arena *arena, const json_t *object, const char *key)
 {
     return arena_strdup(arena, json_member_text(object, key));

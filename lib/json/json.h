@@ -17,7 +17,9 @@ json_t *json_words(const char *text);
 const char *json_member_text(const json_t *object, const char *key);
 int64_t json_member_int(const json_t *object, const char *key);
 double json_member_number(const json_t *object, const char *key);
-/* The same text, copied so that it outlives the object. */
+/* The place of its text among `names`, which a NULL ends; 0 if it is missing. For what we have stored ourselves. */
+MUST_USE struct err *json_member_choice(const json_t *object, const char *key, const char *const *names, int *index);
+/* Its text, copied so that it outlives the object. */
 const char *json_member_copy(struct arena *arena, const json_t *object, const char *key);
 
 /* An array of strings from a list that a NULL ends, and such a list from a member. */

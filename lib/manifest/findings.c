@@ -60,7 +60,7 @@ bool findings_check(struct findings *findings, const struct yml *node, struct er
     if (!owned)
         return true;
     const struct yml *blamed = node;
-    for (size_t i = 0; node->kind == YML_MAP && i < node->count; i++)
+    for (size_t i = 0; i < node->count; i++)
         if (after_place(node->items[i], owned->message))
             blamed = node->items[i];
     add_at(findings, FINDING_ERROR, blamed, owned->message);

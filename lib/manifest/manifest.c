@@ -72,12 +72,31 @@ static void read_scheduling(const struct reading *reading, const struct yml *roo
 void manifest_read(struct arena *arena, const struct yml *root, struct variables given, struct manifest *out,
                    struct findings *findings)
 {
-    static const char *const keys[] = { "name",         "description", "version",     "cpus",
-                                        "gpus",         "gpu_type",    "memory",      "storage",
-                                        "learners",     "data_stores", "framework",   "evaluation_metrics",
-                                        "grace_period", "env",         "hyperparams", "chief",
-                                        "ps",           "evaluator",   "completion",  "priority",
-                                        "time_limit",   "retries",     "disk",        NULL };
+    static const char *const keys[] = { "name",
+                                        "description",
+                                        "version",
+                                        "cpus",
+                                        "gpus",
+                                        "gpu_type",
+                                        "memory",
+                                        "storage",
+                                        "learners",
+                                        "data_stores",
+                                        "framework",
+                                        "evaluation_metrics",
+                                        "grace_period",
+                                        "env",
+                                        "hyperparams",
+                                        "chief",
+                                        "ps",
+                                        "evaluator",
+                                        "completion",
+                                        "priority",
+                                        "time_limit",
+                                        "retries",
+                                        "disk",
+                                        "sweep",
+                                        NULL };
     const struct reading reading = { arena, findings, given };
     *out = (struct manifest){ .description = "", .grace_seconds = GRACE_SECONDS_DEFAULT };
     if (root->kind != YML_MAP) {
@@ -96,4 +115,5 @@ void manifest_read(struct arena *arena, const struct yml *root, struct variables
     reading_stores(&reading, yml_get(root, "data_stores"), out);
     reading_variables(&reading, root, out);
     reading_metrics(&reading, yml_get(root, "evaluation_metrics"), &out->metrics);
+    reading_sweep(&reading, root, out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "manifest/findings.h"
+#include "manifest/sweep.h"
 #include "quantity/quantity.h"
 
 enum {
@@ -41,8 +42,6 @@ struct connection {
     const char *domain, *project_id; /* Keystone's */
     const char *path;                /* a mount_volume's folder on the node */
 };
-
-enum value_type { VALUE_TEXT, VALUE_NUMBER, VALUE_BOOLEAN };
 
 struct variable {
     const char *name, *value;
@@ -129,6 +128,8 @@ struct manifest {
     struct variables hyperparams;      /* given to the command in the same way, but shown */
     enum value_type *hyperparam_types; /* how each is shown; the command gets it as it was written */
     struct evaluation_metrics metrics;
+    struct sweep *sweep; /* NULL for a plain job, and for a trial */
+    bool pauses;         /* no field, but set for a trial that its sweep may take further: success leaves it HALTED */
 };
 
 /* Reads all that can be read, and adds every fault to `findings`. A field at fault keeps its default, which for a

@@ -31,6 +31,19 @@ const char *reading_filled_text(const struct reading *reading, const struct yml 
 /* How many bytes at the start of `text` make a name that bash takes for a variable's. */
 size_t variable_name_length(const char *text);
 bool variable_is_the_platforms(const char *name);
+/* Refuses a name that no variable may have, or that one of `env`, which are `taken`, has. */
+MUST_USE struct err *variable_check_name(struct variables taken, const char *name);
+/* A number that would not survive being one, such as 007 or a seed of 30 digits, is a text. */
+enum value_type variable_type_of(const struct yml *node);
+/* NULL if the node is no single value. */
+const char *reading_hyperparam(const struct reading *reading, const struct yml *node);
+
+/* dimensions.c. These and the next need all the rest of the manifest to have been read. */
+struct space reading_space(const struct reading *reading, const struct yml *node, const struct manifest *manifest);
+/* Refuses, at `node`, a variable that a sweep could not pass to the command. */
+void reading_check_setting(const struct reading *reading, const struct yml *node, const char *name,
+                           const struct manifest *manifest);
+void reading_sweep(const struct reading *reading, const struct yml *root, struct manifest *manifest);
 
 const char *reading_command(const struct reading *reading, const struct yml *node);
 /* The learners of every role and their resources, but not their `env`, which the next reads. The framework's command

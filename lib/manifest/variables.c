@@ -51,7 +51,7 @@ const struct variable *variable_named(struct variables variables, const char *na
     return NULL;
 }
 
-static struct err *check_name(struct variables taken, const char *name)
+struct err *variable_check_name(struct variables taken, const char *name)
 {
     if (!*name || name[variable_name_length(name)])
         return err_new(ERR_INVALID, "not a variable's name; use letters, digits and '_', and start with no digit");
@@ -63,8 +63,7 @@ static struct err *check_name(struct variables taken, const char *name)
     return NULL;
 }
 
-/* A number that would not survive being one, such as 007 or a seed of 30 digits, is a text. */
-static enum value_type type_of(const struct yml *node)
+enum value_type variable_type_of(const struct yml *node)
 {
     const char *text = node->text, *digits = text + (*text == '-' || *text == '+');
     int64_t whole;
@@ -85,7 +84,7 @@ static const char *read_env_value(const struct reading *reading, const struct ym
     return node->kind == YML_NULL ? "" : reading_filled_text(reading, node, MANIFEST_VARIABLES_BYTES_MAX);
 }
 
-static const char *read_hyperparam(const struct reading *reading, const struct yml *node)
+const char *reading_hyperparam(const struct reading *reading, const struct yml *node)
 {
     if (node->kind != YML_SCALAR)
         findings_refuse(reading->findings, node,
@@ -104,7 +103,7 @@ static size_t read_block(const struct reading *reading, const struct yml *block,
     size_t bytes = 0;
     for (const struct yml *const *item = reading_items(reading, block, MANIFEST_VARIABLES_MAX); *item; item++) {
         struct variable variable = { (*item)->key, read_value(reading, *item) };
-        if (!findings_check(reading->findings, *item, check_name(taken, variable.name)) || !variable.value)
+        if (!findings_check(reading->findings, *item, variable_check_name(taken, variable.name)) || !variable.value)
             continue;
         bytes += strlen(variable.name) + strlen(variable.value);
         *ARENA_PUSH(reading->arena, out->items, out->count) = variable;
@@ -125,10 +124,11 @@ void reading_variables(const struct reading *reading, const struct yml *root, st
 {
     const struct yml *env = yml_get(root, "env"), *hyperparams = yml_get(root, "hyperparams");
     size_t env_bytes = read_block(reading, env, read_env_value, (struct variables){ 0 }, &manifest->env);
-    size_t hyperparams_bytes = read_block(reading, hyperparams, read_hyperparam, manifest->env, &manifest->hyperparams);
+    size_t hyperparams_bytes =
+        read_block(reading, hyperparams, reading_hyperparam, manifest->env, &manifest->hyperparams);
     manifest->hyperparam_types = ARENA_NEW(reading->arena, enum value_type, manifest->hyperparams.count);
     for (size_t i = 0; i < manifest->hyperparams.count; i++)
-        manifest->hyperparam_types[i] = type_of(yml_get(hyperparams, manifest->hyperparams.items[i].name));
+        manifest->hyperparam_types[i] = variable_type_of(yml_get(hyperparams, manifest->hyperparams.items[i].name));
     size_t bytes = env_bytes + hyperparams_bytes;
     if (!check_bytes(reading, env_bytes > hyperparams_bytes ? env : hyperparams, bytes))
         return;

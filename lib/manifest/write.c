@@ -1,5 +1,7 @@
 #include "manifest/write.h"
 
+#include <inttypes.h>
+
 #include "base/buf.h"
 #include "base/text.h"
 #include "manifest/reading.h"
@@ -91,6 +93,14 @@ static void put_framework(const struct writing *writing, const struct manifest *
     yml_close(writing->out);
 }
 
+static void put_value(const struct writing *writing, const char *key, struct value value)
+{
+    if (value.type == VALUE_TEXT)
+        yml_put_text(writing->out, key, value.text);
+    else
+        yml_put_word(writing->out, key, "%s", value.text);
+}
+
 static void put_hyperparams(const struct writing *writing, const struct manifest *spec)
 {
     if (spec->hyperparams.count == 0)
@@ -98,11 +108,58 @@ static void put_hyperparams(const struct writing *writing, const struct manifest
     yml_open(writing->out, "hyperparams", YML_MAP);
     for (size_t i = 0; i < spec->hyperparams.count; i++) {
         const struct variable *variable = &spec->hyperparams.items[i];
-        if (spec->hyperparam_types[i] == VALUE_TEXT)
-            yml_put_text(writing->out, variable->name, variable->value);
-        else
-            yml_put_word(writing->out, variable->name, "%s", variable->value);
+        put_value(writing, variable->name, (struct value){ variable->value, spec->hyperparam_types[i] });
     }
+    yml_close(writing->out);
+}
+
+static void put_dimension(const struct writing *writing, const struct dimension *dimension)
+{
+    if (dimension->kind == DIMENSION_CHOICES) {
+        yml_open(writing->out, dimension->name, YML_LIST);
+        for (size_t i = 0; i < dimension->n_choices; i++)
+            put_value(writing, NULL, dimension->choices[i]);
+    } else {
+        yml_open(writing->out, dimension->name, YML_MAP);
+        yml_open(writing->out, dimension_kind_names[dimension->kind], YML_LIST);
+        yml_put_word(writing->out, NULL, "%.15g", dimension->low);
+        yml_put_word(writing->out, NULL, "%.15g", dimension->high);
+        yml_close(writing->out);
+        put_number(writing, "points", dimension->points);
+    }
+    yml_close(writing->out);
+}
+
+static void put_rungs(const struct writing *writing, const struct rungs *rungs)
+{
+    yml_open(writing->out, "rungs", YML_MAP);
+    yml_put_text(writing->out, "variable", rungs->variable);
+    put_number(writing, "min", (double)rungs->min);
+    put_number(writing, "max", (double)rungs->max);
+    put_number(writing, "factor", rungs->factor);
+    yml_close(writing->out);
+}
+
+static void put_sweep(const struct writing *writing, const struct sweep *sweep)
+{
+    if (!sweep)
+        return;
+    yml_open(writing->out, "sweep", YML_MAP);
+    yml_put_text(writing->out, "method", sweep_method_names[sweep->method]);
+    yml_put_text(writing->out, "metric", sweep->metric);
+    yml_put_text(writing->out, "goal", sweep_goal_names[sweep->goal]);
+    if (sweep->method != SWEEP_GRID) { /* so that its space can be widened with no other change */
+        put_number(writing, "trials", sweep->trials);
+        yml_put_word(writing->out, "seed", "%" PRId64, sweep->seed);
+    }
+    put_number(writing, "parallel", sweep->parallel);
+    put_number(writing, "max_failures", sweep->max_failures);
+    yml_open(writing->out, "space", YML_MAP);
+    for (size_t i = 0; i < sweep->space.count; i++)
+        put_dimension(writing, &sweep->space.dimensions[i]);
+    yml_close(writing->out);
+    if (sweep->method == SWEEP_ASHA)
+        put_rungs(writing, &sweep->rungs);
     yml_close(writing->out);
 }
 
@@ -205,6 +262,7 @@ char *manifest_write(struct arena *arena, const struct manifest *spec, struct va
     yml_put_text(out, "description", *spec->description ? spec->description : NULL);
     put_framework(writing, spec);
     put_hyperparams(writing, spec);
+    put_sweep(writing, spec->sweep);
     put_env(writing, spec->env);
     put_number(writing, "learners", spec->learners);
     put_resources(writing, spec->millicpus, spec->memory);

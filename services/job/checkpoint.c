@@ -125,7 +125,7 @@ const char *checkpoint_new_key(struct arena *arena, const struct checkpoint *che
     return arena_printf(arena, "%d-%d-%s", checkpoint->attempt, checkpoint->number, checksum);
 }
 
-struct sweep {
+struct tidying {
     struct store *store;
     size_t prefix_length;
     const json_t *named; /* a set of keys */
@@ -134,11 +134,11 @@ struct sweep {
 
 static struct err *sweep_object(void *context, const struct store_object *object)
 {
-    const struct sweep *sweep = context;
-    const char *key = object->key + sweep->prefix_length;
-    if (json_object_get(sweep->named, key) || strtol(key, NULL, 10) > sweep->last_attempt)
+    const struct tidying *tidying = context;
+    const char *key = object->key + tidying->prefix_length;
+    if (json_object_get(tidying->named, key) || strtol(key, NULL, 10) > tidying->last_attempt)
         return NULL;
-    return store_delete(sweep->store, JOB_SYSTEM_BUCKET, object->key);
+    return store_delete(tidying->store, JOB_SYSTEM_BUCKET, object->key);
 }
 
 struct err *checkpoint_sweep(struct store *store, const char *job_id, const struct checkpoint_state *state,
@@ -153,5 +153,5 @@ struct err *checkpoint_sweep(struct store *store, const char *job_id, const stru
             json_object_set_new(named, state->kept[k].files[i].key, json_true());
     const char *prefix = checkpoint_prefix(scratch, job_id);
     return err_ignore(ERR_NOT_FOUND, store_each(store, JOB_SYSTEM_BUCKET, prefix, sweep_object,
-                                                &(struct sweep){ store, strlen(prefix), named, last_attempt }));
+                                                &(struct tidying){ store, strlen(prefix), named, last_attempt }));
 }
