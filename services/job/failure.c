@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "job/member.h"
+#include "job/sweep.h"
 
 /* clang-format off */
 #define OWN_FAULT(text)    { .advice = (text) }
@@ -98,6 +99,11 @@ static const struct {
     struct failure failure;
 } by_error_code[] = {
     { JOB_ERROR_COMMAND, NULL, OWN_FAULT("Mend what the log shows, and submit the job again.") },
+    { JOB_ERROR_SWEEP, SWEEP_NOT_REPORTED,
+      OWN_FAULT("Set `sweep.metric` to one of the names that were reported, or have the job report it.") },
+    { JOB_ERROR_SWEEP, NULL,
+      OWN_FAULT("`ffdl show` of a failed trial says more. Mend the cause and submit the sweep again; or resume it, "
+                "which tries its failed trials again and goes on.") },
     { JOB_ERROR_RESOURCES, NULL,
       OUR_FAULT("The platform no longer has room for a job of this size. Ask for less, or resume it when the room is "
                 "back.") },
@@ -162,7 +168,7 @@ static const struct failure *explain(const struct job *job, const struct evidenc
 /* Without evidence. The job's reason has always begun with that of its first cause. */
 static int guess_learner(const struct job *job)
 {
-    if (!job->started_ms || text_equal(job->error_code, JOB_ERROR_RESOURCES))
+    if (!job->started_ms || job->spec.sweep || text_equal(job->error_code, JOB_ERROR_RESOURCES))
         return 0;
     if (!job->learners)
         return 1;

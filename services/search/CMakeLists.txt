@@ -1,0 +1,1 @@
+ffdl_module(search LINKS base job manifest)
