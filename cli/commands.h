@@ -10,7 +10,7 @@ enum { EXIT_JOB_FAILED = 4, EXIT_JOB_HALTED = 5, EXIT_TIMED_OUT = 6 };
 enum { PAGESIZE_NOT_GIVEN = -1, PARALLEL_MAX = 32 };
 
 struct given_flags {
-    bool json, quiet, follow, metrics, provenance, definition, trained_model, offline, server, secret_stdin;
+    bool json, quiet, follow, metrics, provenance, definition, trained_model, offline, server, secret_stdin, best;
     const char *filename, *into, *idempotency_key;
     const char *status, *name, *framework, *search, *sort, *order, *after;
     const char *since, *until, *user, *event, *type, *version;
