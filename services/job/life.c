@@ -12,7 +12,8 @@ static const enum job_status next[JOB_STATUS_COUNT][JOB_EVENT_COUNT] = { /* unli
     [JOB_DOWNLOADING] = { GOES_ON(JOB_DOWNLOADING), [ON_STAGE] = JOB_DOWNLOADING,
                           [ON_RUN] = JOB_PROCESSING, [ON_STORE] = JOB_STORING },
     [JOB_PROCESSING]  = { GOES_ON(JOB_PROCESSING),  [ON_RUN] = JOB_PROCESSING, [ON_STORE] = JOB_STORING },
-    [JOB_STORING]     = { GOES_ON(JOB_STORING),     [ON_STORE] = JOB_STORING, [ON_SUCCEED] = JOB_COMPLETED },
+    [JOB_STORING]     = { GOES_ON(JOB_STORING),     [ON_STORE] = JOB_STORING, [ON_SUCCEED] = JOB_COMPLETED,
+                          [ON_PAUSE] = JOB_HALTED },
     [JOB_COMPLETED]   = { [ON_HALT] = JOB_COMPLETED },
     [JOB_FAILED]      = { [ON_HALT] = JOB_FAILED,   [ON_RESUME] = JOB_QUEUED },
     [JOB_HALTED]      = { [ON_HALT] = JOB_HALTED,   [ON_RESUME] = JOB_QUEUED },
@@ -40,8 +41,8 @@ static const char *const status_names[JOB_STATUS_COUNT] = {
     "NOT_STARTED", "QUEUED", "PENDING", "DOWNLOADING", "PROCESSING", "STORING", "COMPLETED", "FAILED", "HALTED",
 };
 static const char *const event_names[JOB_EVENT_COUNT] = {
-    "nothing", "place", "stage", "run",    "store", "succeed", "fail", "interrupt", "lose",
-    "halt",    "stop",  "retry", "resume", "ready", "end",     "hold", "hand_in",   "done",
+    "nothing", "place", "stage", "run",    "store", "succeed", "fail", "interrupt", "lose", "halt",
+    "stop",    "retry", "pause", "resume", "ready", "end",     "hold", "hand_in",   "done",
 };
 static const char *const phase_names[PHASE_COUNT] = {
     "none", "pending", "staging", "ready", "running", "holding", "ended", "storing", "done", "gone",

@@ -30,6 +30,7 @@ enum job_event {
     ON_HALT,      /* the owner asks for a stop */
     ON_STOP,      /* the scheduler does, with a stop_cause */
     ON_RETRY,     /* the job's own failure, after which its manifest asks for another try */
+    ON_PAUSE,     /* in place of ON_SUCCEED, for a trial that its sweep may take further */
     ON_RESUME,    /* the owner has a halted or failed job go on */
     /* These move only a learner. */
     ON_READY,   /* its command could start */
