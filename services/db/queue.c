@@ -38,7 +38,8 @@ static const char running_sql[] =
     "SELECT j.id, a.id, " TERMS ", " EPOCH_MS("a.started_at") ","
     "       (SELECT count(*) FROM attempts WHERE job_id = j.id AND stop_cause = $1),"
     "       halt_requested OR a.stop_cause IS NOT NULL OR status = 'STORING' "
-    "FROM attempts a JOIN jobs j ON j.id = a.job_id WHERE a.ended_at IS NULL ORDER BY a.id";
+    "FROM attempts a JOIN jobs j ON j.id = a.job_id "
+    "WHERE a.ended_at IS NULL AND NOT spec ? 'sweep' ORDER BY a.id"; /* which runs nothing itself */
 
 #define WAITING_COLUMNS "serial, id, reason, not_before, learners, millicpus, memory_bytes, gpus, owner, spec, " \
                         "queued_since, ran_ms, running_since"

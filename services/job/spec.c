@@ -1,22 +1,12 @@
 /* A spec as JSON. The database holds this form, so members may be added but never renamed or reused. */
 #include "job/job.h"
 
-#include "base/text.h"
+#include "job/sweep.h"
 
 /* The first of each is what a missing member means. */
 static const char *const addressing_names[] = { "auto", "path", "virtual", NULL };
 static const char *const completions[] = { "default", "all", "chief", NULL };
-static const char *const value_type_names[] = { "text", "number", "boolean", NULL };
 static const char *const collector_names[] = { "none", "tensorboard", "regex_extractor", "emetrics_file", NULL };
-
-static struct err *member_choice(const json_t *json, const char *key, const char *const *names, int *index)
-{
-    const char *name = json_member_text(json, key) ?: names[0];
-    for (*index = 0; names[*index]; ++*index)
-        if (text_equal(names[*index], name))
-            return NULL;
-    return err_new(ERR_INTERNAL, "a job's spec holds '%s', which this release does not know", name);
-}
 
 static json_t *true_or_none(bool flag)
 {
@@ -54,8 +44,8 @@ static json_t *store_to_json(const struct data_store *store)
 static struct err *store_from_json(struct arena *arena, const json_t *json, struct data_store *store)
 {
     int type, addressing;
-    TRY(member_choice(json, "type", store_type_names, &type));
-    TRY(member_choice(json, "addressing", addressing_names, &addressing));
+    TRY(json_member_choice(json, "type", store_type_names, &type));
+    TRY(json_member_choice(json, "addressing", addressing_names, &addressing));
     *store = (struct data_store){
         .id = json_member_copy(arena, json, "id"),
         .type = type,
@@ -112,7 +102,7 @@ static struct err *types_from_json(const json_t *list, enum value_type *types)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         int type;
-        TRY(member_choice(json_array_get(list, i), "type", value_type_names, &type));
+        TRY(json_member_choice(json_array_get(list, i), "type", value_type_names, &type));
         types[i] = type;
     }
     return NULL;
@@ -125,7 +115,7 @@ static struct err *fields_from_json(struct arena *arena, const json_t *list, str
     const json_t *json;
     json_array_foreach (list, index, json) {
         int type;
-        TRY(member_choice(json, "type", metric_type_names, &type));
+        TRY(json_member_choice(json, "type", metric_type_names, &type));
         *ARENA_PUSH(arena, *fields, *count) =
             (struct metric_field){ json_member_copy(arena, json, "key"), type, json_member_copy(arena, json, "value") };
     }
@@ -150,7 +140,7 @@ static json_t *metrics_to_json(const struct evaluation_metrics *metrics)
 static struct err *metrics_from_json(struct arena *arena, const json_t *json, struct evaluation_metrics *metrics)
 {
     int type;
-    TRY(member_choice(json, "type", collector_names, &type));
+    TRY(json_member_choice(json, "type", collector_names, &type));
     *metrics = (struct evaluation_metrics){ .type = type,
                                             .stated = json != NULL,
                                             .line_lookahead = (int)json_member_int(json, "line_lookahead") };
@@ -186,7 +176,7 @@ static json_t *roles_to_json(const struct role_block *roles)
 static struct err *role_from_json(struct arena *arena, const json_t *json, struct role_block *role)
 {
     int unit;
-    TRY(member_choice(json, "memory_unit", size_unit_names, &unit));
+    TRY(json_member_choice(json, "memory_unit", size_unit_names, &unit));
     *role = (struct role_block){ .number = (int)json_member_int(json, "number"),
                                  .millicpus = json_member_int(json, "millicpus"),
                                  .memory = { json_member_number(json, "memory"), unit },
@@ -203,7 +193,7 @@ json_t *job_spec_to_json(const struct manifest *spec)
     for (size_t i = 0; i < spec->n_stores; i++)
         json_array_append_new(stores, store_to_json(&spec->stores[i]));
     return memory_check(json_pack(
-        "{ss ss ss ss ss sI sf ss sf ss* si si so so* so* so* so* ss* si sI si sf ss}", "name", spec->name,
+        "{ss ss ss ss ss sI sf ss sf ss* si si so so* so* so* so* ss* si sI si sf ss so* so*}", "name", spec->name,
         "description", spec->description, "framework", spec->framework, "framework_version", spec->framework_version,
         "command", spec->command, "millicpus", (json_int_t)spec->millicpus, "memory", spec->memory.value, "memory_unit",
         size_unit_names[spec->memory.unit], "gpus", spec->gpus, "gpu_type", spec->gpu_type, "learners", spec->learners,
@@ -212,16 +202,16 @@ json_t *job_spec_to_json(const struct manifest *spec)
         metrics_to_json(&spec->metrics), "roles", roles_to_json(spec->roles), "completion",
         completion_names[spec->completion], "priority", spec->priority, "time_limit_seconds",
         (json_int_t)spec->time_limit_seconds, "retries", spec->retries, "disk", spec->disk.value, "disk_unit",
-        size_unit_names[spec->disk.unit]));
+        size_unit_names[spec->disk.unit], "sweep", sweep_to_json(spec->sweep), "pauses", true_or_none(spec->pauses)));
 }
 
 struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct manifest *spec)
 {
     const json_t *stores = json_object_get(json, "stores"), *hyperparams = json_object_get(json, "hyperparams");
     int unit, disk_unit, completion;
-    TRY(member_choice(json, "disk_unit", size_unit_names, &disk_unit));
-    TRY(member_choice(json, "completion", completions, &completion));
-    TRY(member_choice(json, "memory_unit", size_unit_names, &unit));
+    TRY(json_member_choice(json, "disk_unit", size_unit_names, &disk_unit));
+    TRY(json_member_choice(json, "completion", completions, &completion));
+    TRY(json_member_choice(json, "memory_unit", size_unit_names, &unit));
     *spec = (struct manifest){
         .name = json_member_copy(arena, json, "name"),
         .description = json_member_copy(arena, json, "description"),
@@ -244,6 +234,7 @@ struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct m
         .env = variables_from_json(arena, json_object_get(json, "env")),
         .hyperparams = variables_from_json(arena, hyperparams),
         .hyperparam_types = ARENA_NEW(arena, enum value_type, json_array_size(hyperparams)),
+        .pauses = member_is_true(json, "pauses"),
     };
     for (size_t i = 0; i < spec->n_stores; i++)
         TRY(store_from_json(arena, json_array_get(stores, i), &spec->stores[i]));
@@ -251,5 +242,6 @@ struct err *job_spec_from_json(struct arena *arena, const json_t *json, struct m
         TRY(role_from_json(arena, json_object_get(json_object_get(json, "roles"), role_names[role]),
                            &spec->roles[role]));
     TRY(types_from_json(hyperparams, spec->hyperparam_types));
+    TRY(sweep_from_json(arena, json_object_get(json, "sweep"), &spec->sweep));
     return metrics_from_json(arena, json_object_get(json, "metrics"), &spec->metrics);
 }
