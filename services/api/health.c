@@ -60,7 +60,7 @@ bool health_answer_at_once(void *context, struct http_request *request)
     if (probe_is_for(request, "/livez"))
         probe_answer_live(request, NULL);
     else if (probe_is_for(request, "/readyz"))
-        probe_answer_ready(request, vitals_read(health->vitals), curfew_has_begun());
+        probe_answer_ready(request, vitals_read(health->vitals), curfew_has_begun(), NULL);
     else if (probe_is_for(request, "/metrics") && may_hear && vitals_read(health->vitals).schema != CONDITION_OK)
         answer_metrics(request, health, NULL);
     else
@@ -77,7 +77,7 @@ struct err *api_livez(struct http_request *request)
 
 struct err *api_readyz(struct http_request *request)
 {
-    probe_answer_ready(request, vitals_read(worker_of(request)->api->health->vitals), curfew_has_begun());
+    probe_answer_ready(request, vitals_read(worker_of(request)->api->health->vitals), curfew_has_begun(), NULL);
     return NULL;
 }
 

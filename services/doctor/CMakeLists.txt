@@ -1,2 +1,2 @@
-ffdl_module(doctor LINKS backup base db gpus json local_executor monitor process settings stack store tree upkeep
+ffdl_module(doctor LINKS backup base db gpus json kube_executor local_executor monitor process settings stack store tree upkeep
                          PkgConfig::gnutls)

@@ -20,6 +20,9 @@ void check_gpus(const struct patient *patient);
 void check_disks(const struct patient *patient);
 void check_leftovers(const struct patient *patient);
 
+/* cluster.c: for settings with a `kubernetes`. */
+void check_cluster(const struct patient *patient);
+
 /* local.c: what `up` needs. Returns whether it is up, in which case this process has the parts' variables. */
 bool check_local_platform(const struct patient *patient);
 

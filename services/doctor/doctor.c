@@ -56,9 +56,13 @@ struct err *doctor_run(struct arena *arena, const char *const *arguments)
     log_silence();
     TRY(stack_choose(arena, given.state, &patient.state_folder));
     patient.local = patient.state_folder != NULL;
+    TRY(read_configuration(&patient));
+    if (patient.settings.kubernetes && patient.runs_jobs) {
+        patient.runs_jobs = false;
+        check_cluster(&patient);
+    }
     if (!patient.local && patient.runs_jobs)
         TRY(settings_state_folder(arena, NULL, &patient.state_folder));
-    TRY(read_configuration(&patient));
     examine(&patient);
     report_print(&report, given.json);
     size_t failures = report_count(&report, GRADE_FAILURE);

@@ -60,6 +60,17 @@ int64_t cards_count_of_type(struct cards cards, const char *type)
     return count;
 }
 
+bool cards_equal(struct cards a, struct cards b)
+{
+    for (size_t i = 0; i < a.count && a.count == b.count; i++) {
+        const struct card *x = &a.items[i], *y = &b.items[i];
+        if (!text_equal(x->uuid, y->uuid) || !text_equal(x->name, y->name) || x->index != y->index ||
+            x->memory_bytes != y->memory_bytes)
+            return false;
+    }
+    return a.count == b.count;
+}
+
 static size_t count_named(const struct card *cards, size_t count, const char *name)
 {
     size_t named = 0;

@@ -19,6 +19,7 @@ struct cards {
  * whatever the case and the punctuation, after any "nvidia" and "tesla". NULL selects every card. */
 bool card_is_of_type(const struct card *card, const char *type);
 int64_t cards_count_of_type(struct cards cards, const char *type);
+bool cards_equal(struct cards a, struct cards b);
 /* "2 x NVIDIA A10, 1 x Tesla T4" */
 const char *cards_describe(struct arena *arena, struct cards cards);
 

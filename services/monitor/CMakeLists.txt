@@ -1,1 +1,1 @@
-ffdl_module(monitor LINKS base db http_server job json prometheus settings signals store)
+ffdl_module(monitor LINKS base db executor http_server job json prometheus settings signals store)

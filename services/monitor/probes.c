@@ -22,14 +22,17 @@ void probe_answer_live(struct http_request *request, const char *fault)
     answer(request, !fault, json_pack("{sb ss*}", "live", !fault, "fault", fault));
 }
 
-void probe_answer_ready(struct http_request *request, struct vital_signs signs, bool stopping)
+void probe_answer_ready(struct http_request *request, struct vital_signs signs, bool stopping, const char *trouble)
 {
-    bool ready =
-        !stopping && signs.database == CONDITION_OK && signs.schema == CONDITION_OK && signs.store == CONDITION_OK;
+    bool ready = !stopping && !trouble && signs.database == CONDITION_OK && signs.schema == CONDITION_OK &&
+                 signs.store == CONDITION_OK;
     answer(request, ready,
-           json_pack("{sb sb ss ss ss sb}", "ready", ready, "stopping", stopping, "database",
+           json_pack("{sb sb ss ss ss sb ss*}", "ready", ready, "stopping", stopping, "database",
                      condition_name(signs.database), "schema", condition_name(signs.schema), "store",
-                     condition_name(signs.store), "scheduler_leads", signs.led));
+                     condition_name(signs.store), "scheduler_leads", signs.led, "executor",
+                     trouble
+                         ?: signs.stalled ? "failing"
+                                          : NULL));
 }
 
 void probe_write_metrics(struct buf *out, struct vital_signs signs)

@@ -28,7 +28,7 @@ static bool answer(void *context, struct http_request *request)
     if (probe_is_for(request, "/livez"))
         probe_answer_live(request, pulse_is_stuck() ? "a pass of the scheduler does not end" : NULL);
     else if (probe_is_for(request, "/readyz"))
-        probe_answer_ready(request, vitals_read(port->vitals), curfew_has_begun());
+        probe_answer_ready(request, vitals_read(port->vitals), curfew_has_begun(), NULL);
     else if (probe_is_for(request, "/metrics"))
         answer_metrics(request, port->vitals);
     else

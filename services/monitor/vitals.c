@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "db/db.h"
+#include "db/cluster.h"
 #include "job/job.h"
 
 enum { WATCH_DATABASE, WATCH_STORE, WATCH_COUNT };
@@ -35,7 +35,7 @@ struct vitals {
     struct watch watches[WATCH_COUNT];
     _Atomic(enum condition) schema;
     _Atomic(double) asked;
-    atomic_bool led, stopping;
+    atomic_bool led, stalled, stopping;
 };
 
 const char *condition_name(enum condition condition)
@@ -55,6 +55,10 @@ static struct err *try_database(struct vitals *vitals)
     if (err && vitals->schema != CONDITION_FAILING)
         log_warning("not ready: %s", err->message);
     vitals->schema = err ? CONDITION_FAILING : CONDITION_OK;
+    AUTO(arena) scratch = arena_new();
+    const char *trouble = NULL;
+    TRY(led && !err ? db_trouble(vitals->db, scratch, &trouble) : NULL);
+    vitals->stalled = trouble != NULL;
     return NULL;
 }
 
@@ -160,6 +164,7 @@ struct vital_signs vitals_read(struct vitals *vitals)
     if (signs.database == CONDITION_OK) {
         signs.schema = vitals->schema;
         signs.led = vitals->led;
+        signs.stalled = vitals->stalled;
     }
     return signs;
 }

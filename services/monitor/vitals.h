@@ -8,7 +8,8 @@ enum condition { CONDITION_UNKNOWN, CONDITION_OK, CONDITION_FAILING, CONDITION_S
 
 struct vital_signs {
     enum condition database, schema, store;
-    bool led; /* a scheduler leads */
+    bool led;     /* a scheduler leads */
+    bool stalled; /* but its executor can start nothing */
 };
 
 struct vitals;

@@ -50,7 +50,7 @@ static void await_nudge(struct janitor *janitor, double seconds)
     eventfd_read(janitor->bell, &(eventfd_t){ 0 });
     janitor->nudged = clock_seconds();
     janitor->news = true;
-    if (!janitor->stopping)
+    if (!janitor->stopping && janitor->executor->ops->sweep)
         log_err(janitor->executor->ops->sweep(janitor->executor));
 }
 
@@ -103,7 +103,7 @@ static struct err *expire_audit(struct janitor *janitor)
 
 static struct err *tidy_machine(struct janitor *janitor)
 {
-    return janitor->executor->ops->tidy(janitor->executor);
+    return janitor->executor->ops->tidy ? janitor->executor->ops->tidy(janitor->executor) : NULL;
 }
 
 static struct err *remove_orphans(struct janitor *janitor)

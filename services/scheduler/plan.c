@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "db/cluster.h"
 #include "db/moves.h"
 #include "db/queue.h"
 #include "db/schedule.h"
@@ -20,56 +21,63 @@ enum {
 #define PLAN_PAUSE_MAX 0.25 /* seconds */
 #define REASON_FAR_BACK "waiting behind earlier jobs"
 
+static bool is_same_node(const struct node *a, const struct node *b)
+{
+    return resources_compare(a->size, b->size) == 0 && resources_compare(a->taken, b->taken) == 0 &&
+           text_equal(a->unfit, b->unfit) && cards_equal(a->cards, b->cards);
+}
+
+/* The nodes that the database has wrong or lacks, and the names of those that it should not have. */
+struct node_changes {
+    struct node *nodes;
+    size_t count;
+    json_t *gone;
+    bool any_new;
+};
+
+/* Gives the executor's nodes the database's drains. */
+static struct node_changes merge_nodes(struct arena *arena, struct node *actual, size_t count,
+                                       const struct node *stored, size_t n_stored)
+{
+    struct node_changes changes = { .gone = json_object() };
+    for (size_t s = 0; s < n_stored; s++)
+        json_object_set_new(changes.gone, stored[s].name, json_integer((json_int_t)s));
+    for (struct node *node = actual; node < actual + count; node++) {
+        const json_t *place = json_object_get(changes.gone, node->name);
+        const struct node *twin = place ? &stored[json_integer_value(place)] : NULL;
+        json_object_del(changes.gone, node->name);
+        node->draining = twin && twin->draining;
+        node->evict_ms = twin ? twin->evict_ms : 0;
+        changes.any_new |= !twin;
+        if (!twin || !is_same_node(node, twin))
+            *ARENA_PUSH(arena, changes.nodes, changes.count) = *node;
+    }
+    return changes;
+}
+
+/* While the executor cannot tell, those that were last known will do. */
+static struct err *load_nodes(struct scheduler *scheduler, struct arena *arena, struct snapshot *snapshot)
+{
+    struct node *actual;
+    size_t count;
+    TRY(db_nodes(scheduler->db, arena, &snapshot->nodes, &snapshot->n_nodes));
+    struct err *err = scheduler->executor->ops->nodes(scheduler->executor, arena, &actual, &count);
+    if (err)
+        return err_ignore(ERR_BUSY, err);
+    const struct node_changes changes = merge_nodes(arena, actual, count, snapshot->nodes, snapshot->n_nodes);
+    json_auto_t *gone = changes.gone;
+    snapshot->nodes = actual;
+    snapshot->n_nodes = count;
+    if (changes.count > 0 || json_object_size(gone) > 0)
+        TRY(db_nodes_change(scheduler->db, changes.nodes, changes.count, gone));
+    /* A node that is back may have been drained. */
+    return changes.any_new ? db_nodes(scheduler->db, arena, &snapshot->nodes, &snapshot->n_nodes) : NULL;
+}
+
 struct err *plan_publish_nodes(struct scheduler *scheduler)
 {
     AUTO(arena) scratch = arena_new();
-    struct node *nodes;
-    size_t count;
-    TRY(scheduler->executor->ops->nodes(scheduler->executor, scratch, &nodes, &count));
-    return db_nodes_replace(scheduler->db, nodes, count);
-}
-
-static bool is_same_node(const struct node *a, const struct node *b)
-{
-    json_auto_t *a_cards = cards_to_json(a->cards);
-    json_auto_t *b_cards = cards_to_json(b->cards);
-    return a->size.millicpus == b->size.millicpus && a->size.memory_bytes == b->size.memory_bytes &&
-           text_equal(a->unfit, b->unfit) && json_equal(a_cards, b_cards);
-}
-
-/* Gives the snapshot the executor's nodes with the database's drains. False if the two disagree about the nodes. */
-static bool merge_nodes(struct arena *arena, struct snapshot *snapshot, const struct node *actual, size_t count,
-                        const struct node *stored, size_t n_stored)
-{
-    json_auto_t *places = json_object();
-    for (size_t s = 0; s < n_stored; s++)
-        json_object_set_new(places, stored[s].name, json_integer((json_int_t)s));
-    bool agree = count == n_stored;
-    snapshot->nodes = ARENA_NEW(arena, struct node, count);
-    snapshot->n_nodes = count;
-    for (size_t n = 0; n < count; n++) {
-        const json_t *place = json_object_get(places, actual[n].name);
-        const struct node *twin = place ? &stored[json_integer_value(place)] : NULL;
-        snapshot->nodes[n] = actual[n];
-        snapshot->nodes[n].draining = twin && twin->draining;
-        snapshot->nodes[n].evict_ms = twin ? twin->evict_ms : 0;
-        agree = agree && twin && is_same_node(&actual[n], twin);
-    }
-    return agree;
-}
-
-static struct err *load_nodes(struct scheduler *scheduler, struct arena *arena, struct snapshot *snapshot)
-{
-    struct node *actual, *stored;
-    size_t count, n_stored;
-    TRY(scheduler->executor->ops->nodes(scheduler->executor, arena, &actual, &count));
-    TRY(db_nodes(scheduler->db, arena, &stored, &n_stored));
-    if (merge_nodes(arena, snapshot, actual, count, stored, n_stored))
-        return NULL;
-    TRY(db_nodes_replace(scheduler->db, actual, count));
-    TRY(db_nodes(scheduler->db, arena, &stored, &n_stored)); /* a node that is back may have been drained */
-    merge_nodes(arena, snapshot, actual, count, stored, n_stored);
-    return NULL;
+    return load_nodes(scheduler, scratch, &(struct snapshot){ 0 });
 }
 
 /* Cards are looked at again before any is given, since one that has failed would be free for job after job to fail
@@ -94,7 +102,7 @@ static struct err *decide(struct scheduler *scheduler, struct arena *arena, stru
 {
     TRY(load_nodes(scheduler, arena, snapshot));
     *decisions = policy_decide(snapshot, arena);
-    if (!should_recheck(scheduler, snapshot, decisions->items))
+    if (!scheduler->executor->ops->recheck || !should_recheck(scheduler, snapshot, decisions->items))
         return NULL;
     double began = clock_seconds();
     scheduler->executor->ops->recheck(scheduler->executor);
@@ -102,6 +110,14 @@ static struct err *decide(struct scheduler *scheduler, struct arena *arena, stru
     TRY(load_nodes(scheduler, arena, snapshot));
     *decisions = policy_decide(snapshot, arena);
     return NULL;
+}
+
+/* They fitted when they were admitted, and the nodes for them may come back. */
+static void spare_the_too_large(struct decisions *decisions, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (decisions->items[i].verdict == DECIDE_NEVER)
+            decisions->items[i].verdict = DECIDE_SET_ASIDE;
 }
 
 /* Whether an attempt has ended since the bookings were read, so that there is more room than the policy saw. */
@@ -184,6 +200,8 @@ struct err *plan(struct scheduler *scheduler, struct arena *arena, struct snapsh
     TRY(db_queue_jobs(scheduler->db, arena, NULL, snapshot));
     double loaded = clock_seconds();
     TRY(decide(scheduler, arena, snapshot, &decisions));
+    if (scheduler->executor->offer.elastic)
+        spare_the_too_large(&decisions, snapshot->n_waiting);
     TRY(act(scheduler->db, snapshot, &decisions, &acted));
     double now = clock_seconds();
     if (!acted) {

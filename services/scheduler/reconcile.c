@@ -1,57 +1,128 @@
 #include "scheduler/reconcile.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "db/cards.h"
+#include "db/cluster.h"
+#include "db/jobs.h"
 #include "db/moves.h"
 #include "db/schedule.h"
 #include "job/retry.h"
 #include "scheduler/plan.h"
 
+enum { BLIND_SECONDS = 2 }; /* between looks, while the executor cannot say what runs */
+
 static struct err *end_learner(struct scheduler *scheduler, const struct booking *booking, struct job_change change)
 {
-    log_job_info(booking->job_id, "learner %d: %s", booking->learner.number, change.reason);
-    return unless_overtaken(db_learner_apply(scheduler->db, booking->job_id, booking->learner, &change));
+    struct err *err = db_learner_apply(scheduler->db, booking->job_id, booking->learner, &change);
+    if (!err)
+        log_job_info(booking->job_id, "learner %d: %s", booking->learner.number, change.reason);
+    return unless_overtaken(err);
 }
 
 /* The configuration may have changed since the job was admitted. */
-static struct err *start(struct scheduler *scheduler, struct arena *arena, const struct booking *booking)
+static struct err *start(struct scheduler *scheduler, struct arena *arena, const struct booking *booking,
+                         const struct job *job)
 {
-    struct launch launch = { .booking = booking, .token = vault_token(&scheduler->vault, arena, booking->learner) };
+    struct launch launch = { booking, job, .token = vault_token(&scheduler->vault, arena, booking->learner) };
     TRY(offer_find_framework(&scheduler->executor->offer, booking->framework, &launch.framework));
     TRY(framework_image(arena, launch.framework, booking->framework_version, &launch.image));
     return scheduler->executor->ops->start(scheduler->executor, &launch);
 }
 
-static struct err *launch(struct scheduler *scheduler, struct arena *arena, const struct booking *booking)
+/* Has this pass start no more of the attempt's learners, which follow one another. */
+static void abandon(struct booking *booking)
 {
-    AUTO(err) err = start(scheduler, arena, booking);
+    for (int later = 1; later <= booking->n_learners - booking->learner.number; later++)
+        booking[later].told_to_stop = true;
+}
+
+/* Those of the attempt's learners that have begun are stopped by the end of this one. */
+static struct err *withdraw(struct scheduler *scheduler, struct booking *booking, const char *reason)
+{
+    abandon(booking);
+    TRY(unless_overtaken(
+        db_attempt_stop(scheduler->db, booking->job_id, booking->learner.attempt, STOP_WITHDRAWN, reason)));
+    return end_learner(scheduler, booking,
+                       (struct job_change){ ON_LOSE, .reason = reason, .ending = ENDING_INTERRUPTION });
+}
+
+static struct err *launch(struct scheduler *scheduler, struct booking *booking)
+{
+    AUTO(arena) scratch = arena_new();
+    struct job job;
+    struct err *unread = db_job_get(scheduler->db, scratch, booking->job_id, NULL, &job);
+    if (unread)
+        return unless_overtaken(unread);
+    AUTO(err) err = start(scheduler, scratch, booking, &job);
     if (!err) {
         if (booking->learner.number == booking->n_learners)
             log_job_info(booking->job_id, "started attempt %d", booking->attempt_number);
         return NULL;
     }
-    const char *reason = text_printable(arena, arena_printf(arena, "could not be started: %s", err->message));
+    if (err_is(err, ERR_BUSY))
+        return withdraw(scheduler, booking, text_printable(scratch, err->message));
+    abandon(booking);
+    const char *reason = text_printable(scratch, arena_printf(scratch, "could not be started: %s", err->message));
     const enum ending ending = retry_ending_of(JOB_ERROR_LAUNCH, err, true);
     return end_learner(scheduler, booking, (struct job_change){ ON_FAIL, JOB_ERROR_LAUNCH, reason, .ending = ending });
 }
 
-static struct err *tend(struct scheduler *scheduler, struct arena *arena, const struct booking *booking,
-                        const struct instance *instance)
+static bool is_unwanted(const struct booking *booking)
 {
-    bool unwanted = booking->halt_requested || booking->told_to_stop;
-    if (instance && instance->alive) {
-        if (unwanted)
-            log_err(scheduler->executor->ops->stop(scheduler->executor, booking->learner));
-        return NULL;
-    }
-    if (!instance && booking->phase == PHASE_PENDING && !unwanted)
-        return launch(scheduler, arena, booking);
+    return booking->halt_requested || booking->told_to_stop;
+}
+
+static struct err *lose(struct scheduler *scheduler, struct booking *booking, const struct instance *instance)
+{
     if (booking->phase == PHASE_GONE)
         return NULL;
+    if (instance && instance->end.event == ON_STOP)
+        return withdraw(scheduler, booking, instance->end.reason);
+    if (instance && instance->end.event == ON_LOSE)
+        return end_learner(scheduler, booking, instance->end);
     return end_learner(scheduler, booking, (struct job_change){ .event = ON_LOSE, .reason = "its runner is gone" });
+}
+
+static struct err *tend_living(struct scheduler *scheduler, struct booking *booking, const struct instance *instance)
+{
+    const bool unheard = booking->phase == PHASE_PENDING, before_command = booking->phase <= PHASE_READY;
+    if (before_command && instance->end.event == ON_STOP)
+        return withdraw(scheduler, booking, instance->end.reason);
+    if (is_unwanted(booking) && unheard && instance->awaited)
+        return lose(scheduler, booking, NULL);
+    if (is_unwanted(booking)) {
+        log_err(err_ignore(ERR_BUSY, scheduler->executor->ops->stop(scheduler->executor, booking->learner)));
+        return NULL;
+    }
+    if (before_command && instance->end.event == ON_FAIL)
+        return end_learner(scheduler, booking, instance->end);
+    return unheard && instance->unfinished ? launch(scheduler, booking) : NULL;
+}
+
+static struct err *tend(struct scheduler *scheduler, struct booking *booking, const struct instance *instance)
+{
+    if (instance && instance->image_id && booking->learner.number == 1)
+        TRY(db_attempt_set_image(scheduler->db, booking->learner.attempt, instance->image_id));
+    if (instance && instance->alive)
+        return tend_living(scheduler, booking, instance);
+    if (!instance && booking->phase == PHASE_PENDING && !is_unwanted(booking))
+        return launch(scheduler, booking);
+    return lose(scheduler, booking, instance);
+}
+
+/* Gives whether it is gone. */
+static bool clear_away(struct executor *executor, struct learner_id learner)
+{
+    struct err *err = executor->ops->remove(executor, learner);
+    const bool gone = !err;
+    log_err(err_ignore(ERR_BUSY, err));
+    return gone;
 }
 
 static int by_learner(const void *learner, const void *booking)
@@ -99,12 +170,25 @@ static struct err *match_learners(struct scheduler *scheduler, struct arena *are
         size_t b = find_booking(snapshot, instance->learner);
         if (b < snapshot->n_bookings)
             running[b] = instance;
-        else if (log_err(scheduler->executor->ops->remove(scheduler->executor, instance->learner)))
+        else if (!clear_away(scheduler->executor, instance->learner))
             *ARENA_PUSH(arena, stuck, n_stuck) = instance->learner;
     }
     for (size_t b = 0; b < snapshot->n_bookings; b++)
-        TRY(tend(scheduler, arena, &snapshot->bookings[b], running[b]));
+        TRY(tend(scheduler, &snapshot->bookings[b], running[b]));
     return release_cards(scheduler->db, snapshot, stuck, n_stuck);
+}
+
+static struct err *publish_trouble(struct scheduler *scheduler, struct arena *arena, const char *trouble)
+{
+    const char *published = NULL;
+    TRY(db_trouble(scheduler->db, arena, &published));
+    if (text_equal(trouble, published))
+        return NULL;
+    if (!trouble)
+        log_info("jobs can start again");
+    else if (!published || strncmp(trouble, published, strcspn(trouble, ":")) != 0) /* the details vary with each try */
+        log_warning("no job will start: %s", trouble);
+    return db_trouble_set(scheduler->db, trouble);
 }
 
 struct err *reconcile(struct scheduler *scheduler, double *due)
@@ -115,9 +199,15 @@ struct err *reconcile(struct scheduler *scheduler, double *due)
     struct instance *instances;
     size_t n_instances;
     /* In this order: a runner that is seen dead before its attempt is seen live has died without reporting. */
-    TRY(executor->ops->list(executor, arena, &instances, &n_instances));
+    AUTO(err) blind = executor->ops->list(executor, arena, &instances, &n_instances);
+    if (blind && !err_is(blind, ERR_BUSY))
+        return TAKE(blind);
     TRY(db_bookings(scheduler->db, arena, &snapshot.bookings, &snapshot.n_bookings));
     TRY(db_card_holds(scheduler->db, arena, &snapshot.holds, &snapshot.n_holds));
-    TRY(match_learners(scheduler, arena, &snapshot, instances, n_instances));
-    return plan(scheduler, arena, &snapshot, due);
+    TRY(blind ? NULL : match_learners(scheduler, arena, &snapshot, instances, n_instances));
+    snapshot.trouble = executor_trouble(executor, arena) ?: blind ? blind->message : NULL;
+    TRY(publish_trouble(scheduler, arena, snapshot.trouble));
+    TRY(plan(scheduler, arena, &snapshot, due));
+    *due = fmin(*due, blind ? clock_seconds() + BLIND_SECONDS : executor->due ?: INFINITY);
+    return NULL;
 }

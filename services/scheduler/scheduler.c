@@ -44,6 +44,8 @@ static struct err *lead(struct scheduler *scheduler, int stop)
 {
     AUTO(janitor) janitor = NULL;
     TRY(db_queue_listen(scheduler->db));
+    if (scheduler->executor->ops->take_over)
+        scheduler->executor->ops->take_over(scheduler->executor);
     TRY(publish_offer(scheduler));
     TRY(plan_publish_nodes(scheduler));
     TRY(janitor_start(scheduler->settings, scheduler->executor, &janitor));

@@ -111,7 +111,6 @@ static struct err *read_what_jobs_get(struct arena *arena, const struct yml *roo
 {
     const struct yml *images = yml_get(root, "images"), *network = yml_get(root, "network");
     const struct yml *cache = yml_get(root, "cache");
-    TRY(read_frameworks(arena, yml_get(root, "frameworks"), settings));
     TRY(yml_check_keys(images, WORDS("enabled", "pull")));
     TRY(yml_bool(yml_get(images, "enabled"), &settings->images));
     TRY(yml_bool(yml_get(images, "pull"), &settings->pull));
@@ -142,6 +141,7 @@ struct err *settings_read_file(struct arena *arena, const char *path, struct set
     TRY(read_operating(root, &settings->operating));
     TRY(read_what_jobs_get(arena, root, settings));
     TRY(read_kubernetes(arena, root, settings));
+    TRY(read_frameworks(arena, yml_get(root, "frameworks"), settings));
     TRY(read_job_limits(yml_get(root, "jobs"), &settings->job_limits));
     TRY(read_restrictions(arena, yml_get(root, "restrict"), &settings->restrictions));
     TRY(read_upload_limits(yml_get(root, "uploads"), &settings->uploads));

@@ -117,7 +117,7 @@ static struct err *read_entry(struct arena *arena, const struct yml *node, struc
     if (wanted) {
         if (!known)
             *ARENA_PUSH(arena, offer->frameworks, offer->n_frameworks) = (struct framework){ .name = node->key };
-        return read_framework(arena, node, settings->elsewhere, &offer->frameworks[i]);
+        return read_framework(arena, node, settings->elsewhere || settings->kubernetes, &offer->frameworks[i]);
     }
     if (!known || !offer->frameworks[i].image)
         return yml_refuse(node, "only one of the default images can be removed; see docs/frameworks.md for them");

@@ -196,7 +196,6 @@ struct err *read_kubernetes(struct arena *arena, const struct yml *root, struct 
                                                     "`kubernetes.volumes`, as in `/mnt/data: its-claim`");
     struct kube_settings *kube = ARENA_NEW(arena, struct kube_settings, 1);
     *kube = (struct kube_settings){ .domain = "cluster.local",
-                                    .installation = "ffdl",
                                     .pull_policy = settings->pull ? "IfNotPresent" : "Never",
                                     .pull_secrets = none,
                                     .user = 65532,

@@ -1,0 +1,19 @@
+/* Where in a cluster this platform's objects are, and how they are marked. */
+#pragma once
+
+#include "settings/settings.h"
+
+#define LABEL_INSTALLATION "ffdl/installation"
+#define LABEL_ATTEMPT "ffdl/attempt"
+#define LABEL_LEARNER "ffdl/learner"
+#define ANNOTATION_MEMBER "ffdl/member" /* "worker 0"; not there in a job of one */
+#define ANNOTATION_MEMORY "ffdl/memory" /* the learner's limit, as its manifest has it */
+
+#define RESOURCE_GPU "nvidia.com/gpu"
+
+struct site {
+    const struct settings *settings;
+    const struct kube_settings *kube;
+    const char *namespace, *installation;
+    const char *api_url; /* ours, as pods reach it */
+};
