@@ -13,6 +13,7 @@
 #include "shim/pod.h"
 
 #define API_CA_FOLDER "/etc/ffdl/api-ca"
+#define CACHE_FOLDER "/var/cache/ffdl"
 #define ANNOTATION_PASSWD "ffdl/passwd"
 #define ANNOTATION_GROUP "ffdl/group"
 
@@ -62,6 +63,20 @@ static void add_own_volumes(struct draft *draft)
         add_volume(draft, "job", "emptyDir", json_object());
     for (size_t i = 0; i < COUNT(pod_mounts); i++)
         add_mount(draft, pod_mounts[i]);
+}
+
+static bool has_cache(const struct site *site)
+{
+    return site->kube->cache_claim && site->settings->cache_bytes > 0;
+}
+
+static void add_runners_volumes(struct draft *draft)
+{
+    if (has_cache(draft->site)) {
+        add_volume(draft, "cache", "persistentVolumeClaim",
+                   json_pack("{ss}", "claimName", draft->site->kube->cache_claim));
+        add_mount(draft, (struct pod_mount){ POD_RUNNER, "cache", NULL, CACHE_FOLDER, false });
+    }
     if (draft->site->kube->api_ca) {
         add_volume(draft, "api-ca", "secret",
                    json_pack("{ss s[{ss ss}]}", "secretName", draft->site->kube->api_ca, "items", "key", "ca.crt",
@@ -137,6 +152,10 @@ static json_t *runner_variables(const struct draft *draft)
         set_variable(env, POD_SHARES_JOB, "1");
     if (site->kube->api_ca)
         set_variable(env, HTTP_API_CA_FILE, API_CA_FOLDER "/ca.crt");
+    if (has_cache(site)) {
+        set_variable(env, RUNNER_CACHE_FOLDER, CACHE_FOLDER);
+        set_variable(env, RUNNER_CACHE_BYTES, arena_printf(draft->arena, "%" PRId64, site->settings->cache_bytes));
+    }
     return env;
 }
 
@@ -196,9 +215,10 @@ static json_t *containers(const struct draft *draft)
 static json_t *security(const struct draft *draft)
 {
     const json_int_t user = draft->site->kube->user;
-    return json_pack("{sb sI sI so* s{ss} s[{ss ss}]}", "runAsNonRoot", true, "runAsUser", user, "runAsGroup", user,
-                     "fsGroup", draft->has_operators_volume ? NULL : json_integer(user), "seccompProfile", "type",
-                     "RuntimeDefault", "sysctls", "name", "net.ipv4.ip_unprivileged_port_start", "value", "0");
+    return json_pack("{sb sI sI so* ss s{ss} s[{ss ss}]}", "runAsNonRoot", true, "runAsUser", user, "runAsGroup", user,
+                     "fsGroup", draft->has_operators_volume ? NULL : json_integer(user), "fsGroupChangePolicy",
+                     "OnRootMismatch", "seccompProfile", "type", "RuntimeDefault", "sysctls", "name",
+                     "net.ipv4.ip_unprivileged_port_start", "value", "0");
 }
 
 /* Naming the node outright would pass over the cluster's scheduler, which then could give the same room to another's
@@ -290,6 +310,7 @@ struct err *objects_pod(const struct site *site, const struct launch *launch, co
                            learner_mounts,
                            false };
     add_own_volumes(&draft);
+    add_runners_volumes(&draft);
     TRY(add_operators_volumes(&draft));
     json_t *metadata =
         objects_metadata(site, launch, draft.name, (struct owner){ "ConfigMap", site->kube->owner, owner_uid });

@@ -210,11 +210,12 @@ struct err *read_kubernetes(struct arena *arena, const struct yml *root, struct 
                              "learner_image", "gpu_learner_image", "pull_policy", "pull_secrets", "node_selector",
                              "tolerations", "placement_timeout", "start_timeout", "network_policy", "lost_node_timeout",
                              "labels", "annotations", "service_account", "priority_class", "gpu_runtime_class",
-                             "api_ca_secret", "user", "runner", "shared_storage", "volumes")));
+                             "api_ca_secret", "user", "runner", "shared_storage", "cache_claim", "volumes")));
     TRY(read_access(map, kube));
     TRY(read_images(arena, map, kube));
     TRY(read_placement(arena, map, kube));
     TRY(read_pods(arena, map, kube));
     TRY(read_shared_storage(yml_get(map, "shared_storage"), kube));
+    TRY(read_name(map, "cache_claim", &object_name, &kube->cache_claim));
     return read_volumes(arena, yml_get(map, "volumes"), kube, &settings->offer);
 }

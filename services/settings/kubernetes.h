@@ -42,6 +42,7 @@ struct kube_settings {
 
     const char *shared_class; /* of the ReadWriteMany claim that a job's learners share */
     int64_t shared_bytes;     /* for a job with no `disk` */
+    const char *cache_claim;  /* where runners keep data for later jobs */
     struct kube_volume *volumes;
     size_t n_volumes;
 
