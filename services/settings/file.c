@@ -38,7 +38,7 @@ static struct err *check_folder(struct arena *arena, const struct yml *item, con
     return **text == '/' ? NULL : yml_refuse(item, "'%s' will not do; give an absolute path", *text);
 }
 
-struct err *check_volume(struct arena *arena, const struct yml *item, const char **text)
+struct err *check_mountable(struct arena *arena, const struct yml *item, const char **text)
 {
     char *clean = "";
     TRY(check_folder(arena, item, text));
@@ -118,7 +118,7 @@ static struct err *read_what_jobs_get(struct arena *arena, const struct yml *roo
     TRY(yml_bool(yml_get(network, "outbound"), &settings->outbound));
     TRY(yml_check_keys(cache, WORDS("size")));
     TRY(read_bytes(yml_get(cache, "size"), &settings->cache_bytes));
-    return read_list(arena, yml_get(root, "volumes"), check_volume, &settings->offer.volumes);
+    return read_list(arena, yml_get(root, "volumes"), check_mountable, &settings->offer.volumes);
 }
 
 struct err *settings_read_file(struct arena *arena, const char *path, struct settings *settings)

@@ -176,7 +176,7 @@ static struct err *read_volumes(struct arena *arena, const struct yml *map, stru
     for (size_t i = 0; map && i < map->count; i++) {
         struct kube_volume *volume = ARENA_PUSH(arena, kube->volumes, kube->n_volumes);
         paths[i] = map->items[i]->key;
-        TRY(check_volume(arena, map->items[i], &paths[i]));
+        TRY(check_mountable(arena, map->items[i], &paths[i]));
         TRY(yml_text(map->items[i], &volume->claim));
         TRY(check_form(map->items[i], volume->claim, &object_name));
         volume->path = paths[i];

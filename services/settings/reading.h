@@ -10,7 +10,7 @@ typedef struct err *item_check(struct arena *arena, const struct yml *item, cons
 /* The item_check for a range of addresses. */
 MUST_USE struct err *check_range(struct arena *arena, const struct yml *item, const char **text);
 /* And for a folder that jobs may mount. */
-MUST_USE struct err *check_volume(struct arena *arena, const struct yml *item, const char **text);
+MUST_USE struct err *check_mountable(struct arena *arena, const struct yml *item, const char **text);
 /* Gives a list that a NULL ends; for a NULL node, leaves `out` as it is. `check` may be NULL. */
 MUST_USE struct err *read_list(struct arena *arena, const struct yml *list, item_check *check, const char *const **out);
 /* For a NULL node, leaves `bytes` as it is. */
