@@ -9,6 +9,7 @@
 
 struct scheduler_port {
     struct http_service service;
+    struct executor *executor;
     struct vitals *vitals;
     struct http_server *server;
 };
@@ -28,7 +29,8 @@ static bool answer(void *context, struct http_request *request)
     if (probe_is_for(request, "/livez"))
         probe_answer_live(request, pulse_is_stuck() ? "a pass of the scheduler does not end" : NULL);
     else if (probe_is_for(request, "/readyz"))
-        probe_answer_ready(request, vitals_read(port->vitals), curfew_has_begun(), NULL);
+        probe_answer_ready(request, vitals_read(port->vitals), curfew_has_begun(),
+                           executor_trouble(port->executor, request->arena));
     else if (probe_is_for(request, "/metrics"))
         answer_metrics(request, port->vitals);
     else
@@ -52,10 +54,11 @@ static void refuse(struct http_request *request, const struct err *err)
     http_respond(request, 400, "text/plain", "That request will not do.\n");
 }
 
-struct err *scheduler_port_open(const struct settings *settings, const char *host, int number,
-                                struct scheduler_port **out)
+struct err *scheduler_port_open(const struct settings *settings, struct executor *executor, const char *host,
+                                int number, struct scheduler_port **out)
 {
     AUTO(scheduler_port) port = memory_new(sizeof *port);
+    port->executor = executor;
     port->service = (struct http_service){
         .context = port, .worker_new = worker_new, .worker_free = worker_free, .refuse = refuse, .at_once = answer
     };

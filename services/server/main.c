@@ -12,6 +12,7 @@
 #include "db/db.h"
 #include "doctor/doctor.h"
 #include "gpus/survey.h"
+#include "kube_executor/kube_executor.h"
 #include "local_executor/local_executor.h"
 #include "monitor/curfew.h"
 #include "monitor/scheduler_port.h"
@@ -68,19 +69,28 @@ static struct err *run_api(struct arena *arena, const char *const *arguments)
     return api_serve(&settings, given.host, given.port < 0 ? STACK_DEFAULT_PORT : (int)given.port);
 }
 
+static struct err *open_executor(struct arena *arena, const struct settings *settings, const char *api_url,
+                                 struct executor **executor)
+{
+    if (settings->kubernetes)
+        return kube_executor_open(settings, api_url, executor);
+    const char *state;
+    TRY(settings_state_folder(arena, given.state, &state));
+    return local_executor_open(settings, state, api_url, executor);
+}
+
 static struct err *run_scheduler(struct arena *arena, const char *const *arguments)
 {
     (void)arguments;
     struct settings settings = { 0 };
-    const char *state, *api_url;
+    const char *api_url;
     TRY(read_settings(arena, "scheduler", &settings));
     TRY(settings_variable(SETTINGS_API_URL, &api_url));
-    TRY(settings_state_folder(arena, given.state, &state));
     AUTO(executor) executor = NULL;
-    TRY(local_executor_open(&settings, state, api_url, &executor));
+    TRY(open_executor(arena, &settings, api_url, &executor));
     TRY(curfew_set(CURFEW_SCHEDULER_SECONDS));
     AUTO(scheduler_port) port = NULL;
-    TRY(given.port > 0 ? scheduler_port_open(&settings, given.host, (int)given.port, &port) : NULL);
+    TRY(given.port > 0 ? scheduler_port_open(&settings, executor, given.host, (int)given.port, &port) : NULL);
     return scheduler_serve(&settings, executor);
 }
 
