@@ -17,7 +17,7 @@ static struct err *read_line(struct arena *arena, const char *path, const char *
 {
     AUTO_BUF file = { 0 };
     TRY(file_read(path, SECRET_BYTES_MAX, &file));
-    const char *text = buf_text(&file), *end = text + file.length;
+    const char *text = arena_copy(arena, buf_text(&file), file.length), *end = text + file.length;
     text += text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     size_t length = strcspn(text, "\r\n");
     if (length == 0 || text + length + strspn(text + length, "\r\n") != end)

@@ -31,11 +31,11 @@ static const struct {
     [PART_SCHEDULER] = { "scheduler", NEEDS(PART_MIGRATE) | NEEDS(PART_STORE) },
 };
 
-enum phase { PHASE_WAITING, PHASE_STARTING, PHASE_READY };
+enum stage { STAGE_WAITING, STAGE_STARTING, STAGE_READY };
 
 struct charge {
     struct part part;
-    enum phase phase;
+    enum stage stage;
     double since; /* when it was started or, while it waits, when it is due */
     double delay; /* before its next start */
 };
@@ -82,7 +82,7 @@ static void mark_ready(struct supervisor *supervisor, enum part_id id)
 {
     if (supervisor->have_been_ready & NEEDS(id))
         log_info("%s is ready again", roles[id].name);
-    supervisor->charges[id].phase = PHASE_READY;
+    supervisor->charges[id].stage = STAGE_READY;
     supervisor->have_been_ready |= NEEDS(id);
 }
 
@@ -113,7 +113,7 @@ static struct err *start_if_due(struct charge *charge)
     struct err *err = part_start(&charge->part);
     if (err)
         return now < charge->since + LEFTOVER_SECONDS ? err_ignore(ERR_CONFLICT, err) : err;
-    charge->phase = PHASE_STARTING;
+    charge->stage = STAGE_STARTING;
     charge->since = now;
     return NULL;
 }
@@ -137,11 +137,11 @@ static struct err *advance(struct supervisor *supervisor, enum part_id id)
 {
     struct charge *charge = &supervisor->charges[id];
     struct part *part = &charge->part;
-    if (charge->phase == PHASE_WAITING)
+    if (charge->stage == STAGE_WAITING)
         return is_unblocked(supervisor, id) ? start_if_due(charge) : NULL;
     if (part->process.pid && process_wait(&part->process, 0))
         return collect(supervisor, id);
-    if (charge->phase == PHASE_READY)
+    if (charge->stage == STAGE_READY)
         return NULL;
     if (part_check_ready(part)) {
         mark_ready(supervisor, id);
@@ -155,10 +155,10 @@ static struct err *advance(struct supervisor *supervisor, enum part_id id)
 static void postpone(struct charge *charge)
 {
     double now = clock_seconds();
-    if (charge->phase == PHASE_READY && now > charge->since + STEADY_SECONDS)
+    if (charge->stage == STAGE_READY && now > charge->since + STEADY_SECONDS)
         charge->delay = 0;
     log_info("starting %s again in %.1f s", charge->part.plan.name, charge->delay);
-    charge->phase = PHASE_WAITING;
+    charge->stage = STAGE_WAITING;
     charge->since = now + charge->delay;
     charge->delay = MIN(MAX(2 * charge->delay, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS);
 }
@@ -166,7 +166,7 @@ static void postpone(struct charge *charge)
 static bool all_ready(const struct supervisor *supervisor)
 {
     for (enum part_id id = 0; id < PART_COUNT; id++)
-        if (supervisor->charges[id].phase != PHASE_READY)
+        if (supervisor->charges[id].stage != STAGE_READY)
             return false;
     return true;
 }
@@ -232,8 +232,8 @@ static struct err *stop_all(const struct state *state, struct charge charges[PAR
 struct err *supervisor_stop(struct supervisor *supervisor)
 {
     struct charge *charges = supervisor->charges;
-    bool orderly = charges[PART_API].phase == PHASE_READY && charges[PART_STORE].phase == PHASE_READY &&
-                   charges[PART_POSTGRES].phase == PHASE_READY;
+    bool orderly = charges[PART_API].stage == STAGE_READY && charges[PART_STORE].stage == STAGE_READY &&
+                   charges[PART_POSTGRES].stage == STAGE_READY;
     fd_cleanup(&supervisor->signals);
     return stop_all(supervisor->state, charges, orderly);
 }
