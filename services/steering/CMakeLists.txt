@@ -1,0 +1,1 @@
+ffdl_module(steering LINKS base curves db job joblog search vault)
