@@ -4,6 +4,7 @@
 #include "cli/job.h"
 #include "cli/output.h"
 #include "cli/standing.h"
+#include "cli/sweep.h"
 #include "quantity/quantity.h"
 
 static void print_members(struct arena *arena, const char *indent, json_t *object)
@@ -70,6 +71,7 @@ static void print_training(struct arena *arena, const json_t *view)
     printf("  Input data : %s\n", output_joined(arena, json_object_get(training, "input_data"), ","));
     printf("  Output data: %s\n", output_joined(arena, json_object_get(training, "output_data"), ","));
     printf("  Results: %s\n", output_member(arena, training, "results"));
+    output_line("  Trial of", output_member(arena, view, "trial_of"));
     output_line("  Reason", output_member(arena, status, "reason"));
     print_checkpoint(arena, json_object_get(view, "checkpoint"));
     print_terms(arena, training);
@@ -128,7 +130,7 @@ static void print_block(struct arena *arena, const char *title, const json_t *it
         print(arena, json_array_get(items, i));
 }
 
-static void print_job(struct arena *arena, const json_t *view, const json_t *attempts)
+static void print_job(struct arena *arena, const json_t *view, const json_t *attempts, const json_t *trials)
 {
     printf("Id: %s\nModel definition:\n  Name: %s\n",
            output_paint(arena, stdout, CYAN, output_member(arena, view, "model_id")),
@@ -145,6 +147,8 @@ static void print_job(struct arena *arena, const json_t *view, const json_t *att
         print_block(arena, "Provenance:", attempts, print_attempt);
     print_block(arena, "Data stores:", json_object_get(view, "data_stores"), print_store);
     print_block(arena, "Summary metrics:", json_object_get(view, "metrics"), print_metrics);
+    if (trials)
+        sweep_print(arena, view, trials);
     output_done(NULL);
 }
 
@@ -152,16 +156,18 @@ static struct err *show(const struct job *job)
 {
     json_auto_t *view = NULL;
     json_auto_t *provenance = NULL;
+    json_auto_t *trials = NULL;
     TRY(client_get(job->client, job_path(job, ""), &view));
     if (!given.quiet) /* as in FfDL, also above JSON */
         printf("Getting model '%s'...\n", job->id);
     if (!given.json || given.provenance) /* an older server has no such route */
         TRY(err_ignore(ERR_NOT_FOUND, client_get(job->client, job_path(job, "/provenance"), &provenance)));
-    json_auto_t *payload = json_pack("{sO sO*}", "Payload", view, "Provenance", provenance);
+    TRY(sweep_get_leaders(job, view, &trials));
+    json_auto_t *payload = json_pack("{sO sO* sO*}", "Payload", view, "Provenance", provenance, "Trials", trials);
     if (given.json)
         output_json_indented(payload);
     else
-        print_job(job->arena, view, json_object_get(provenance, "attempts"));
+        print_job(job->arena, view, json_object_get(provenance, "attempts"), trials);
     return NULL;
 }
 

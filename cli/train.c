@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/path.h"
 #include "cli/submission.h"
+#include "cli/sweep.h"
 
 enum { KEY_BYTES_MAX = 255 };
 
@@ -99,14 +100,16 @@ static struct err *read_if_given(struct arena *arena, const char *manifest_path,
 
 static struct err *rerun(const struct job *job)
 {
-    const char *manifest_path = job->arguments[0], *key;
+    const char *manifest_path = job->arguments[0], *id = job->id, *key;
     struct submission submission;
     json_auto_t *view = NULL;
     TRY(choose_key(job->arena, &key));
     TRY(client_get(job->client, job_path(job, ""), &view)); /* a submit would not say ERR_NOT_FOUND */
     TRY(read_if_given(job->arena, manifest_path, &submission));
-    output_heading("Running '%s' again...", job->id);
-    return queue(&submission, job->client, client_query(job->arena, "/v1/models", "from", job->id),
+    if (given.best)
+        TRY(sweep_best_id(job->arena, view, &id));
+    output_heading("Running '%s' again...", id);
+    return queue(&submission, job->client, client_query(job->arena, "/v1/models", "from", id),
                  manifest_path ? job->arguments[1] : NULL, key);
 }
 
