@@ -5,6 +5,7 @@
 #include "cli/accounts.h"
 #include "cli/buckets.h"
 #include "cli/queue.h"
+#include "cli/sweep.h"
 
 struct given_flags given = { .pagesize = PAGESIZE_NOT_GIVEN,
                              .parallel = 8,
@@ -66,7 +67,7 @@ static const struct verb verbs[] = {
       "Queue a job again, perhaps with changes\n"
       "What is not given is that job's. To change a setting, edit what `ffdl manifest JOB` prints: its\n"
       "${KEPT_NAME}s stand for the secrets that the server has kept.",
-      FLAGS(TRAINING),
+      FLAGS({ "best", NULL, "Of a sweep, only its best trial", .on = &given.best }, TRAINING),
       cli_rerun },
     { "resume", "JOB",
       "Have a halted or failed job go on\n"
@@ -103,6 +104,10 @@ static const struct verb verbs[] = {
             { "provenance", NULL, "With --json, add what it ran on", .on = &given.provenance },
             { "quiet", NULL, "Leave out the heading", 'q', .on = &given.quiet }),
       cli_show },
+    { "trials", "JOB", "List a sweep's trials, the best first",
+      FLAGS({ "limit", "N", "At most this many", 'n', .integer = &given.limit, .min = 1, .max = INT32_MAX },
+            JSON("Print them as JSON")),
+      cli_trials },
     { "timeline", "JOB", "List what has happened to a job, and when",
       FLAGS(JSON("Print the steps as JSON")),
       cli_timeline },

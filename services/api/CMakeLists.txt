@@ -1,2 +1,2 @@
 ffdl_module(api LINKS base collector curves db examples http_server image_name job joblog model_zip openapi pages
-                      monitor settings signals store tree vault webhook zip_stream)
+                      monitor settings signals steering store tree vault webhook zip_stream)
