@@ -47,7 +47,8 @@ static struct err *record(struct db *db, const char *id, enum job_status to, con
         "SELECT pg_notify('" CHANNEL_JOBS "', id) FROM job";
     bool final = job_is_final(to);
     /* Whoever reports an interruption does not know that it was asked for, and so gives the wrong reason. */
-    const char *reason = to == JOB_HALTED && !change->error_code ? "halted by its owner" : change->reason;
+    bool by_owner = to == JOB_HALTED && !change->error_code && change->event != ON_PAUSE;
+    const char *reason = by_owner ? "halted by its owner" : change->reason;
     return db_execute(db, sql,
                       PARAMS(TEXT(id), TEXT(job_status_name(to)), TEXT(job_event_name(change->event)), TEXT(reason),
                              TEXT(final ? change->error_code : NULL), INT(final && change->exited),
@@ -136,6 +137,10 @@ static struct err *apply_to_learner(struct db *db, const char *id, struct learne
         TRY(db_execute(db, "SELECT pg_notify('" CHANNEL_LOGS "', $1 || '" DB_CUES_SUFFIX "')", PARAMS(TEXT(id))));
     if (for_job.ending)
         TRY(db_setback_note(db, learner.attempt, &for_job, for_job.event == ON_FAIL));
+    if (for_job.event == ON_SUCCEED && gang.spec->pauses) {
+        for_job.event = ON_PAUSE;
+        for_job.reason = "it has reached its rung, and goes on only if ASHA finds it among the best";
+    }
     return for_job.event ? move(db, id, &gang, &for_job) : NULL;
 }
 
@@ -198,7 +203,8 @@ static struct err *resume(struct db *db, const struct job *job, const struct man
         db, "UPDATE jobs SET spec = spec || $2::jsonb, memory_bytes = $3 WHERE id = $1",
         PARAMS(TEXT(job->id), TEXT(json_print(scratch, limits)), INT(member_of(spec, 1).needs.memory_bytes))));
     TRY(db_hooks_reopen(db, job->id));
-    return record(db, job->id, JOB_QUEUED, &(struct job_change){ ON_RESUME, .reason = "resumed by its owner" });
+    const char *reason = job->parent ? "resumed by its sweep" : "resumed by its owner";
+    return record(db, job->id, JOB_QUEUED, &(struct job_change){ ON_RESUME, .reason = reason });
 }
 
 struct err *db_job_resume(struct db *db, const struct job *job, const struct manifest *spec)
