@@ -19,6 +19,7 @@ struct api {
     struct password_checker *passwords;
     struct scribe *scribe; /* of the audit trail */
     struct health *health;
+    struct switchboard *switchboard; /* of predictions */
     bool loopback_only;
     struct address_guard demo_guard; /* the settings' own, and loopback */
 };
@@ -36,10 +37,11 @@ struct call {
     const char *user;
     bool admin; /* as the demo login is */
     struct caller caller;
-    struct job job;                     /* on a route with {id}, and on a runner's */
-    struct booking booking;             /* on a runner's */
-    const char *words[ROUTE_WORDS_MAX]; /* what the route's placeholders stood for, in order */
-    void *kept;                         /* from a handler's first step to its second */
+    const struct deployment_token *pass; /* with ACCESS_CLIENT, in place of a user; or NULL */
+    struct job job;                      /* on a route with {id}, and on a runner's */
+    struct booking booking;              /* on a runner's */
+    const char *words[ROUTE_WORDS_MAX];  /* what the route's placeholders stood for, in order */
+    void *kept;                          /* from a handler's first step to its second */
 };
 
 static inline struct worker *worker_of(const struct http_request *request)
@@ -72,6 +74,7 @@ enum access {
     ACCESS_OWNER,      /* of the job {id} */
     ACCESS_LOG_READER, /* the same, but the demo login may leave out its password, as FfDL's `logs` does */
     ACCESS_HALTER,     /* its owner, or an admin, who must be told nothing of it but its id and status */
+    ACCESS_CLIENT,     /* any user, or the bearer of a deployment's token */
     ACCESS_RUNNER,     /* of a live attempt */
 };
 MUST_USE struct err *access_check(struct http_request *request, enum access access, const char *job_id);
