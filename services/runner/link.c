@@ -37,6 +37,11 @@ void link_free(struct link *link)
     free(link);
 }
 
+const char *link_own_address(const struct link *link)
+{
+    return http_client_own_address(link->client);
+}
+
 static struct err *judge(const struct http_reply *reply, int *faults)
 {
     if (reply->status == 200)

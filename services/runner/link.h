@@ -18,6 +18,9 @@ struct link *link_twin(const struct link *link);
 void link_free(struct link *link);
 DEFINE_AUTO(link)
 
+/* Our own end of its latest call, as an address in numbers. Good until the next call. */
+const char *link_own_address(const struct link *link);
+
 /* A runner's first call. It gives up soon, and when `cancel` turns true: nothing is at stake yet, and an address that
  * has never answered may be a wrong one. */
 MUST_USE struct err *link_fetch_assignment(struct link *link, const atomic_bool *cancel, json_t **answer);
