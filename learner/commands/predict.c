@@ -20,16 +20,19 @@ static const char *const *split_paths(struct arena *arena, const char *text)
     return paths;
 }
 
-static void print_answer(const struct predictor *predictor, const struct model *model, const struct samples *samples,
-                         int64_t first, int64_t index)
+static struct err *print_answer(const struct predictor *predictor, const struct samples *samples, int64_t first,
+                                int64_t index)
 {
+    const float *outputs;
+    TRY(predictor_outputs(predictor, index, &outputs));
     AUTO(arena) scratch = arena_new();
     const char *file = samples_file(samples, first + index);
     json_auto_t *answer = json_pack("{s:I, s:s*}", "sample", (json_int_t)first + index + 1, "file",
                                     file && !text_is_utf8(file) ? text_printable(scratch, file) : file);
-    answer_fill(answer, predictor, model->data.wanted, index, options.outputs);
+    answer_fill(answer, predictor, outputs, options.outputs);
     json_dumpf(answer, stdout, JSON_REAL_PRECISION(7));
     putchar('\n');
+    return NULL;
 }
 
 static struct err *predict_samples(const struct trained *trained, const char *const *paths, struct device *device)
@@ -38,13 +41,14 @@ static struct err *predict_samples(const struct trained *trained, const char *co
     TRY(dataset_open_unlabelled(trained->schema, paths, &dataset));
     const struct samples *samples = &dataset->parts[PART_TEST];
     AUTO(predictor) predictor = NULL;
-    TRY(predictor_new(trained, device, MIN(trained->model.batch_size, MAX(samples->count, 1)), &predictor));
+    TRY(predictor_new(trained, device, MIN(trained->model.batch_size, MAX(samples->count, 1)), BATCHES_FULL,
+                      &predictor));
     for (int64_t first = 0; first < samples->count && !ferror(stdout); first += predictor->batch_size) {
         int64_t count = MIN(samples->count - first, predictor->batch_size);
         TRY(samples_read(samples, first, count, predictor->inputs));
         TRY(predictor_run(predictor, count));
         for (int64_t i = 0; i < count; i++)
-            print_answer(predictor, &trained->model, samples, first, i);
+            TRY(print_answer(predictor, samples, first, i));
     }
     return NULL;
 }
@@ -55,7 +59,7 @@ static struct err *predict_text(const struct trained *trained, struct device *de
     writing.prompt = writing.prompt ? writing.prompt : "";
     writing.seed = MAX(options.seed, 0);
     AUTO(predictor) predictor = NULL;
-    TRY(predictor_new(trained, device, 1, &predictor));
+    TRY(predictor_new(trained, device, 1, BATCHES_FULL, &predictor));
     TRY(writer_continue(predictor, &writing, stdout));
     putchar('\n');
     return NULL;

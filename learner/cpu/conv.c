@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cpu/canvas.h"
+#include "cpu/frozen.h"
 #include "cpu/tail.h"
 #include "ops/max_pool.h"
 
@@ -160,7 +161,9 @@ void cpu_conv(struct device *device, const struct call *call)
     struct job job = plan(cpu, call, CARVER(call->workspace));
     const struct canvas *canvas = &job.canvas;
     job.tail = tail_of(cpu, call, job.pool ? 2 : 1);
-    for (int64_t group = 0; !canvas->depthwise && group < canvas->n.groups; group++) {
+    bool packs = !canvas->depthwise &&
+                 cpu_must_pack(cpu, call, PACKED_DIRECT, canvas->n.groups * job.group_floats, &job.weights);
+    for (int64_t group = 0; packs && group < canvas->n.groups; group++) {
         struct matrix weights = { floats_at(&job.conv->in[1], group * canvas->filters), canvas->n.filters, 1 };
         cpu->simd->pack(weights_of(&job, group), weights, canvas->taps, canvas->filters);
     }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/buf.h"
-#include "cpu/kernels.h"
+#include "cpu/frozen.h"
 #include "device/host.h"
 
 #define KERNEL(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace, NULL })
@@ -101,9 +101,25 @@ static struct err *run(struct device *device, const struct call *calls, size_t c
     return err;
 }
 
+void cpu_freeze(struct device *device)
+{
+    cpu_thaw(device);
+    if (device->kernels == kernels)
+        ((struct cpu *)device)->frozen = frozen_new();
+}
+
+void cpu_thaw(struct device *device)
+{
+    if (device->kernels != kernels)
+        return;
+    struct frozen *frozen = TAKE(((struct cpu *)device)->frozen);
+    frozen_cleanup(&frozen);
+}
+
 static void close_cpu(struct device *device)
 {
     const struct cpu *cpu = cpu_of(device);
+    cpu_thaw(device);
     pool_free(cpu->pool);
     host_release(device, cpu->desks, (size_t)cpu->threads * DESK_BYTES);
     arena_free(cpu->arena);

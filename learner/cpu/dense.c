@@ -1,6 +1,7 @@
 /* The three products of a dense layer. With the optimizer fused behind it, the weight's gradient is never stored. */
 #include "ops/dense.h"
 
+#include "cpu/frozen.h"
 #include "cpu/gemm.h"
 
 static struct gemm product_of(const struct call *call)
@@ -31,6 +32,8 @@ size_t cpu_dense_workspace(const struct device *device, const struct call *call)
 
 void cpu_dense(struct device *device, const struct call *call)
 {
+    if (cpu_is_frozen(cpu_of(device), call) && call_stage(call, "dense") && cpu_dense_frozen(cpu_of(device), call))
+        return;
     struct gemm gemm = product_of(call);
     struct tail tail = tail_of(cpu_of(device), call, 1);
     gemm_run(cpu_of(device), &gemm, &tail, call->workspace);

@@ -14,7 +14,8 @@ struct cpu {
     struct pool *pool;
     int threads;
     char *desks;
-    double task_work_min; /* less is not worth waking a thread for */
+    double task_work_min;  /* less is not worth waking a thread for */
+    struct frozen *frozen; /* see frozen.h; NULL while weights may change */
 };
 
 static inline const struct cpu *cpu_of(const struct device *device)

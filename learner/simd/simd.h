@@ -6,6 +6,7 @@
 
 enum {
     SPARSE_VECTORS_MAX = 12,
+    TERMS_AT_ONCE = 8,
     SIMD_LANES_MAX = 16,
 };
 
@@ -165,6 +166,9 @@ struct simd {
                       int64_t columns);
     /* For each list i and each j in `vectors` vectors: to[targets[i] + j] += the sum of factor * from[offset + j]. */
     void (*sparse_add)(float *to, const float *from, const struct sparse *sparse, int vectors);
+    /* For each j below `count`: to[j] += the sum of factor * from[offset + j]. The terms are whole groups of
+     * TERMS_AT_ONCE, and `to` is whole vectors. */
+    void (*add_terms)(float *to, const float *from, const struct sparse_term *terms, int64_t n_terms, int64_t count);
 
     /* Each of the rest touches exactly `count` elements of a row, at any alignment, and may work in place. */
     void (*transform[TRANSFORM_COUNT])(const struct patch *to, const struct patch *from, const float *bias,

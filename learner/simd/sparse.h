@@ -46,3 +46,31 @@ static void sparse_add_any(float *to, const float *from, const struct sparse *sp
         SPARSE_CASE(SPARSE_VECTORS_MAX);
     }
 }
+
+INLINE void add_terms_at(float *to, const float *const *rows, const float *factors, int64_t at, int64_t left)
+{
+    vec sum = load(to + at);
+    UNROLLED
+    for (int i = 0; i < TERMS_AT_ONCE; i++)
+        sum += factors[i] * load_up_to(rows[i] + at, left);
+    store(to + at, sum);
+}
+
+/* A few rows are read side by side from end to end, which the processor's own prefetching can follow. */
+static void add_terms(float *to, const float *from, const struct sparse_term *terms, int64_t n_terms, int64_t count)
+{
+    for (const struct sparse_term *group = terms; group < terms + n_terms; group += TERMS_AT_ONCE) {
+        const float *rows[TERMS_AT_ONCE];
+        float factors[TERMS_AT_ONCE];
+        UNROLLED
+        for (int i = 0; i < TERMS_AT_ONCE; i++) {
+            rows[i] = from + group[i].offset;
+            factors[i] = group[i].factor;
+        }
+        int64_t at = 0;
+        for (; at + LANES <= count; at += LANES)
+            add_terms_at(to, rows, factors, at, LANES);
+        if (at < count)
+            add_terms_at(to, rows, factors, at, MIN(count - at, LANES - 1));
+    }
+}

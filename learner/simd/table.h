@@ -16,7 +16,7 @@ _Static_assert(TILE_ROWS <= SOFTMAX_ROWS_MAX, "attention gives softmax a strip a
 #define SIMD_TABLE(set_name) { \
     .name = (set_name), .lanes = LANES, .tile_rows = TILE_ROWS, .tile_vectors = TILE_VECTORS, \
     .multiply = multiply, .multiply_lanewise = multiply_lanewise, .sparse_add = sparse_add_any, \
-    .pack = pack, .transpose = transpose, \
+    .add_terms = add_terms, .pack = pack, .transpose = transpose, \
     .transform = { \
         [POINTS_FROM_INPUTS] = points_from_inputs, \
         [POINTS_FROM_WINDOW] = points_from_window,   [POINTS_TO_WINDOW] = points_to_window, \

@@ -39,9 +39,45 @@ int64_t answer_draw(const float *scores, int64_t classes, double temperature, do
     return best;
 }
 
-static double sigmoid(double score)
+double answer_chance(double score)
 {
     return 1 / (1 + exp(-score));
+}
+
+enum meaning answer_meaning(const struct predictor *predictor)
+{
+    if (schema_label(predictor->schema)->kind == FIELD_IDS)
+        return MEANS_CLASSES;
+    return predictor->wanted == LABELS_BINARY ? MEANS_CHANCES : MEANS_AMOUNTS;
+}
+
+int64_t answer_scores(const struct predictor *predictor)
+{
+    return predictor->wanted == LABELS_CLASSES ? shape_last(&predictor->output) : 1;
+}
+
+int64_t answer_class(const float *scores, int64_t count)
+{
+    return count > 1 ? highest(scores, count) : *scores > 0;
+}
+
+double answer_probability(const float *scores, int64_t count)
+{
+    return count > 1 ? 1 / sum_of_terms(scores, count, scores[highest(scores, count)], 1)
+                     : answer_chance(fabsf(*scores));
+}
+
+void answer_probabilities(const float *scores, int64_t count, float *to)
+{
+    if (count == 1) {
+        to[0] = answer_chance(-*scores);
+        to[1] = answer_chance(*scores);
+        return;
+    }
+    float top = scores[highest(scores, count)];
+    double sum = sum_of_terms(scores, count, top, 1);
+    for (int64_t c = 0; c < count; c++)
+        to[c] = term(scores[c], top, 1) / sum;
 }
 
 static double as_it_is(double output)
@@ -57,37 +93,28 @@ static json_t *new_list(const float *outputs, int64_t count, double (*map)(doubl
     return list;
 }
 
-/* A lone score is that of class 1 against class 0. */
-static void add_class(json_t *classes, json_t *probabilities, const struct schema *schema, const float *scores,
-                      int64_t count)
-{
-    int64_t best = count > 1 ? highest(scores, count) : *scores > 0;
-    json_t *name = json_array_get(schema->class_names, best);
-    json_array_append_new(classes, name ? json_incref(name) : json_integer(best));
-    double probability = count > 1 ? 1 / sum_of_terms(scores, count, scores[best], 1) : sigmoid(fabsf(*scores));
-    json_array_append_new(probabilities, json_real(probability));
-}
-
 static void fill_classes(json_t *answer, const struct schema *schema, const float *scores, int64_t count, int64_t each)
 {
     json_auto_t *classes = json_array();
     json_auto_t *probabilities = json_array();
-    for (int64_t first = 0; first < count; first += each)
-        add_class(classes, probabilities, schema, scores + first, each);
+    for (int64_t first = 0; first < count; first += each) {
+        int64_t best = answer_class(scores + first, each);
+        json_t *name = json_array_get(schema->class_names, best);
+        json_array_append_new(classes, name ? json_incref(name) : json_integer(best));
+        json_array_append_new(probabilities, json_real(answer_probability(scores + first, each)));
+    }
     json_object_set(answer, "class", count > each ? classes : json_array_get(classes, 0));
     json_object_set(answer, "probability", count > each ? probabilities : json_array_get(probabilities, 0));
 }
 
-void answer_fill(json_t *answer, const struct predictor *predictor, enum labels_wanted wanted, int64_t index, bool raw)
+void answer_fill(json_t *answer, const struct predictor *predictor, const float *outputs, bool raw)
 {
-    const struct schema *schema = predictor->schema;
     int64_t count = shape_count(&predictor->output);
-    const float *outputs = predictor->outputs + index * count;
-    bool classes = schema_label(schema)->kind == FIELD_IDS;
-    if (classes)
-        fill_classes(answer, schema, outputs, count, wanted == LABELS_CLASSES ? shape_last(&predictor->output) : 1);
-    else if (wanted == LABELS_BINARY)
-        json_object_set_new(answer, "probabilities", new_list(outputs, count, sigmoid));
-    if (raw || (!classes && wanted != LABELS_BINARY))
+    enum meaning meaning = answer_meaning(predictor);
+    if (meaning == MEANS_CLASSES)
+        fill_classes(answer, predictor->schema, outputs, count, answer_scores(predictor));
+    if (meaning == MEANS_CHANCES)
+        json_object_set_new(answer, "probabilities", new_list(outputs, count, answer_chance));
+    if (meaning == MEANS_AMOUNTS || raw)
         json_object_set_new(answer, "outputs", new_list(outputs, count, as_it_is));
 }

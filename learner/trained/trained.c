@@ -45,6 +45,15 @@ struct err *trained_open(struct arena *arena, const char *path, const char *mode
     return model_read(arena, root, &trained->model);
 }
 
+struct err *trained_build(const struct trained *trained, const struct schema *schema, struct graph *graph,
+                          struct value *const *inputs, struct value **scores)
+{
+    struct feed feed = { .samples = &(struct samples){ .schema = schema, .n_fields = schema->n_inputs } };
+    for (size_t i = 0; i < schema->n_inputs; i++)
+        feed.fields[i] = inputs[i];
+    return phase_build_layers(&trained->model, graph, &feed, NULL, scores, NULL);
+}
+
 struct err *trained_load(const struct trained *trained, const struct device *device, struct session *session,
                          const struct weights *weights, int64_t more_bytes)
 {

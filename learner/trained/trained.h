@@ -3,6 +3,7 @@
 
 #include "formats/weights.h"
 #include "model/model.h"
+#include "samples/schema.h"
 
 #define TRAINED_LAST "model.safetensors"
 #define TRAINED_BEST "best.safetensors"
@@ -27,6 +28,9 @@ MUST_USE struct err *trained_read_schema(struct arena *arena, struct trained *tr
 /* All of it. `model_file` takes the place of the folder's own, unless it is NULL. */
 MUST_USE struct err *trained_open(struct arena *arena, const char *path, const char *model_file,
                                   struct trained *trained);
+/* Applies its layers to a batch of each of the schema's inputs. */
+MUST_USE struct err *trained_build(const struct trained *trained, const struct schema *schema, struct graph *graph,
+                                   struct value *const *inputs, struct value **scores);
 /* Reserves the session's memory if this process may have it and `more_bytes`, and gives the program its weights. */
 MUST_USE struct err *trained_load(const struct trained *trained, const struct device *device, struct session *session,
                                   const struct weights *weights, int64_t more_bytes);

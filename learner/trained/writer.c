@@ -8,52 +8,79 @@
 #include "graph/random.h"
 #include "trained/answer.h"
 
-struct window_of_text {
-    int32_t *ids;
-    int64_t count, room;
-};
-
-static void push(struct window_of_text *window, int32_t id)
+static void push(struct writer *writer, int32_t id)
 {
-    if (window->count == window->room)
-        memmove(window->ids, window->ids + 1, --window->count * sizeof id);
-    window->ids[window->count++] = id;
+    if (writer->count == writer->room)
+        memmove(writer->window, writer->window + 1, --writer->count * sizeof id);
+    writer->window[writer->count++] = id;
 }
 
 /* With no prompt it begins as after a line's end, or after the first character that it knows. */
-static struct err *start(struct arena *arena, const struct schema *schema, const char *prompt,
-                         struct window_of_text *window)
+static struct err *take_prompt(struct writer *writer, const char *prompt)
 {
+    AUTO(arena) scratch = arena_new();
+    const struct schema *schema = writer->predictor->schema;
     int32_t *ids;
     size_t count;
-    TRY(corpus_encode(arena, schema, prompt, &ids, &count));
-    for (size_t i = 0; i < count; i++)
-        push(window, ids[i]);
+    TRY(corpus_encode(scratch, schema, prompt, &ids, &count));
+    for (int64_t i = MAX((int64_t)count - writer->room, 0); i < (int64_t)count; i++)
+        push(writer, ids[i]);
     if (count == 0) {
-        AUTO(err) no_lines = corpus_encode(arena, schema, "\n", &ids, &count);
-        push(window, no_lines ? 0 : ids[0]);
+        AUTO(err) no_lines = corpus_encode(scratch, schema, "\n", &ids, &count);
+        push(writer, no_lines ? 0 : ids[0]);
     }
     return NULL;
+}
+
+static int64_t scores_at_a_place(const struct writer *writer)
+{
+    return shape_count(&writer->predictor->output) / writer->room;
+}
+
+struct err *writer_start(struct arena *arena, const struct predictor *predictor, const struct writing *writing,
+                         struct writer *writer)
+{
+    int64_t room = shape_count(&predictor->schema->fields[0].shape);
+    *writer = (struct writer){
+        .predictor = predictor,
+        .window = ARENA_NEW(arena, int32_t, room),
+        .room = room,
+        .temperature = writing->temperature,
+        .key = random_key(writing->seed, "/text"),
+    };
+    TRY(take_prompt(writer, writing->prompt));
+    if (scores_at_a_place(writer) < schema_label(predictor->schema)->ids)
+        return err_new(ERR_INVALID, "this model does not score every character at each place of its window");
+    return NULL;
+}
+
+void writer_ask(const struct writer *writer, int64_t index)
+{
+    memcpy(predictor_input(writer->predictor, 0, index), writer->window, writer->room * sizeof *writer->window);
+}
+
+const char *writer_draw(struct writer *writer, const float *outputs)
+{
+    const struct schema *schema = writer->predictor->schema;
+    int64_t id = answer_draw(outputs + (writer->count - 1) * scores_at_a_place(writer), schema_label(schema)->ids,
+                             writer->temperature, (double)(random_at(writer->key, writer->written++) >> 11) * 0x1p-53);
+    push(writer, (int32_t)id);
+    return json_string_value(json_array_get(schema->class_names, id));
 }
 
 struct err *writer_continue(struct predictor *predictor, const struct writing *writing, FILE *out)
 {
     AUTO(arena) scratch = arena_new();
-    const struct schema *schema = predictor->schema;
-    struct window_of_text window = { predictor->inputs[0], 0, shape_count(&schema->fields[0].shape) };
-    TRY(start(scratch, schema, writing->prompt, &window));
-    int64_t classes = schema_label(schema)->ids, stride = shape_count(&predictor->output) / window.room;
-    if (stride < classes)
-        return err_new(ERR_INVALID, "this model does not score every character at each place of its window");
+    struct writer writer;
+    TRY(writer_start(scratch, predictor, writing, &writer));
     fputs(writing->prompt, out);
-    uint64_t key = random_key(writing->seed, "/text");
-    for (int64_t i = 0; i < writing->length && !ferror(out); i++) {
+    while (writer.written < writing->length && !ferror(out)) {
+        const float *outputs;
+        writer_ask(&writer, 0);
         TRY(predictor_run(predictor, 1));
-        int64_t id = answer_draw(predictor->outputs + (window.count - 1) * stride, classes, writing->temperature,
-                                 (double)(random_at(key, i) >> 11) * 0x1p-53);
-        fputs(schema_class_name(scratch, schema, id), out);
+        TRY(predictor_outputs(predictor, 0, &outputs));
+        fputs(writer_draw(&writer, outputs), out);
         fflush(out);
-        push(&window, (int32_t)id);
     }
     return NULL;
 }
