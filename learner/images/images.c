@@ -137,7 +137,7 @@ static struct err *relabel(struct listing *listing, const char *root, const stru
     return NULL;
 }
 
-static bool takes_one_image(const struct schema *schema)
+bool images_take_one(const struct schema *schema)
 {
     const struct field *input = &schema->fields[0];
     return schema->n_inputs == 1 && input->kind == FIELD_PIXELS && input->shape.rank == 3 &&
@@ -147,7 +147,7 @@ static bool takes_one_image(const struct schema *schema)
 bool images_can_encode(const struct schema *schema, const char *path)
 {
     struct stat status;
-    return takes_one_image(schema) && stat(path, &status) == 0 &&
+    return images_take_one(schema) && stat(path, &status) == 0 &&
            (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && picture_is_file(path)));
 }
 
@@ -165,7 +165,7 @@ static struct err *open_images(const struct opening *opening, struct reader **ou
                        opening->labelled ? " in folders; put those of each class in a folder of its name" : "");
     if (schema->n_inputs == 0)
         TRY(learn(&images->listing, root, *(const struct settings *)opening->settings, schema));
-    if (!takes_one_image(schema))
+    if (!images_take_one(schema))
         return schema_damaged("inputs");
     TRY(opening->labelled ? relabel(&images->listing, root, schema) : NULL);
     images->shape = schema->fields[0].shape;

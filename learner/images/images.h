@@ -5,5 +5,7 @@
 
 extern const struct format format_images;
 
-/* Whether `path` is a folder or an image, and `schema` takes one image, whatever format it was learnt from. */
+/* Whether `schema` takes one image, whatever format it was learnt from. */
+bool images_take_one(const struct schema *schema);
+/* Whether it does, and `path` is a folder or an image. */
 bool images_can_encode(const struct schema *schema, const char *path);

@@ -10,6 +10,7 @@
 
 #define AUTO_PICTURE __attribute__((cleanup(release))) struct picture
 
+enum { MAGIC_BYTES = 4 };
 enum encoding { ENCODING_OTHER, ENCODING_PNG, ENCODING_JPEG };
 
 static void release(struct picture *picture)
@@ -17,14 +18,24 @@ static void release(struct picture *picture)
     free(picture->pixels);
 }
 
+static enum encoding encoding_of(const char *bytes, size_t count)
+{
+    if (count >= MAGIC_BYTES && memcmp(bytes, "\x89PNG", 4) == 0)
+        return ENCODING_PNG;
+    return count >= MAGIC_BYTES && memcmp(bytes, "\xff\xd8\xff", 3) == 0 ? ENCODING_JPEG : ENCODING_OTHER;
+}
+
 static enum encoding find_encoding(FILE *file)
 {
-    uint8_t magic[4];
-    bool whole = fread(magic, sizeof magic, 1, file) == 1;
+    char magic[MAGIC_BYTES];
+    size_t count = fread(magic, 1, sizeof magic, file);
     rewind(file);
-    if (whole && memcmp(magic, "\x89PNG", 4) == 0)
-        return ENCODING_PNG;
-    return whole && memcmp(magic, "\xff\xd8\xff", 3) == 0 ? ENCODING_JPEG : ENCODING_OTHER;
+    return encoding_of(magic, count);
+}
+
+bool picture_starts(const char *bytes, size_t count)
+{
+    return encoding_of(bytes, count) != ENCODING_OTHER;
 }
 
 bool picture_is_file(const char *path)
@@ -68,17 +79,24 @@ int picture_orientation(const uint8_t *tiff, size_t count)
     return orientation >= 1 && orientation <= 8 ? orientation : 1;
 }
 
+/* Closes the file. */
+static struct err *decode_file(FILE *file, int64_t least, int64_t room, struct picture *picture)
+{
+    enum encoding encoding = find_encoding(file);
+    *picture = (struct picture){ .orientation = 1, .room = room };
+    struct err *err = encoding == ENCODING_PNG    ? picture_decode_png(file, picture)
+                      : encoding == ENCODING_JPEG ? picture_decode_jpeg(file, least, picture)
+                                                  : err_new(ERR_INVALID, "it is neither a PNG nor a JPEG file");
+    fclose(file);
+    return err;
+}
+
 static struct err *decode(const char *path, int64_t least, int64_t room, struct picture *picture)
 {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return err_errno("cannot open %s", path);
-    enum encoding encoding = find_encoding(file);
-    *picture = (struct picture){ .orientation = 1, .room = room };
-    AUTO(err) err = encoding == ENCODING_PNG    ? picture_decode_png(file, picture)
-                    : encoding == ENCODING_JPEG ? picture_decode_jpeg(file, least, picture)
-                                                : err_new(ERR_INVALID, "it is neither a PNG nor a JPEG file");
-    fclose(file);
+    AUTO(err) err = decode_file(file, least, room, picture);
     if (err_is(err, ERR_UNAVAILABLE))
         return err_new(err->kind, "%s: %s; shrink the image, or give the job more memory", path, err->message);
     return err ? err_new(ERR_INVALID, "%s: %s; replace the file, or remove it", path, err->message) : NULL;
@@ -100,12 +118,30 @@ static void set_channels(struct picture *picture, int channels)
     picture->channels = channels;
 }
 
+static int64_t least_side(const struct shape *shape)
+{
+    return 2 * MAX(shape->dims[0], shape->dims[1]);
+}
+
+static void fit(struct picture *picture, const struct shape *shape, uint8_t *to)
+{
+    set_channels(picture, (int)shape->dims[2]);
+    picture_resize(picture, shape, to);
+}
+
 struct err *picture_load(const char *path, const struct shape *shape, int64_t room, uint8_t *to)
 {
     AUTO_PICTURE picture = { 0 };
-    TRY(decode(path, 2 * MAX(shape->dims[0], shape->dims[1]), room, &picture));
-    set_channels(&picture, (int)shape->dims[2]);
-    picture_resize(&picture, shape, to);
+    TRY(decode(path, least_side(shape), room, &picture));
+    fit(&picture, shape, to);
+    return NULL;
+}
+
+struct err *picture_read(const char *bytes, size_t count, const struct shape *shape, int64_t room, uint8_t *to)
+{
+    AUTO_PICTURE picture = { 0 };
+    TRY(decode_file(memory_check(fmemopen((char *)bytes, count, "rb")), least_side(shape), room, &picture));
+    fit(&picture, shape, to);
     return NULL;
 }
 

@@ -17,11 +17,15 @@ struct picture {
     int64_t room;    /* the most memory that decoding it may take */
 };
 
-/* By its first bytes, whatever its name. */
+/* These two go by its first bytes, whatever its name. */
+bool picture_starts(const char *bytes, size_t count);
 bool picture_is_file(const char *path);
 /* Writes it upright and stretched to `shape`, which is (height, width, 1 or 3). What is transparent becomes white.
  * ERR_UNAVAILABLE, here and below, if decoding it would take more than `room` bytes. */
 MUST_USE struct err *picture_load(const char *path, const struct shape *shape, int64_t room, uint8_t *to);
+/* The same for a file's bytes. Its errors name neither a file nor a cure. */
+MUST_USE struct err *picture_read(const char *bytes, size_t count, const struct shape *shape, int64_t room,
+                                  uint8_t *to);
 /* Its height and width when upright. */
 MUST_USE struct err *picture_measure(const char *path, int64_t room, int64_t *height, int64_t *width);
 

@@ -8,7 +8,6 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "samples/stream.h"
 
 enum { BLOCK_BYTES = 64 * 1024, UTF8_BYTES_MAX = 4 };
 
@@ -46,14 +45,21 @@ static struct err *find_encoding(struct lines *lines)
     return lines->big_endian ? open_converter(lines, "UTF-16BE", &lines->from_utf16) : NULL;
 }
 
-struct err *lines_open(const char *path, struct lines **out)
+struct err *lines_of_stream(struct stream *stream, struct lines **out)
 {
     AUTO(lines) lines = memory_new(sizeof *lines);
-    TRY(stream_open(path, &lines->stream));
+    lines->stream = stream;
     TRY(find_encoding(lines));
     lines_rewind(lines);
     *out = TAKE(lines);
     return NULL;
+}
+
+struct err *lines_open(const char *path, struct lines **lines)
+{
+    struct stream *stream;
+    TRY(stream_open(path, &stream));
+    return lines_of_stream(stream, lines);
 }
 
 void lines_free(struct lines *lines)

@@ -2,7 +2,7 @@
  * or CR. A line that is not valid UTF-8 is taken for Windows-1252, and so for Latin-1. */
 #pragma once
 
-#include "base/err.h"
+#include "samples/stream.h"
 
 struct lines;
 
@@ -14,6 +14,8 @@ struct line {
 };
 
 MUST_USE struct err *lines_open(const char *path, struct lines **lines);
+/* Takes over `stream`, even if it fails. */
+MUST_USE struct err *lines_of_stream(struct stream *stream, struct lines **lines);
 void lines_free(struct lines *lines);
 DEFINE_AUTO(lines)
 

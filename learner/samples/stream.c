@@ -21,13 +21,20 @@ struct gunzip {
 
 struct stream {
     char *path;
-    int fd;
+    int fd;            /* or -1 */
+    const char *bytes; /* in place of that */
     int64_t size;
     struct gunzip *gunzip;
 };
 
 static struct err *read_raw(const struct stream *stream, int64_t offset, void *to, size_t count, size_t *got)
 {
+    if (stream->bytes) {
+        offset = MIN(offset, stream->size);
+        *got = MIN(count, (size_t)(stream->size - offset));
+        memcpy(to, stream->bytes + offset, *got);
+        return NULL;
+    }
     for (*got = 0; *got < count;) {
         ssize_t bytes = pread(stream->fd, (char *)to + *got, count - *got, offset + (int64_t)*got);
         if (bytes == 0)
@@ -160,6 +167,13 @@ struct err *stream_open(const char *path, struct stream **out)
     }
     *out = TAKE(stream);
     return NULL;
+}
+
+struct stream *stream_of_bytes(const char *name, const char *bytes, size_t count)
+{
+    struct stream *stream = memory_new(sizeof *stream);
+    *stream = (struct stream){ memory_strdup(name), .fd = -1, .bytes = bytes, .size = (int64_t)count };
+    return stream;
 }
 
 void stream_free(struct stream *stream)

@@ -7,6 +7,8 @@ struct stream;
 
 /* A file that is missing is also looked for with ".gz" added or removed. A pipe is first copied to a temporary file. */
 MUST_USE struct err *stream_open(const char *path, struct stream **stream);
+/* Borrows the bytes, which are never unpacked. Errors call them `name`. */
+struct stream *stream_of_bytes(const char *name, const char *bytes, size_t count);
 void stream_free(struct stream *stream);
 DEFINE_AUTO(stream)
 

@@ -181,12 +181,12 @@ static struct err *find_decimal(struct sheet *sheet)
     return NULL;
 }
 
-struct err *sheet_open(const char *path, const struct sheet_hints *hints, struct sheet **out)
+struct err *sheet_open(struct stream *stream, const struct sheet_hints *hints, struct sheet **out)
 {
     struct arena *arena = arena_new();
     AUTO(sheet) sheet = ARENA_NEW(arena, struct sheet, 1);
     *sheet = (struct sheet){ .arena = arena, .decimal = hints->decimal };
-    TRY(records_open(path, &sheet->records));
+    TRY(records_open(stream, &sheet->records));
     sheet->path = records_path(sheet->records);
     struct trial best = { 0 };
     TRY(choose_separator(sheet->records, hints, &best));
@@ -199,4 +199,15 @@ struct err *sheet_open(const char *path, const struct sheet_hints *hints, struct
     sheet_rewind(sheet);
     *out = TAKE(sheet);
     return NULL;
+}
+
+struct sheet *sheet_of_names(const char *path, const char *const *names, size_t count)
+{
+    struct arena *arena = arena_new();
+    struct sheet *sheet = ARENA_NEW(arena, struct sheet, 1);
+    *sheet = (struct sheet){ .arena = arena, .path = path, .names = ARENA_NEW(arena, const char *, count + 1) };
+    for (; sheet->width < count; sheet->width++)
+        sheet->names[sheet->width] = text_printable(arena, names[sheet->width]);
+    sheet->places = index_names(sheet->names, count);
+    return sheet;
 }

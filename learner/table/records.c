@@ -16,13 +16,13 @@ struct records {
     const char *cells[RECORD_CELLS_MAX];
 };
 
-struct err *records_open(const char *path, struct records **out)
+struct err *records_open(struct stream *stream, struct records **out)
 {
     AUTO(records) records = memory_new(sizeof *records);
     csv_init(&records->parser, 0);
     csv_set_realloc_func(&records->parser, memory_resize);
     csv_set_blk_size(&records->parser, 64 * KIB);
-    TRY(lines_open(path, &records->lines));
+    TRY(lines_of_stream(stream, &records->lines));
     *out = TAKE(records);
     return NULL;
 }

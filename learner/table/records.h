@@ -16,7 +16,8 @@ struct record {
     bool unended;       /* the file ends with it, and with no line break */
 };
 
-MUST_USE struct err *records_open(const char *path, struct records **records);
+/* Takes over `stream`, even if it fails. */
+MUST_USE struct err *records_open(struct stream *stream, struct records **records);
 void records_free(struct records *records);
 DEFINE_AUTO(records)
 

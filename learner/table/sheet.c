@@ -81,6 +81,8 @@ struct err *sheet_number(const struct sheet *sheet, size_t column, double *value
         return NULL;
     bool unsettled = sheet->decimal_assumed && strchr(text, ',');
     enum cell_reading reading = cell_number(text, unsettled ? 0 : sheet->decimal, value, &(char){ 0 });
+    if (reading != CELL_NUMBER && !sheet->records)
+        return sheet_refuse(sheet, column, "is not plainly a number; send one such as 1234.5, or none");
     if (reading == CELL_AMBIGUOUS)
         return sheet_refuse(sheet, column,
                             "may be a decimal or in the thousands; add `decimal: point` or `decimal: comma`, "
@@ -104,7 +106,7 @@ struct err *sheet_refuse(const struct sheet *sheet, size_t column, const char *f
     va_start(args, format);
     const char *message = arena_vprintf(scratch, format, args);
     va_end(args);
-    return err_new(ERR_INVALID, "%s:%" PRId64 ": column '%s': '%s' %s", sheet->path, sheet->row.line,
-                   sheet->names[column],
+    const char *where = sheet->records ? arena_printf(scratch, "%s:", sheet->path) : "row ";
+    return err_new(ERR_INVALID, "%s%" PRId64 ": column '%s': '%s' %s", where, sheet->row.line, sheet->names[column],
                    text_printable(scratch, arena_printf(scratch, "%.40s", sheet->row.cells[column])), message);
 }

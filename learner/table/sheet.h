@@ -30,7 +30,10 @@ struct sheet {
     bool hash_starts_rows; /* one of those began with '#', which is then no sign of a comment */
 };
 
-MUST_USE struct err *sheet_open(const char *path, const struct sheet_hints *hints, struct sheet **sheet);
+/* Takes over `stream`, even if it fails. */
+MUST_USE struct err *sheet_open(struct stream *stream, const struct sheet_hints *hints, struct sheet **sheet);
+/* One with no file, and so no `records`, whose user sets each `row`. `path` is what errors call it. */
+struct sheet *sheet_of_names(const char *path, const char *const *names, size_t count);
 void sheet_free(struct sheet *sheet);
 DEFINE_AUTO(sheet)
 

@@ -42,28 +42,6 @@ static bool all_names(const json_t *names)
     return json_array_size(names) > 0;
 }
 
-static struct err *open_sheet(const struct opening *opening, struct sheet **sheet)
-{
-    json_t *recipe = opening->schema->learnt, *labels = json_object_get(recipe, "labels");
-    json_auto_t *leaves = recipe_leaves(recipe), *needed = json_array();
-    if (opening->labelled)
-        json_array_extend(needed, labels);
-    for (size_t i = 0; i < json_array_size(leaves); i++) {
-        json_t *column = json_object_get(json_array_get(leaves, i), "column");
-        json_array_append(needed, column ? column : json_null());
-    }
-    const char *decimal = json_member_text(recipe, "decimal");
-    struct sheet_hints hints = {
-        .needed = needed,
-        .columns = json_object_get(recipe, "columns"),
-        .absent = opening->labelled ? NULL : labels,
-        .decimal = decimal ? decimal[0] : 0,
-    };
-    if (!all_names(labels) || !all_names(needed) || (hints.columns && !all_names(hints.columns)))
-        return schema_damaged("learnt");
-    return sheet_open(opening->sources[0].path, &hints, sheet);
-}
-
 /* A few rows to test or predict may show no decimal mark. With the training file's separator, they have its mark too.
  */
 static void share_decimal(json_t *recipe, struct sheet *sheet, bool learning)
@@ -75,6 +53,31 @@ static void share_decimal(json_t *recipe, struct sheet *sheet, bool learning)
         sheet->decimal = marks[1];
         sheet->decimal_assumed = false;
     }
+}
+
+struct err *table_open_sheet(const struct schema *schema, bool labelled, struct stream *from, struct sheet **sheet)
+{
+    AUTO(stream) stream = from;
+    json_t *recipe = schema->learnt, *labels = json_object_get(recipe, "labels");
+    json_auto_t *leaves = recipe_leaves(recipe), *needed = json_array();
+    if (labelled)
+        json_array_extend(needed, labels);
+    for (size_t i = 0; i < json_array_size(leaves); i++) {
+        json_t *column = json_object_get(json_array_get(leaves, i), "column");
+        json_array_append(needed, column ? column : json_null());
+    }
+    const char *decimal = json_member_text(recipe, "decimal");
+    struct sheet_hints hints = {
+        .needed = needed,
+        .columns = json_object_get(recipe, "columns"),
+        .absent = labelled ? NULL : labels,
+        .decimal = decimal ? decimal[0] : 0,
+    };
+    if (!all_names(labels) || !all_names(needed) || (hints.columns && !all_names(hints.columns)))
+        return schema_damaged("learnt");
+    TRY(sheet_open(TAKE(stream), &hints, sheet));
+    share_decimal(recipe, *sheet, schema->n_inputs == 0);
+    return NULL;
 }
 
 static struct err *count_rows(struct sheet *sheet)
@@ -93,8 +96,9 @@ static struct err *open_table(const struct opening *opening, struct reader **out
     struct schema *schema = opening->schema;
     bool learning = schema->n_inputs == 0;
     TRY(learning ? json_parse(opening->settings, strlen(opening->settings), &schema->learnt) : NULL);
-    TRY(open_sheet(opening, &table->sheet));
-    share_decimal(schema->learnt, table->sheet, learning);
+    struct stream *stream;
+    TRY(stream_open(opening->sources[0].path, &stream));
+    TRY(table_open_sheet(schema, opening->labelled, stream, &table->sheet));
     TRY(learning ? recipe_learn(opening, table->sheet) : count_rows(table->sheet));
     reader->rows = table->sheet->rows_read;
     if (reader->rows == 0)

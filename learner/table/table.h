@@ -2,5 +2,10 @@
 #pragma once
 
 #include "samples/format.h"
+#include "table/sheet.h"
 
 extern const struct format format_csv;
+
+/* Finds in `stream` the columns that the schema's recipe reads. Takes it over, even if it fails. */
+MUST_USE struct err *table_open_sheet(const struct schema *schema, bool labelled, struct stream *stream,
+                                      struct sheet **sheet);
