@@ -14,6 +14,8 @@ static const struct verb verbs[] = {
       evaluate_command },
     { "predict", "RESULTS [PATH...]", "Apply a trained model to files of new samples, or have it write text",
       predict_flags, predict_command },
+    { "serve", "[RESULTS]", "Answer requests for a trained model's predictions, over REST and gRPC", serve_flags,
+      serve_command },
     { 0 },
 };
 

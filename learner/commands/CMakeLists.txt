@@ -1,1 +1,1 @@
-ffdl_module(commands LINKS all_reduce lines process results servers signals PkgConfig::sodium)
+ffdl_module(commands LINKS all_reduce lines process protocols results servers signals PkgConfig::sodium)

@@ -3,11 +3,13 @@
 
 #include "base/flags.h"
 
-extern const struct flag train_flags[], cluster_flags[], check_flags[], evaluate_flags[], predict_flags[];
+extern const struct flag train_flags[], cluster_flags[], check_flags[], evaluate_flags[], predict_flags[],
+    serve_flags[];
 
-/* These two handle SIGTERM and SIGINT. */
+/* These three handle SIGTERM and SIGINT. */
 MUST_USE struct err *train_command(struct arena *arena, const char *const *arguments);
 MUST_USE struct err *cluster_command(struct arena *arena, const char *const *arguments);
+MUST_USE struct err *serve_command(struct arena *arena, const char *const *arguments);
 
 MUST_USE struct err *check_command(struct arena *arena, const char *const *arguments);
 MUST_USE struct err *evaluate_command(struct arena *arena, const char *const *arguments);

@@ -1,0 +1,14 @@
+/* JSON for replies, written as it goes. */
+#pragma once
+
+#include "served/payload.h"
+
+/* `text` is UTF-8. */
+void print_string(struct buf *out, const char *text);
+void print_integer(struct buf *out, int64_t number);
+/* It is finite, and reads back as the same float. */
+void print_float(struct buf *out, float number);
+void print_shape(struct buf *out, const struct shape *shape);
+/* The elements of an output, which are FP32, INT64 or texts: as one list, or as lists within lists. */
+void print_flat(struct buf *out, const struct payload *payload);
+void print_nested(struct buf *out, const struct payload *payload);

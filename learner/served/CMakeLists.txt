@@ -1,0 +1,1 @@
+ffdl_module(served LINKS trained PkgConfig::sodium)
