@@ -13,10 +13,11 @@
 #include "scheduler/janitor.h"
 #include "scheduler/plan.h"
 #include "signals/signals.h"
+#include "steering/steering.h"
 
 enum { RECHECK_MS = 10000 };
 
-static struct err *take_all_news(struct db *db, bool *any)
+static struct err *take_all_news(struct db *db, struct steering *steering, bool *any)
 {
     AUTO(arena) scratch = arena_new();
     *any = false;
@@ -24,6 +25,7 @@ static struct err *take_all_news(struct db *db, bool *any)
         TRY(db_take_news(db, scratch, &job_id));
         if (!job_id)
             return NULL;
+        steering_hear(steering, job_id);
     }
 }
 
@@ -43,12 +45,14 @@ static int patience_ms(double due)
 static struct err *lead(struct scheduler *scheduler, int stop)
 {
     AUTO(janitor) janitor = NULL;
+    AUTO(steering) steering = NULL;
     TRY(db_queue_listen(scheduler->db));
     if (scheduler->executor->ops->take_over)
         scheduler->executor->ops->take_over(scheduler->executor);
     TRY(publish_offer(scheduler));
     TRY(plan_publish_nodes(scheduler));
     TRY(janitor_start(scheduler->settings, scheduler->executor, &janitor));
+    TRY(steering_start(scheduler->settings->database_url, &scheduler->vault, &steering));
     pulse_lead(true);
     log_info("this scheduler leads");
     settings_announce_ready();
@@ -58,14 +62,14 @@ static struct err *lead(struct scheduler *scheduler, int stop)
         pulse_begin_pass();
         TRY(reconcile(scheduler, &due));
         pulse_end_pass();
-        TRY(take_all_news(scheduler->db, &news));
+        TRY(take_all_news(scheduler->db, steering, &news));
         janitor_nudge(janitor);
         struct pollfd sources[] = { { .fd = stop, .events = POLLIN },
                                     { .fd = db_socket(scheduler->db), .events = POLLIN },
                                     { .fd = scheduler->executor->changes, .events = POLLIN } };
         if (poll(sources, COUNT(sources), news ? 0 : patience_ms(due)) > 0 && sources[0].revents)
             return NULL;
-        TRY(take_all_news(scheduler->db, &news));
+        TRY(take_all_news(scheduler->db, steering, &news));
     }
 }
 
