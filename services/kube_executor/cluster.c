@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "http_client/http_client.h"
-#include "kube_executor/access.h"
+#include "kube_executor/permissions.h"
 #include "kube_executor/verdict.h"
 #include "kube_executor/warden.h"
 
@@ -28,7 +28,7 @@ static struct err *start_mirrors(struct cluster *cluster)
     const struct site *site = &cluster->site;
     const char *lodgers = "/api/v1/pods?fieldSelector=spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
     const char *ours = arena_printf(cluster->arena, "%s?labelSelector=" LABEL_INSTALLATION "=%s",
-                                    access_path(cluster->arena, site, PODS), site->installation);
+                                    site_path(cluster->arena, site, PODS), site->installation);
     TRY(kube_mirror_start(&cluster->config, "/api/v1/nodes?",
                           (struct kube_records){ nodes_digest_node, .context = site }, cluster->bell, &cluster->nodes));
     TRY(kube_mirror_start(&cluster->config, lodgers, (struct kube_records){ nodes_digest_lodger, .context = site },

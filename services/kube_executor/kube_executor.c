@@ -4,8 +4,8 @@
 #include <sys/eventfd.h>
 
 #include "base/log.h"
-#include "kube_executor/access.h"
 #include "kube_executor/objects.h"
+#include "kube_executor/permissions.h"
 #include "kube_executor/roster.h"
 #include "kube_executor/warden.h"
 #include "shim/pod.h"
@@ -80,7 +80,7 @@ static struct err *make_pod(struct kube_executor *kube, struct arena *arena, con
                             const char **uid)
 {
     const struct site *site = &kube->cluster->site;
-    const char *path = access_path(arena, site, PODS);
+    const char *path = site_path(arena, site, PODS);
     json_auto_t *pod = NULL;
     json_auto_t *reply = NULL;
     TRY(objects_pod(site, launch, warden_owner_uid(kube->cluster->warden, arena), &pod));
@@ -106,7 +106,7 @@ static struct err *make(struct kube_executor *kube, struct arena *arena, const c
                         bool replace)
 {
     json_auto_t *owned = object;
-    const char *path = access_path(arena, &kube->cluster->site, resource);
+    const char *path = site_path(arena, &kube->cluster->site, resource);
     struct err *err = owned ? call(kube, "POST", path, owned, NULL) : NULL;
     if (replace && err_is(err, ERR_CONFLICT)) {
         err_free(err);
@@ -138,7 +138,7 @@ static struct err *delete_pod(struct kube_executor *kube, const struct enrolled 
 {
     AUTO(arena) scratch = arena_new();
     const char *path = arena_printf(scratch, "%s/%s?gracePeriodSeconds=%d",
-                                    access_path(scratch, &kube->cluster->site, PODS), enrolled->name, grace_seconds);
+                                    site_path(scratch, &kube->cluster->site, PODS), enrolled->name, grace_seconds);
     return err_wrap(err_ignore(ERR_NOT_FOUND, call(kube, "DELETE", path, NULL, NULL)), "delete the pod %s",
                     enrolled->name);
 }

@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "base/thread.h"
-#include "kube_executor/access.h"
+#include "kube_executor/permissions.h"
 
 enum { TROUBLED_SECONDS = 2, CALM_SECONDS = 30 };
 
@@ -42,7 +42,7 @@ static void *patrol(void *argument)
     while (!warden->stopping) {
         AUTO(arena) scratch = arena_new();
         const char *owner_uid;
-        struct err *trouble = access_check(warden->client, warden->site, scratch, &owner_uid);
+        struct err *trouble = permissions_check(warden->client, warden->site, scratch, &owner_uid);
         int seconds = trouble ? TROUBLED_SECONDS : CALM_SECONDS;
         record(warden, trouble, owner_uid);
         if (poll(&(struct pollfd){ .fd = warden->alarm, .events = POLLIN }, 1, 1000 * seconds) > 0)

@@ -1,4 +1,4 @@
-#include "kube_executor/access.h"
+#include "kube_executor/permissions.h"
 
 #include "base/text.h"
 
@@ -7,7 +7,7 @@ static const char *group_of(const char *resource)
     return text_equal(resource, NETWORK_POLICIES) ? "networking.k8s.io" : NULL;
 }
 
-const char *access_path(struct arena *arena, const struct site *site, const char *resource)
+const char *site_path(struct arena *arena, const struct site *site, const char *resource)
 {
     const char *api = group_of(resource) ? arena_printf(arena, "apis/%s", group_of(resource)) : "api";
     return arena_printf(arena, "/%s/v1/namespaces/%s/%s", api, site->namespace, resource);
@@ -62,15 +62,15 @@ static struct err *check_permissions(struct kube_client *client, const struct si
                    missing.data);
 }
 
-struct err *access_check(struct kube_client *client, const struct site *site, struct arena *arena,
-                         const char **owner_uid)
+struct err *permissions_check(struct kube_client *client, const struct site *site, struct arena *arena,
+                              const char **owner_uid)
 {
     *owner_uid = NULL;
     TRY(check_permissions(client, site));
     if (!site->kube->owner)
         return NULL;
     json_auto_t *owner = NULL;
-    const char *path = arena_printf(arena, "%s/%s", access_path(arena, site, "configmaps"), site->kube->owner);
+    const char *path = arena_printf(arena, "%s/%s", site_path(arena, site, "configmaps"), site->kube->owner);
     TRY(err_wrap(kube_call(client, "GET", path, NULL, &owner), "the ConfigMap of `kubernetes.owner` cannot be read"));
     *owner_uid = arena_strdup(arena, kube_text(owner, "metadata.uid"));
     return NULL;
