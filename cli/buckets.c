@@ -54,3 +54,20 @@ struct err *cli_data_give(struct arena *arena, const char *const *arguments)
     return change(arena, arguments[0], "owner",
                   text_equal(arguments[1], "-") ? json_null() : output_string(arguments[1]));
 }
+
+struct err *cli_data_keys(struct arena *arena, const char *const *arguments)
+{
+    static const char *const variables[][2] = { { "AWS_ACCESS_KEY_ID", "access_key" },
+                                                { "AWS_SECRET_ACCESS_KEY", "secret_key" },
+                                                { "AWS_DEFAULT_REGION", "region" } };
+    (void)arguments;
+    AUTO(client) client = NULL;
+    json_auto_t *keys = NULL;
+    TRY(client_open(&client));
+    TRY(client_call(client, "/v1/store_keys", (struct http_call){ .method = "POST" }, &keys));
+    if (given.json)
+        output_json(keys);
+    for (size_t i = 0; !given.json && i < COUNT(variables); i++)
+        printf("export %s=%s\n", variables[i][0], text_shell_word(arena, output_member(arena, keys, variables[i][1])));
+    return NULL;
+}

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "http_client/http_client.h"
 
 #define PYTHON "/usr/bin/python3"
 #define PROBE_ATTRIBUTE "user.ffdl.probe"
@@ -51,7 +53,8 @@ struct err *swift_plan(const struct state *state, const struct swift_options *op
             settings->json_logs ? LOG_FORMAT_VARIABLE "=json" : LOG_FORMAT_VARIABLE "=text",
             arena_printf(state->arena, "FFDL_KEEP_LEFTOVERS=%lld", (long long)settings->keep_leftovers),
             arena_printf(state->arena, SETTINGS_STORE_SECRET_KEY "=%s", options->secret),
-            arena_printf(state->arena, SETTINGS_API_URL "=%s", options->api_url ?: ""), PART_READY_VARIABLE),
+            arena_printf(state->arena, SETTINGS_API_URL "=%s", options->api_url ?: ""),
+            arena_printf(state->arena, HTTP_API_CA_FILE "=%s", getenv(HTTP_API_CA_FILE) ?: ""), PART_READY_VARIABLE),
         .home = home,
         .input = options->listener,
         .stop_signal = SIGTERM,

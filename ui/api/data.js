@@ -29,6 +29,12 @@ export const objectUrl = (bucket, key) => `/v1/data/${[bucket, ...key.split('/')
 export const listBuckets = (signal) => request('/v1/buckets', { signal });
 
 /**
+ * @param {AbortSignal} signal
+ * @returns {Promise<{access_key: string, secret_key: string, region: string}>}
+ */
+export const storeKeys = (signal) => request('/v1/store_keys', { method: 'POST', signal });
+
+/**
  * @param {string} name
  * @param {{owner: string | null, sharing: string}} json
  * @param {AbortSignal} signal

@@ -17,8 +17,8 @@ from swift.proxy.server import Application
 
 import upkeep
 from servers import CONF
+from users import SEGMENTS
 
-SUFFIX = "+segments"
 NAME = re.compile(r"(?P<key>.+)/(?P<upload>[\w-]{48})(/\d+)?", re.ASCII | re.DOTALL)
 UPLOAD_HEADER = "X-Object-Sysmeta-S3Api-Upload-Id"
 # Seconds with no new part, after which an unfinished upload is given up.
@@ -50,7 +50,7 @@ def is_needed(proxy: Any, account: str, segments: str, key: str, upload: str, la
     """The marker is asked for first, since a finishing upload writes the object and then removes the marker."""
     if call(proxy, "HEAD", account, segments, key, upload) and latest > time.time() - ABANDONED_SECONDS:
         return True
-    whole = call(proxy, "HEAD", account, segments.removesuffix(SUFFIX), key)
+    whole = call(proxy, "HEAD", account, segments.removesuffix(SEGMENTS), key)
     if not whole or not utils.config_true_value(whole.headers.get("X-Static-Large-Object")):
         return False
     return str(whole.headers.get(UPLOAD_HEADER, upload)) == upload  # one that names no upload may use any part
@@ -62,7 +62,7 @@ def clear() -> None:
         with upkeep.carrying_on(container.db_file):
             info = container.get_info()
             account, segments = info["account"], info["container"]
-            if not segments.endswith(SUFFIX):
+            if not segments.endswith(SEGMENTS):
                 continue
             for (key, upload), group in itertools.groupby(listed(container), lambda row: row[0]):
                 rows = list(group)

@@ -9,7 +9,7 @@ import json
 import os
 import socket
 import time
-from typing import Any, Callable
+from typing import Any
 
 import eventlet
 import eventlet.wsgi
@@ -24,8 +24,7 @@ from swift.obj.diskfile import BaseDiskFileManager
 from swift.obj.server import ObjectController
 from swift.proxy.server import Application
 
-Environ = dict[str, Any]
-App = Callable[[Environ, Any], Any]
+from users import App, Environ, with_users_keys
 
 DEVICE = "device"
 CHUNK_BYTES = str(256 << 10)
@@ -117,6 +116,7 @@ def make_proxy() -> App:
         with_cache,
         listing_formats.filter_factory(CONF),
         s3api.filter_factory(CONF, **S3),
+        lambda app: with_users_keys(app, f"{ACCOUNT}:{PLATFORM_USER}"),
         with_bare_keys,
         with_logins,
         copy.filter_factory(CONF),

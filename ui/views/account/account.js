@@ -11,6 +11,7 @@ import { callout, problemBox } from '../../components/notices.js';
 import { h, patch, spoken } from '../../lib/dom.js';
 import { formatMoment } from '../../lib/format.js';
 import { form, frame, nameInput, newPasswordInput } from './frame.js';
+import { keysCard } from './keys.js';
 
 const LIVES = [['30d', 'In 30 days'], ['1d', 'In a day'], ['365d', 'In a year'], ['', 'Never']];
 
@@ -94,4 +95,4 @@ function passwordCard() {
 
 /** @param {Visit} visit */
 export const accountView = ({ signal }) => (
-  frame('/ui/account', tokensCard(signal), !session.value.demo && passwordCard()));
+  frame('/ui/account', tokensCard(signal), keysCard(signal), !session.value.demo && passwordCard()));
