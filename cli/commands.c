@@ -200,6 +200,11 @@ static const struct verb verbs[] = {
       "A USER of - is the operator, whose buckets every admin can use.",
       FLAGS(JSON("Print the bucket as JSON")),
       cli_data_give },
+    { "data keys", "",
+      "Print your own keys for the platform's store, for aws and other S3 clients\n"
+      "Use them with `eval \"$(ffdl data keys)\"`. A new password replaces them.",
+      FLAGS(JSON("Print the keys as JSON")),
+      cli_data_keys },
     { "hooks list", "JOB", "List a job's webhooks",
       FLAGS(EVENT("Only those for this event"), JSON("Print them as JSON")),
       cli_hooks_list },

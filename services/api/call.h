@@ -75,6 +75,7 @@ enum access {
     ACCESS_LOG_READER, /* the same, but the demo login may leave out its password, as FfDL's `logs` does */
     ACCESS_HALTER,     /* its owner, or an admin, who must be told nothing of it but its id and status */
     ACCESS_CLIENT,     /* any user, or the bearer of a deployment's token */
+    ACCESS_STORE,      /* the local store, on behalf of the user {name} */
     ACCESS_RUNNER,     /* of a live attempt */
 };
 MUST_USE struct err *access_check(struct http_request *request, enum access access, const char *job_id);

@@ -5,6 +5,7 @@
 #include "api/buckets.h"
 #include "api/origin.h"
 #include "api/queue.h"
+#include "api/store_keys.h"
 #include "api/use.h"
 #include "base/text.h"
 #include "job/checkpoint.h"
@@ -76,6 +77,10 @@ static const struct route {
     { "GET",    "/v1/usage",                              ACCESS_USER,       api_usage },
     { "GET",    "/v1/buckets",                            ACCESS_USER,       api_bucket_owners },
     { "PATCH",  "/v1/buckets/{bucket}",                   ACCESS_ADMIN,      api_bucket_change },
+    { "POST",   "/v1/store_keys",                         ACCESS_USER,       api_store_keys },
+    { "GET",    "/internal/v1/store/{name}",              ACCESS_STORE,      api_store_secret },
+    { "POST",   "/internal/v1/store/{name}",              ACCESS_STORE,      api_store_ruling },
+    { "GET",    "/internal/v1/store/{name}/buckets",      ACCESS_STORE,      api_buckets },
     { "GET",    "/v1/queue",                              ACCESS_USER,       api_queue },
     { "GET",    "/v1/nodes",                              ACCESS_USER,       api_nodes },
     { "PATCH",  "/v1/nodes/{name}",                       ACCESS_ADMIN,      api_node_change },
@@ -110,7 +115,7 @@ void api_print_routes(void)
     static const char *const callers[] = {
         [ACCESS_ANYONE] = "anyone", [ACCESS_USER] = "user",        [ACCESS_ADMIN] = "admin",
         [ACCESS_OWNER] = "owner",   [ACCESS_LOG_READER] = "owner", [ACCESS_HALTER] = "owner-or-admin",
-        [ACCESS_RUNNER] = "runner",
+        [ACCESS_RUNNER] = "runner", [ACCESS_STORE] = "store",
     };
     for (const struct route *route = routes; route < routes + COUNT(routes); route++)
         printf("%s %s %s\n", route->method, route->pattern, callers[route->access]);

@@ -21,4 +21,7 @@ test('a bucket is made by uploading to it, browsed, and shared', async ({ page }
   await expectAccessible(page);
   await link(page, 'All buckets').click();
   await expect(page.getByRole('row', { name: /^birds test-user Shared, read-only/ })).toBeVisible();
+  await page.goto('/ui/account');
+  await button(page, 'Show my keys').click();
+  await expect(page.getByText('export AWS_ACCESS_KEY_ID=ffdl-user-test-user')).toBeVisible();
 });

@@ -98,7 +98,7 @@ def test_it_has_the_routes_of_the_table_and_no_others():
     rows = re.findall(r'{ "([A-Z]+)", +(\S+), +(ACCESS_\w+),', (ROOT / "services/api/routes.c").read_text())
     assert {(method, path.strip('"').replace("...", "")): access == "ACCESS_ANYONE"
             for method, path, access in rows
-            if access != "ACCESS_RUNNER" and not path.startswith(('"/ui', '"/assets/'))} == {
+            if access not in ("ACCESS_RUNNER", "ACCESS_STORE") and not path.startswith(('"/ui', '"/assets/'))} == {
         route: route not in PRIVATE for route in OPERATIONS}
 
 
@@ -125,6 +125,7 @@ def test_every_route_answers_as_described(stack):
         user.call("PATCH", "/v1/buckets/described", json={"sharing": "read"})
         user.call("POST", "/v1/session", json=dict(zip(["username", "password"], user.login)))
         user.call("DELETE", "/v1/session")
+        user.call("POST", "/v1/store_keys")
         user.call("POST", "/v1/tokens", json={"name": "described", "expires_in": "1h"})
         user.get("/v1/tokens")
         user.call("DELETE", "/v1/tokens/described")

@@ -57,7 +57,8 @@ def exceptions(team, user, routes, statuses, **options):
 
 def test_only_the_listed_routes_are_public_and_each_says_who_may_call_it():
     assert {route[:2] for route in ROUTES if route.access == "anyone"} <= PUBLIC
-    assert all((route.access == "runner") == (route in RUNNERS) for route in PRIVATE)
+    assert all((route.access in ("runner", "store")) == (route in RUNNERS) for route in PRIVATE)
+    assert all((route.access == "store") == route.pattern.startswith("/internal/v1/store/") for route in PRIVATE)
     assert all(route.access.startswith("owner") == ("{id}" in route.pattern) for route in USERS)
     assert [route[:2] for route in ROUTES if route.access == "owner-or-admin"] == [("PATCH", "/v1/models/{id}")]
 

@@ -9,6 +9,16 @@ paths:
         "200": {description: All., content: {application/json: {schema: {$ref: "#/components/schemas/OwnedBuckets"}}}}
         <<: *refusals
 
+  /v1/store_keys:
+    post:
+      operationId: getStoreKeys
+      summary: Get your own keys for the platform's store
+      description: With them an S3 client reaches what you can. They last until your password changes. Not for a token.
+      responses:
+        "200": {description: The keys., content: {application/json: {schema: {$ref: "#/components/schemas/StoreKeys"}}}}
+        "409": {description: The platform has an outside store., content: *error}
+        <<: *refusals
+
   /v1/buckets/{bucket}:
     parameters: [$ref: "#/components/parameters/bucket"]
     patch:
@@ -93,6 +103,10 @@ components:
       required: [buckets]
       properties: {buckets: {type: array, items: {$ref: "#/components/schemas/Bucket"}}}
     Bucket: {type: object, required: [name], properties: {name: {type: string}}}
+    StoreKeys:
+      type: object
+      required: [access_key, secret_key, region]
+      properties: {access_key: {type: string}, secret_key: {type: string}, region: {type: string}}
     OwnedBuckets:
       type: object
       required: [buckets, admin]
