@@ -137,10 +137,17 @@ static enum err_kind kind_of(int status)
     }
 }
 
+/* In the API's own form, or else the Open Inference Protocol's, or Seldon's. */
+static const char *message_of(const json_t *refusal)
+{
+    return json_member_text(refusal, "message")
+               ?: json_member_text(refusal, "error") ?: json_member_text(json_object_get(refusal, "status"), "info");
+}
+
 static struct err *refuse(struct arena *arena, struct client *client, const struct http_reply *reply)
 {
     err_free(client_parse(buf_text(&reply->body), reply->body.length, &client->refusal));
-    char *rest = arena_strdup(arena, json_member_text(client->refusal, "message"));
+    char *rest = arena_strdup(arena, message_of(client->refusal));
     if (!rest)
         return err_new(kind_of(reply->status), "%s answers with status %d; is DLAAS_URL an ffdl server's?",
                        client->base, reply->status);
@@ -212,6 +219,11 @@ struct err *client_send(struct client *client, const char *method, const char *p
                               .headers = (const char *const[]){ "Content-Type: application/json", NULL },
                               .body = &(struct http_body){ .bytes = text, .length = (int64_t)strlen(text) } };
     return client_call(client, path, call, answer);
+}
+
+const char *client_base(const struct client *client)
+{
+    return client->base;
 }
 
 const char *client_password(const struct client *client)

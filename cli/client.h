@@ -18,6 +18,8 @@ MUST_USE struct err *client_call(struct client *client, const char *path, struct
 MUST_USE struct err *client_get(struct client *client, const char *path, json_t **answer);
 MUST_USE struct err *client_send(struct client *client, const char *method, const char *path, const json_t *body,
                                  json_t **answer);
+/* The server's address, with no login in it. */
+const char *client_base(const struct client *client);
 /* NULL if the login is FFDL_TOKEN. */
 const char *client_password(const struct client *client);
 /* Of the latest call: the reply's status, or 0 if none came; and its JSON if it was a refusal, else NULL. */

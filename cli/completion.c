@@ -83,6 +83,8 @@ struct err *cli_complete(struct arena *arena, const char *const *arguments)
         err_free(offer_jobs(arena, completion));
     else if (text_equal(wanted, "FRAMEWORK"))
         err_free(offer_names(arena, completion, "/v1/frameworks", "frameworks"));
+    else if (text_equal(wanted, "DEPLOYMENT"))
+        err_free(offer_names(arena, completion, "/v1/deployments", "deployments"));
     else if (text_starts_with(wanted, "BUCKET"))
         err_free(offer_names(arena, completion, "/v1/data", "buckets"));
     return NULL;

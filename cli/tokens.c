@@ -46,12 +46,18 @@ struct err *cli_tokens_add(struct arena *arena, const char *const *arguments)
     return NULL;
 }
 
+struct err *tokens_check_is_name(const char *word, const char *lister)
+{
+    if (text_starts_with(word, "ffdl_") && strlen(word) > NAME_BYTES_MAX)
+        return err_new(ERR_INVALID, "that is the token itself; give its name, which `ffdl %s` shows", lister);
+    return NULL;
+}
+
 struct err *cli_tokens_revoke(struct arena *arena, const char *const *arguments)
 {
     AUTO(client) client = NULL;
     json_t *answer;
-    if (text_starts_with(arguments[0], "ffdl_") && strlen(arguments[0]) > NAME_BYTES_MAX) /* a path may be logged */
-        return err_new(ERR_INVALID, "that is the token itself; give its name, which `ffdl tokens list` shows");
+    TRY(tokens_check_is_name(arguments[0], "tokens list"));
     TRY(client_open(&client));
     TRY(client_call(client, arena_printf(arena, "/v1/tokens/%s", http_escape(arena, arguments[0], "")),
                     (struct http_call){ .method = "DELETE" }, &answer));

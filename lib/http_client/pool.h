@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/err.h"
 
 enum {
     HTTP_POOL_REPLY_MAX = 64 << 20,
@@ -37,9 +36,9 @@ struct http_errand {
 struct http_pool;
 
 struct http_pool *http_pool_new(void);
-/* From any thread. The errand, and all that it points to, is the pool's until `done`. ERR_CANCELLED if the pool has
- * been closed, and then that is not called. */
-MUST_USE struct err *http_pool_send(struct http_pool *pool, struct http_errand *errand);
+/* From any thread. The errand, and all that it points to, is the pool's until `done`. A closed pool calls that at
+ * once. */
+void http_pool_send(struct http_pool *pool, struct http_errand *errand);
 /* Ends every errand, and returns once each is done. */
 void http_pool_close(struct http_pool *pool);
 void http_pool_free(struct http_pool *pool);

@@ -196,7 +196,7 @@ struct http_pool *http_pool_new(void)
     return pool;
 }
 
-struct err *http_pool_send(struct http_pool *pool, struct http_errand *errand)
+void http_pool_send(struct http_pool *pool, struct http_errand *errand)
 {
     struct transfer *transfer = transfer_new(errand);
     pthread_mutex_lock(&pool->lock);
@@ -204,12 +204,13 @@ struct err *http_pool_send(struct http_pool *pool, struct http_errand *errand)
     if (!closed)
         TAILQ_INSERT_TAIL(&pool->fresh, transfer, in_list);
     pthread_mutex_unlock(&pool->lock);
-    if (closed) {
-        transfer_free(transfer);
-        return err_new(ERR_CANCELLED, "the pool is closed");
+    if (!closed) {
+        curl_multi_wakeup(pool->multi);
+        return;
     }
-    curl_multi_wakeup(pool->multi);
-    return NULL;
+    transfer_free(transfer);
+    errand->outcome = (struct http_outcome){ .problem = "the pool is closed" };
+    errand->done(errand->context);
 }
 
 void http_pool_close(struct http_pool *pool)

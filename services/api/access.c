@@ -1,7 +1,11 @@
 /* What a caller may reach. */
+#include <inttypes.h>
+
+#include "api/deployments.h"
 #include "api/login.h"
 #include "api/origin.h"
 #include "base/text.h"
+#include "db/deployment_tokens.h"
 #include "db/jobs.h"
 
 static struct err *check_runner(struct http_request *request)
@@ -16,6 +20,17 @@ static struct err *check_runner(struct http_request *request)
     return db_job_get(worker->db, request->arena, call->booking.job_id, NULL, &call->job);
 }
 
+/* A token's requests are counted apart from its owner's, so that its bearer cannot shut them out. */
+static struct err *check_client(struct http_request *request)
+{
+    struct call *call = call_of(request);
+    TRY(deployment_token_identify(request));
+    TRY(call->pass ? NULL : login_identify(request, false));
+    call->caller.is_client = true;
+    return http_claim(request,
+                      call->pass ? arena_printf(request->arena, "#%" PRId64, call->pass->deployment_id) : call->user);
+}
+
 struct err *access_check(struct http_request *request, enum access access, const char *job_id)
 {
     struct call *call = call_of(request);
@@ -24,6 +39,8 @@ struct err *access_check(struct http_request *request, enum access access, const
     if (access == ACCESS_RUNNER)
         return check_runner(request);
     TRY(origin_check(request));
+    if (access == ACCESS_CLIENT)
+        return check_client(request);
     TRY(login_identify(request, access == ACCESS_LOG_READER));
     TRY(http_claim(request, call->user));
     if (access == ACCESS_ADMIN && !call->admin)

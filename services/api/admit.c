@@ -5,6 +5,7 @@
 #include "api/queue.h"
 #include "api/submission.h"
 #include "db/quotas.h"
+#include "db/replicas.h"
 #include "job/member.h"
 #include "job/packing.h"
 
@@ -48,10 +49,17 @@ static void check_sharing(struct findings *findings, const struct offer *offer, 
 struct supply {
     struct resources *nodes;
     size_t n_nodes;
-    struct resources most;  /* of each thing on any one node */
-    struct resources usual; /* the same, for a job that does not say what it needs */
-    struct cards cards;     /* of every type */
+    struct resources most;    /* of each thing on any one node */
+    struct resources usual;   /* the same, for a job that does not say what it needs */
+    struct cards cards;       /* of every type */
+    struct resources serving; /* what the caller's replicas have */
 };
+
+/* Replicas never end, so a job that took a whole machine by default would never start beside one. */
+static struct resources beside_replicas(struct resources room, struct resources replicas)
+{
+    return (struct resources){ room.millicpus - replicas.millicpus, room.memory_bytes - replicas.memory_bytes, 0 };
+}
 
 static struct err *find_supply(struct http_request *request, const char *gpu_type, struct supply *supply)
 {
@@ -64,6 +72,9 @@ static struct err *find_supply(struct http_request *request, const char *gpu_typ
     else if (offer)
         return err_new(ERR_UNAVAILABLE, "no scheduler has run on this database yet; start `ffdl-server scheduler`");
     supply->nodes = ARENA_NEW(request->arena, struct resources, supply->n_nodes);
+    struct resources *replicas = ARENA_NEW(request->arena, struct resources, supply->n_nodes);
+    TRY(db_replicas_booked(worker_of(request)->db, nodes, supply->n_nodes, call_of(request)->user, replicas,
+                           &supply->serving));
     for (size_t n = 0; n < supply->n_nodes; n++) {
         struct resources size = nodes[n].size, *most = &supply->most;
         size.gpus = cards_count_of_type(nodes[n].cards, gpu_type);
@@ -71,7 +82,7 @@ static struct err *find_supply(struct http_request *request, const char *gpu_typ
         most->millicpus = MAX(most->millicpus, size.millicpus);
         most->memory_bytes = MAX(most->memory_bytes, size.memory_bytes);
         most->gpus = MAX(most->gpus, size.gpus);
-        const struct resources usual = packing_default_room(&nodes[n]);
+        const struct resources usual = beside_replicas(packing_default_room(&nodes[n]), replicas[n]);
         supply->usual.millicpus = MAX(supply->usual.millicpus, usual.millicpus);
         supply->usual.memory_bytes = MAX(supply->usual.memory_bytes, usual.memory_bytes);
         for (size_t i = 0; i < nodes[n].cards.count; i++)
@@ -251,9 +262,9 @@ struct err *admit(struct http_request *request, struct submission *submission)
     TRY(find_supply(request, manifest->gpu_type, &supply));
     check_framework(findings, offer, yml_get(root, "framework"), manifest);
     check_volumes(findings, offer, yml_get(root, "data_stores"), manifest);
-    const struct resources *allowed = &allowance.quota.size;
-    fill_defaults(manifest, &(struct resources){ MIN(supply.usual.millicpus, allowed->millicpus),
-                                                 MIN(supply.usual.memory_bytes, allowed->memory_bytes), 0 });
+    const struct resources allowed = beside_replicas(allowance.quota.size, supply.serving);
+    fill_defaults(manifest, &(struct resources){ MIN(supply.usual.millicpus, allowed.millicpus),
+                                                 MIN(supply.usual.memory_bytes, allowed.memory_bytes), 0 });
     if (supply.n_nodes > 0)
         check_resources(findings, root, manifest, &supply);
     check_sharing(findings, offer, root, manifest);

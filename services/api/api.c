@@ -8,6 +8,7 @@
 #include "api/health.h"
 #include "api/login.h"
 #include "api/scribe.h"
+#include "api/switchboard.h"
 #include "api/wire.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -140,7 +141,9 @@ struct err *api_serve(const struct settings *settings, const char *host, int por
     TRY(health_start(settings, &health));
     AUTO(password_checker) passwords = password_checker_new();
     AUTO(scribe) scribe = scribe_new();
+    AUTO(switchboard) switchboard = switchboard_new();
     struct api api = { .settings = settings,
+                       .switchboard = switchboard,
                        .scribe = scribe,
                        .health = health,
                        .passwords = passwords,
@@ -167,5 +170,6 @@ struct err *api_serve(const struct settings *settings, const char *host, int por
     log_info("the API is stopping");
     serve_notice(settings, server, courier);
     http_server_drain(server, (double)settings->operating.grace_seconds);
+    http_pool_close(switchboard_pool(switchboard));
     return NULL;
 }

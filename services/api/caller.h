@@ -11,6 +11,7 @@ struct caller {
     const char *digest;     /* of the session or token; or the password's stored hash */
     const char *token_name; /* with PROOF_TOKEN */
     const char *claimed;    /* whose it was said to be, if there is such a user */
+    bool is_client;         /* of a deployment, and let in; the trail leaves its predictions out */
     /* A handler may set these, for what the path does not say. They must hold no secret. */
     const char *target, *detail;
 };

@@ -9,6 +9,8 @@ static struct err *find_job(struct http_request *request, const char *id, struct
     const struct worker *worker = worker_of(request);
     struct job *job = ARENA_NEW(request->arena, struct job, 1);
     TRY(db_job_get(worker->db, request->arena, id, call_of(request)->user, job));
+    if (job->replica)
+        return err_new(ERR_INVALID, "%s is a replica; for another, scale the deployment '%s'", id, job->parent);
     TRY(vault_unseal(&worker->api->vault, request->arena, job->id, &job->spec));
     precedent->job = job;
     precedent->manifest = manifest_write(request->arena, &job->spec, &precedent->secrets);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/cookie.h"
+#include "api/predictions.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "vault/api_token.h"
@@ -56,8 +57,9 @@ void reply_error(struct http_request *request, const struct err *err)
         told = text_printable(request->arena, err->message);
     /* FfDL gives the reason for a 400 as `error`, and a fixed title there otherwise. */
     reply_json(request, status,
-               json_pack("{si ss ss* ss}", "code", status, "error", title ? title : told, "description",
-                         title ? told : NULL, "message", told));
+               prediction_refusal(request, status, told)
+                   ?: json_pack("{si ss ss* ss}", "code", status, "error", title ? title : told, "description",
+                                title ? told : NULL, "message", told));
     /* A browser would answer the challenge with a dialog of its own, over our page's form. */
     if (status == 401 && !cookie_token(request) && !text_equal(http_header(request, "X-Requested-With"), "ffdl"))
         http_add_header(request, "WWW-Authenticate", "Basic realm=\"ffdl\", charset=\"UTF-8\"");

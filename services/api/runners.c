@@ -1,5 +1,6 @@
 /* The routes that runners call. */
 #include "api/clearance.h"
+#include "api/deployments.h"
 #include "api/use.h"
 #include "base/clock.h"
 #include "db/learners.h"
@@ -32,6 +33,7 @@ struct err *api_runner_assignment(struct http_request *request)
         TRY(db_log_last_expired(worker_of(request)->db, call->job.id, &assignment.expired_attempt));
     }
     TRY(vault_unseal(&api->vault, request->arena, assignment.job_id, &assignment.spec));
+    TRY(call->job.replica ? replica_assign(request, &assignment) : NULL);
     TRY(clearance_at_start(request, &assignment.spec));
     reply_json(request, 200, assignment_to_json(&assignment));
     return NULL;

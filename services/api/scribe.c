@@ -91,7 +91,7 @@ static const char *target_of(struct http_request *request)
 void scribe_record(struct scribe *scribe, struct http_request *request, unsigned status)
 {
     const struct call *call = call_of(request);
-    if (!call || !call->pattern || text_starts_with(call->pattern, "/internal/"))
+    if (!call || !call->pattern || text_starts_with(call->pattern, "/internal/") || call->caller.is_client)
         return;
     bool is_login = login_failed(call) && status < 500;
     if (!is_login && !would_change(request))

@@ -3,6 +3,7 @@
 
 #include "api/fields.h"
 #include "api/login.h"
+#include "api/tokens.h"
 #include "base/text.h"
 #include "quantity/quantity.h"
 #include "vault/api_token.h"
@@ -31,7 +32,7 @@ struct err *api_tokens(struct http_request *request)
     return NULL;
 }
 
-static struct err *check_name(const char *name)
+struct err *token_check_name(const char *name)
 {
     if (user_name_is_valid(name))
         return NULL;
@@ -62,7 +63,7 @@ static struct err *add_with_body(struct http_request *request)
     int64_t seconds = 0;
     TRY(fields_read(request, WORDS("name", "expires_in"), &body));
     TRY(fields_text(request->arena, body, "name", true, &token.name));
-    TRY(check_name(token.name));
+    TRY(token_check_name(token.name));
     call->caller.target = token.name;
     TRY(read_life(request->arena, json_object_get(body, "expires_in"), &seconds));
     if (seconds > 0)
@@ -86,7 +87,7 @@ struct err *api_token_revoke(struct http_request *request)
 {
     struct call *call = call_of(request);
     const char *name = call->words[0];
-    TRY(check_name(name));
+    TRY(token_check_name(name));
     TRY(db_token_revoke(worker_of(request)->db, call->user, name));
     reply_json(request, 200, json_pack("{ss}", "name", name));
     return NULL;

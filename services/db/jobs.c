@@ -1,5 +1,6 @@
 #include "db/jobs.h"
 
+#include "db/deployments.h"
 #include "db/job_row.h"
 #include "db/quotas.h"
 #include "job/member.h"
@@ -67,8 +68,10 @@ static struct err *hide(struct db *db, const char *id)
         "WITH job AS (UPDATE jobs SET deleted_at = now() WHERE id = $1 AND deleted_at IS NULL RETURNING id, status), "
         "logged AS (INSERT INTO job_events (job_id, event, status) SELECT id, 'delete', status FROM job) "
         "SELECT pg_notify('" CHANNEL_JOBS "', id) FROM job";
+    /* A statement of its own, so that the others see what was placed or served while it waited for the row. */
+    TRY(db_execute(db, "SELECT FROM jobs WHERE id = $1 FOR NO KEY UPDATE", PARAMS(TEXT(id))));
+    TRY(db_deployment_spares(db, id));
     TRY(db_execute(db, sql, PARAMS(TEXT(id))));
-    /* A statement of its own, so that it sees an attempt that was placed while the first waited for the row. */
     return db_execute(
         db, "UPDATE attempts SET ended_at = now(), ended_by = 'delete' WHERE job_id = $1 AND ended_at IS NULL",
         PARAMS(TEXT(id)));

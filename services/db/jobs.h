@@ -17,7 +17,7 @@ MUST_USE struct err *db_job_find_by_key(struct db *db, struct arena *arena, cons
 /* Someone else's job is ERR_NOT_FOUND too, unless `owner` is NULL. */
 MUST_USE struct err *db_job_get(struct db *db, struct arena *arena, const char *id, const char *owner, struct job *job);
 
-/* Hides the job and ends its attempt, whatever its status. */
+/* Hides the job and ends its attempt, whatever its status. ERR_CONFLICT if a deployment serves it. */
 MUST_USE struct err *db_job_delete(struct db *db, const char *id);
 /* The next deleted job that has not been purged, or NULL. `after` starts at 0, and is moved on. */
 MUST_USE struct err *db_job_find_deleted(struct db *db, struct arena *arena, int64_t *after, const char **id);

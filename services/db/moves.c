@@ -1,6 +1,7 @@
 #include "db/moves.h"
 
 #include "base/clock.h"
+#include "db/deployments.h"
 #include "db/hooks.h"
 #include "db/job_row.h"
 #include "db/learners.h"
@@ -178,6 +179,10 @@ static struct err *check_resumable(struct db *db, const struct job *job)
     AUTO(arena) scratch = arena_new();
     struct gang gang = { 0 };
     TRY(lock_job(db, scratch, job->id, &gang));
+    if (job->replica)
+        return err_new(ERR_CONFLICT, "%s is a replica, which the deployment '%s' replaces by itself", job->id,
+                       job->parent);
+    TRY(db_deployment_spares(db, job->id));
     if (job_next(gang.status, ON_RESUME, gang.halt_requested))
         return db_quota_admit(db, job->owner);
     return err_new(ERR_CONFLICT, "only a halted or failed job can be resumed, and %s is %s; %s", job->id,

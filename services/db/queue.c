@@ -14,7 +14,7 @@
 #define QUEUED "status = 'QUEUED' AND deleted_at IS NULL"
 #define TERMS \
     "owner, " PRIORITY ", " EPOCH_MS("queued_since") ", 1000 * (spec->>'time_limit_seconds')::bigint," \
-    " ran_ms + coalesce(" EPOCH_MS("now() - running_since") ", 0), 1000 * (spec->>'grace_seconds')::bigint"
+    " ran_ms + coalesce(" EPOCH_MS("now() - running_since") ", 0), 1000 * (spec->>'grace_seconds')::bigint, replica"
 
 /* What `seconds` that ended at `at` count for now, if $1 is the half-life. The bound keeps a double from underflow. */
 #define HALVED(seconds) "power(0.5, least((" seconds ")::float8 / $1, 100))"
@@ -42,7 +42,7 @@ static const char running_sql[] =
     "WHERE a.ended_at IS NULL AND NOT spec ? 'sweep' ORDER BY a.id"; /* which runs nothing itself */
 
 #define WAITING_COLUMNS "serial, id, reason, not_before, learners, millicpus, memory_bytes, gpus, owner, spec, " \
-                        "queued_since, ran_ms, running_since"
+                        "queued_since, ran_ms, running_since, replica"
 static const char waiting_sql[] =
     "SELECT DISTINCT ON (serial) id, reason, " TERMS ", " EPOCH_MS("not_before") ", learners, millicpus, memory_bytes,"
     "       gpus, spec->>'gpu_type',"
@@ -103,6 +103,7 @@ static void read_terms(struct row *row, struct arena *arena, struct job_terms *t
     terms->time_limit_ms = row_int(row);
     terms->ran_ms = row_int(row);
     terms->grace_ms = row_int(row);
+    terms->endless = row_bool(row);
 }
 
 static struct err *load_running(struct db *db, struct arena *arena, struct snapshot *snapshot)
