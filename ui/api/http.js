@@ -21,10 +21,10 @@ const READ_TRIES = 3;
 export class ApiError extends Error {
   /**
    * @param {number} status
-   * @param {{message?: string, findings?: Finding[]}} [body]
+   * @param {{message?: string, error?: string, findings?: Finding[]}} [body] a model server's has only `error`
    */
   constructor(status, body = {}) {
-    super(sentence(body.message ?? ApiError.#describe(status)));
+    super(sentence(body.message ?? body.error ?? ApiError.#describe(status)));
     this.status = status;
     this.findings = body.findings ?? [];
     /** Asking again would not help. */

@@ -10,11 +10,19 @@ import { icon } from './icon.js';
 const ICONS = { waiting: 'clock', active: 'running', good: 'check', bad: 'cross', stopped: 'stop' };
 
 /**
+ * Of deployments and their replicas.
+ * @type {Record<string, Tone>}
+ */
+const SERVING = {
+  WAITING: 'waiting', STARTING: 'active', UPDATING: 'active', PARTIAL: 'waiting', READY: 'good', FAILING: 'bad',
+};
+
+/**
  * @param {string} status
  * @returns {{label: string, tone: Tone}}
  */
 export function describeStatus(status) {
-  return STATUSES[status] ?? { label: capitalize(status.toLowerCase()), tone: 'stopped' };
+  return STATUSES[status] ?? { label: capitalize(status.toLowerCase()), tone: SERVING[status] ?? 'stopped' };
 }
 
 /** @param {string} status */
