@@ -8,6 +8,7 @@
 #include "runner/metrics.h"
 #include "runner/peers.h"
 #include "runner/preview.h"
+#include "runner/replica.h"
 #include "runner/snapshots.h"
 #include "runner/storing.h"
 #include "runner/usher.h"
@@ -133,6 +134,7 @@ static struct err *await_others(struct attempt *attempt)
 static struct err *run_command(struct attempt *attempt, struct command_end *end)
 {
     AUTO(usher) usher = usher_start(attempt);
+    AUTO(porter) porter = porter_start(attempt);
     struct gauge *gauge = gauge_start(attempt);
     struct err *err = container_run(attempt->container, &attempt->layout, attempt->assignment.spec.grace_seconds,
                                     snapshots_stop_fd(attempt->snapshots), attempt->reporter, end);
@@ -147,14 +149,14 @@ static struct err *run_command(struct attempt *attempt, struct command_end *end)
 static struct job_change stage_and_run(struct attempt *attempt)
 {
     /* The others are guests in the first's folders, or apart in their own. */
-    enum who { FIRST = 1, GUEST = 2, APART = 4, STAGER = FIRST | APART, ALL = STAGER | GUEST };
+    enum who { FIRST = 1, GUEST = 2, APART = 4, REPLICA = 8, STAGER = FIRST | APART, ALL = STAGER | GUEST | REPLICA };
     static const struct {
         enum who who;
         struct err *(*run)(struct attempt *);
         const char *error_code;
     } steps[] = {
         { ALL, start_container_early, JOB_ERROR_LAUNCH },
-        { STAGER, stage_folders, JOB_ERROR_LAUNCH },
+        { STAGER | REPLICA, stage_folders, JOB_ERROR_LAUNCH },
         { GUEST, await_staging, JOB_ERROR_LAUNCH },
         { ALL, stage_log, JOB_ERROR_LAUNCH },
         { STAGER, stage_zip, JOB_ERROR_CODE },
@@ -165,9 +167,10 @@ static struct job_change stage_and_run(struct attempt *attempt)
         { ALL, start_container, JOB_ERROR_LAUNCH },
         { STAGER, stage_code, JOB_ERROR_CODE },
         { STAGER, data_fetch, JOB_ERROR_DATA },
+        { REPLICA, replica_stage, JOB_ERROR_DATA },
         { ALL, await_container, JOB_ERROR_LAUNCH },
         { FIRST, provenance_record, JOB_ERROR_LAUNCH },
-        { STAGER, prepare_command, JOB_ERROR_LAUNCH },
+        { STAGER | REPLICA, prepare_command, JOB_ERROR_LAUNCH },
         { APART, await_staging, JOB_ERROR_LAUNCH },
         { ALL, say_variables, JOB_ERROR_LAUNCH },
         { FIRST, start_watching, JOB_ERROR_LAUNCH },
@@ -175,7 +178,10 @@ static struct job_change stage_and_run(struct attempt *attempt)
         { ALL, await_others, JOB_ERROR_LAUNCH },
         { ALL, peers_await, JOB_ERROR_LAUNCH },
     };
-    const enum who we = attempt->assignment.learner_number == 1 ? FIRST : attempt_is_apart(attempt) ? APART : GUEST;
+    const enum who we = replica_is_one(attempt)                   ? REPLICA
+                        : attempt->assignment.learner_number == 1 ? FIRST
+                        : attempt_is_apart(attempt)               ? APART
+                                                                  : GUEST;
     AUTO(err) err = NULL;
     for (size_t i = 0; i < COUNT(steps); i++) {
         err = steps[i].who & we ? steps[i].run(attempt) : NULL;
@@ -185,7 +191,7 @@ static struct job_change stage_and_run(struct attempt *attempt)
     }
     struct command_end end;
     err = run_command(attempt, &end);
-    return err ? judge_error(attempt, err, JOB_ERROR_LOST) : judge_command(attempt, &end);
+    return err ? judge_error(attempt, err, JOB_ERROR_LOST) : replica_judge(attempt, judge_command(attempt, &end));
 }
 
 static struct err *report(struct attempt *attempt, const struct job_change *change)
