@@ -45,6 +45,20 @@ WORDS = [
     ["10%\r\033[2K\033[1G20%\b\033]8;;x\a\u2588\n"],
     ["<?xml version='1.0'?><Error xmlns='x'><Code>A&amp;B</Code></Error>"],
 ]
+KUBECONFIG = """current-context: a
+contexts: [{name: a, context: {cluster: c, user: u, namespace: n}}]
+clusters: [{name: c, cluster: {server: "https://h:1/", certificate-authority-data: YQ==}}]
+users:
+- {name: u, user: {client-certificate: a.crt, client-key-data: YQ==, tokenFile: t}}
+- {name: v, user: {exec: {apiVersion: client.authentication.k8s.io/v1, command: ./a, env: [{name: A, value: b}]}}}
+"""
+POD = {"metadata": {"name": "a", "resourceVersion": "1", "creationTimestamp": "2018-02-20T14:07:59Z",
+                    "labels": {"ffdl/attempt": "1", "ffdl/learner": "1"}, "annotations": {"ffdl/member": "ps 0"}},
+       "spec": {"overhead": {"cpu": "12e1"}, "containers": [{"resources": {"requests": {"cpu": "1.5Ki"}}}],
+                "initContainers": [{"restartPolicy": "Always", "resources": {"requests": {"cpu": "250m"}}}]},
+       "status": {"phase": "Failed", "reason": "Evicted", "conditions": [{"type": "PodScheduled", "status": "False"}],
+                  "containerStatuses": [{"name": "learner", "state": {"waiting": {"reason": "ErrImagePull"}}},
+                                        {"name": "runner", "state": {"terminated": {"exitCode": 137}}}]}}
 CSV = "".join(f"{n},5;\"x {n % 3}\";{n % 2}\r\n" for n in range(12))
 
 
@@ -99,7 +113,8 @@ def server():
              "use": {"cpus": {"asked": 1, "seconds": 1, "total": 1, "peak": 1, "now": 1}, "silent_seconds": 1}}
     snapshot = {"number": 2, "attempt": 1, "follows": 1, "at_ms": 1,
                 "files": [{"path": "a/b", "bytes": 1, "modified_ns": 1, "checksum": "0" * 32, "key": "1-2-" + "0" * 32}]}
-    parsers = [blocks, [json.dumps(cdi)], [f"{label}\n{sums}"], logins, [json.dumps(event)], [json.dumps(snapshot)]]
+    parsers = [blocks, [json.dumps(cdi)], [f"{label}\n{sums}"], logins, [json.dumps(event)], [json.dumps(snapshot)],
+               [KUBECONFIG], [json.dumps({"type": "MODIFIED", "object": POD}) + "\n"]]
     return [bytes([parser]) + text.encode() for parser, texts in enumerate(parsers) for text in texts]
 
 

@@ -1,5 +1,5 @@
-/* What the server reads besides a job: its operator's files, a login's headers, and what runners send. The first byte
- * picks one. */
+/* What the server reads besides a job: its operator's files, a login's headers, and what runners and Kubernetes send.
+ * The first byte picks one. */
 #include "fuzz.h"
 
 #include "api/credentials.h"
@@ -9,6 +9,8 @@
 #include "job/checkpoint.h"
 #include "job/runner_protocol.h"
 #include "job/use.h"
+#include "kube/watch.h"
+#include "kube_executor/verdict.h"
 #include "vault/api_token.h"
 
 static void try_settings(struct arena *arena, struct input input)
@@ -85,10 +87,36 @@ static void try_snapshot(struct arena *arena, struct input input)
     FUZZ_CHECK(checkpoint_bytes(&again) >= 0 && checkpoint_bytes(&again) <= CHECKPOINT_BYTES_MAX);
 }
 
+static void try_kubeconfig(struct arena *arena, struct input input)
+{
+    struct kube_config config;
+    if (fuzz_accepts(kube_config_parse(arena, "/a/config", input.bytes, input.count, NULL, &config)))
+        FUZZ_CHECK(!text_empty(config.server) && !text_ends_with(config.server, "/"));
+}
+
+static void hear_pod(void *context, const json_t *pod, bool deleted)
+{
+    (void)context, (void)deleted;
+    int64_t millicpus = kube_pod_request(pod, "cpu", 1000);
+    FUZZ_CHECK(millicpus >= 0 && millicpus <= KUBE_QUANTITY_MAX);
+    kube_time(kube_text(pod, "metadata.creationTimestamp"));
+    AUTO_BUF digest = { 0 };
+    verdict_digest(NULL, pod, &digest);
+}
+
+static void try_watch(struct arena *arena, struct input input)
+{
+    (void)arena;
+    AUTO_WATCH watch = { .hear = hear_pod };
+    size_t half = input.count / 2;
+    err_free(kube_watch_feed(&watch, input.bytes, half)
+                 ?: kube_watch_feed(&watch, input.bytes + half, input.count - half));
+}
+
 void fuzz(struct arena *arena, struct input input)
 {
     static void (*const parsers[])(struct arena *, struct input) = {
-        try_settings, try_cdi, try_backup, try_login, try_event, try_snapshot,
+        try_settings, try_cdi, try_backup, try_login, try_event, try_snapshot, try_kubeconfig, try_watch,
     };
     unsigned choice = fuzz_choose(&input, COUNT(parsers));
     parsers[choice](arena, input);
