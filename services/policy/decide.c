@@ -17,6 +17,11 @@ static bool fits_now(struct pass *pass, struct shape *shape, struct view view, s
     return false;
 }
 
+bool decide_is_shut_out(struct pass *pass, const struct shape *shape)
+{
+    return pass->has_endless && !fit_in(pass, shape, pass->mortal, NULL);
+}
+
 bool decide_would_start(struct pass *pass, const struct waiting_job *job)
 {
     struct shape *shape = fit_shape(pass, job);
@@ -164,6 +169,12 @@ bool decide_turn(struct pass *pass, const struct entry *entry)
     if (serve(pass, entry)) {
         decision->reason = "waiting for jobs that are stopping to free its room";
         return true;
+    }
+    if (decide_is_shut_out(pass, entry->shape) && !preempt_outranks_endless(entry)) {
+        pass->n_waiting--;
+        decision->verdict = DECIDE_SET_ASIDE;
+        decision->reason = "waiting: " WORDS_SHUT_OUT;
+        return false;
     }
     wait_for_room(pass, entry, decision);
     return false;

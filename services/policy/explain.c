@@ -19,6 +19,7 @@ const char *const blocker_kind_names[BLOCKER_KIND_COUNT] = {
     [BLOCKER_TOO_LARGE] = "too_large",
     [BLOCKER_OTHER_WORKLOADS] = "other_workloads",
     [BLOCKER_CLUSTER] = "cluster",
+    [BLOCKER_DEPLOYMENTS] = "deployments",
 };
 
 struct inquiry {
@@ -110,6 +111,8 @@ static void check_room(const struct inquiry *inquiry)
     bool is_free = fit_in(pass, shape, pass->free, NULL), in_reach = shape->reach == REACH_OPEN_NODES;
     if (in_reach && !is_free)
         check_free_room(inquiry);
+    if (in_reach && decide_is_shut_out(pass, shape))
+        add(inquiry, BLOCKER_DEPLOYMENTS, WORDS_SHUT_OUT);
     if (in_reach && pass->n_waiting > 0)
         add(inquiry, BLOCKER_EARLIER_JOBS,
             arena_printf(pass->arena, "%s %s, and it may take no room that would delay %s",

@@ -17,6 +17,7 @@ enum blocker_kind {
     BLOCKER_TOO_LARGE,
     BLOCKER_OTHER_WORKLOADS,
     BLOCKER_CLUSTER,
+    BLOCKER_DEPLOYMENTS,
     BLOCKER_KIND_COUNT,
 };
 extern const char *const blocker_kind_names[BLOCKER_KIND_COUNT]; /* "back_off" and so on */

@@ -25,7 +25,7 @@ static int ending_first(const void *a, const void *b)
 static int oldest_first(const void *a, const void *b)
 {
     const struct occupant *x = *(struct occupant *const *)a, *y = *(struct occupant *const *)b;
-    return COMPARE(x->started_ms, y->started_ms) ?: ending_first(a, b);
+    return COMPARE(x->endless, y->endless) ?: COMPARE(x->started_ms, y->started_ms) ?: ending_first(a, b);
 }
 
 static void draw_timelines(struct pass *pass)

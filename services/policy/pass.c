@@ -109,6 +109,7 @@ static void survey_job(struct pass *pass, struct names *names, const struct runn
 {
     struct occupant *occupant = pass_add_occupant(pass, job->started_ms, pass_end_of(pass, &job->terms));
     occupant->job = job;
+    occupant->endless = job->terms.endless;
     occupant->account = pass_account(pass, job->terms.owner);
     occupant->account->jobs++;
     occupant->priority = quota_priority(occupant->account, job->terms.priority);
@@ -209,6 +210,17 @@ static void survey(struct pass *pass)
         yield_to_other_workloads(pass, n);
 }
 
+static void leave_out_endless(struct pass *pass)
+{
+    pass->mortal = pass_copy_rooms(pass, pass->arena, pass->whole);
+    for (size_t n = 0; n < pass->n_nodes; n++)
+        for (const struct stay *stay = pass->stays[n]; stay; stay = stay->next_on_node)
+            if (stay->occupant->endless && !stay->occupant->leaving) {
+                pass->mortal[n] = room_minus(pass->mortal[n], stay->room);
+                pass->has_endless = true;
+            }
+}
+
 struct pass *pass_begin(const struct snapshot *snapshot, struct arena *arena)
 {
     size_t n_nodes = snapshot->n_nodes;
@@ -238,5 +250,6 @@ struct pass *pass_begin(const struct snapshot *snapshot, struct arena *arena)
             stop_if_due(pass, pass->occupants[i]);
         pass->occupants[i]->marked = false;
     }
+    leave_out_endless(pass);
     return pass;
 }

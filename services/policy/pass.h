@@ -36,6 +36,7 @@ struct occupant {
     int priority, learners;
     bool leaving;   /* it is stopping */
     bool lingering; /* it has ended, but its cards are still held */
+    bool endless;   /* as in its terms */
     bool marked;    /* scratch, for choosing victims */
 };
 
@@ -70,11 +71,12 @@ struct pass {
     int64_t now_ms;
     size_t n_nodes;
 
-    struct room *built; /* all of each node. A node that is closed, by draining or as unfit, has 0 in the next four. */
-    struct room *whole; /* what a cluster's other workloads leave of that */
-    struct room *soon;  /* what is left once the leaving have left, and those that wait for them have started */
-    struct room *free;  /* the part of that which is free already */
-    struct room *spare; /* the part of that which is kept for no waiting job */
+    struct room *built;  /* all of each node. A node that is closed, by draining or as unfit, has 0 in the next five. */
+    struct room *whole;  /* what a cluster's other workloads leave of that */
+    struct room *mortal; /* and what endless jobs leave of that */
+    struct room *soon;   /* what is left once the leaving have left, and those that wait for them have started */
+    struct room *free;   /* the part of that which is free already */
+    struct room *spare;  /* the part of that which is kept for no waiting job */
     int64_t *lent_until_ms; /* a job that ends by then may have kept room too; NO_END where none is kept */
     struct resources *kept; /* what it is kept for */
     struct room *scratch;   /* for fit.c */
@@ -95,6 +97,7 @@ struct pass {
     size_t n_holders;      /* those of the others that room is kept for; the first is the head */
     int64_t head_start_ms; /* by time limits, or 0 */
     bool blocked;          /* a holder lacks more than cards */
+    bool has_endless;      /* so that `mortal` differs from `whole` */
     struct decisions decisions;
 };
 
@@ -124,6 +127,8 @@ void order_queue(struct pass *pass);
 
 /* decide.c */
 
+/* Whether it could not start even if every job ended but the endless ones. */
+bool decide_is_shut_out(struct pass *pass, const struct shape *shape);
 /* Whether a job of this size and time limit would start, at the present turn. */
 bool decide_would_start(struct pass *pass, const struct waiting_job *job);
 /* Takes the entry's turn, and fills its decision. Gives whether it has got room, now or from the leaving. */

@@ -7,6 +7,7 @@ struct search {
     struct room *left;         /* that, less the learners that have been found a place */
     struct occupant **victims; /* which are `marked` */
     size_t n_victims;
+    bool ousts_endless;
 };
 
 /* What it costs to stop some jobs. */
@@ -32,8 +33,11 @@ static bool may_be_stopped(const struct search *search, const struct occupant *o
 {
     struct pass *pass = search->pass;
     const struct running_job *job = occupant->job;
-    if (!job || occupant->leaving || occupant->marked || occupant->priority >= search->entry->priority ||
-        job->preemptions >= pass->rules.preemptions_max ||
+    if (!job || occupant->leaving || occupant->marked)
+        return false;
+    if (occupant->endless && search->ousts_endless)
+        return true;
+    if (occupant->priority >= search->entry->priority || job->preemptions >= pass->rules.preemptions_max ||
         job->started_ms - job->terms.queued_ms >= pass->rules.patience_ms)
         return false;
     int64_t safe_until_ms = job->started_ms + job->preemptions * pass->rules.respite_ms;
@@ -160,6 +164,7 @@ void preempt_for(struct pass *pass, const struct entry *entry)
     AUTO(arena) scratch = arena_new();
     struct search search = { .pass = pass,
                              .entry = entry,
+                             .ousts_endless = preempt_outranks_endless(entry) && decide_is_shut_out(pass, entry->shape),
                              .freed = pass_copy_rooms(pass, scratch, pass->soon),
                              .victims = ARENA_NEW(scratch, struct occupant *, pass->n_occupants) };
     for (size_t i = 0; i < pass->n_occupants; i++)

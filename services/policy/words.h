@@ -3,6 +3,8 @@
 
 #include "policy/hold.h"
 
+#define WORDS_SHUT_OUT "deployments hold room that it needs; ask for less, or have one scaled down"
+
 /* "1 node", "2 nodes" */
 const char *words_count(struct arena *arena, int64_t count, const char *noun);
 /* "1.5 CPUs"; "512MB of memory"; "2 GPUs of type A10", where `type` may be NULL */

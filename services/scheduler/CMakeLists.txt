@@ -1,1 +1,1 @@
-ffdl_module(scheduler LINKS base db executor job monitor policy settings signals steering store upkeep vault)
+ffdl_module(scheduler LINKS base db deployment executor job monitor policy settings signals steering store upkeep vault)

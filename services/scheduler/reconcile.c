@@ -13,6 +13,7 @@
 #include "db/moves.h"
 #include "db/schedule.h"
 #include "job/retry.h"
+#include "scheduler/deployments.h"
 #include "scheduler/plan.h"
 
 enum { BLIND_SECONDS = 2 }; /* between looks, while the executor cannot say what runs */
@@ -198,6 +199,7 @@ struct err *reconcile(struct scheduler *scheduler, double *due)
     struct snapshot snapshot = { 0 };
     struct instance *instances;
     size_t n_instances;
+    TRY(deployments_tend(scheduler->db));
     /* In this order: a runner that is seen dead before its attempt is seen live has died without reporting. */
     AUTO(err) blind = executor->ops->list(executor, arena, &instances, &n_instances);
     if (blind && !err_is(blind, ERR_BUSY))
