@@ -85,8 +85,8 @@ int64_t kube_pod_request(const json_t *pod, const char *resource, int scale)
     }
     json_array_foreach (json_object_get(spec, "containers"), i, container)
         steady = MIN(steady + request_of(container, resource, scale), KUBE_QUANTITY_MAX);
-    return (request_of(spec, resource, scale) ?: MAX(steady, peak)) +
-           kube_quantity(json_member_text(json_object_get(spec, "overhead"), resource), scale);
+    int64_t overhead = kube_quantity(json_member_text(json_object_get(spec, "overhead"), resource), scale);
+    return MIN((request_of(spec, resource, scale) ?: MAX(steady, peak)) + overhead, KUBE_QUANTITY_MAX);
 }
 
 int64_t kube_time(const char *text)
