@@ -1,0 +1,1 @@
+ffdl_tests(kube LINKS kube_executor)
