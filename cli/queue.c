@@ -109,6 +109,11 @@ static struct row node_row(struct arena *arena, const json_t *node)
     bool open = text_equal(state, "open");
     if (!open && json_member_int(node, "learners") == 0)
         state = "drained";
+    const json_t *others = json_object_get(node, "other_workloads");
+    if (others)
+        state = arena_printf(
+            arena, "%s; other workloads hold %s CPUs, %s and %s GPUs", state, output_member(arena, others, "cpus"),
+            queue_size_text(arena, json_member_int(others, "memory_bytes")), output_member(arena, others, "gpus"));
     return (struct row){
         { output_member(arena, node, "name"),
           arena_printf(arena, "%s of %s", output_member(arena, booked, "cpus"), output_member(arena, size, "cpus")),

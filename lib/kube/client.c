@@ -138,9 +138,9 @@ static struct err *exchange(struct kube_client *client, struct http_call call, i
     call.stall_seconds = HTTP_STALL_FOR_EVER;
     call.deadline = clock_seconds() + seconds;
     struct err *err = http_client_call(client->http, &call, reply);
-    if (err && !err_is(err, ERR_CANCELLED) && reply->status / 100 != 2)
-        return err_as(ERR_UNAVAILABLE, err_wrap(err, "the Kubernetes API server cannot be reached"));
-    TRY(err);
+    if (err_is(err, ERR_CANCELLED) || (err && call.sink && reply->status / 100 == 2))
+        return err_wrap(err, "a stream from the cluster has ended");
+    TRY(err_as(ERR_UNAVAILABLE, err_wrap(err, "the Kubernetes API server cannot be reached")));
     return reply->status / 100 == 2 ? NULL : read_refusal(client, reply);
 }
 

@@ -27,6 +27,7 @@ import { request } from './session.js';
  * @property {string} [unfit]
  * @property {Size} size
  * @property {Size} booked
+ * @property {Size} [other_workloads]
  * @property {string} [cards]
  * @property {number} learners
  *

@@ -178,6 +178,7 @@ components:
         unfit: {type: string, description: "Why nothing starts on it for now, such as a full disk."}
         size: {$ref: "#/components/schemas/Resources"}
         booked: {$ref: "#/components/schemas/Resources"}
+        other_workloads: {$ref: "#/components/schemas/Resources", description: "What a cluster's other pods hold of it, if anything."}
         cards: {type: string, description: "Such as `2 x NVIDIA A10`."}
         learners: {type: integer}
     NodeChange:

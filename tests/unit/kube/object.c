@@ -62,6 +62,7 @@ Test(kube_object, a_pod_asks_for_its_containers_and_sidecars_or_its_hungriest_in
           4000 },
         { "'containers': [{" ASKS("1") "}], 'overhead': {'cpu': '250m'}", 1250 },
         { "'containers': [{" ASKS("1") "}], " ASKS("4"), 4000 },
+        { "'containers': [{" ASKS("250m") "}], 'overhead': {'cpu': '1e21'}", KUBE_QUANTITY_MAX },
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         cr_expect_eq(kube_pod_request(parsed("{'spec': {%s}}", cases[i].spec), "cpu", 1000), cases[i].millicpus, "%zu",

@@ -27,6 +27,11 @@ function stateBadge({ state, learners, unfit }) {
   return h('span', { class: 'badge waiting' }, icon('stop'), label);
 }
 
+/** @param {Machine['size']} held */
+function othersNote({ cpus, memory_bytes: bytes, gpus }) {
+  return h('p', { class: 'muted' }, `Other workloads hold ${cpus} CPUs, ${formatBytes(bytes)} and ${gpus} GPUs.`);
+}
+
 /** @typedef {(name: string, state: NodeState) => unknown} Change */
 
 /**
@@ -50,6 +55,7 @@ export function nodesCard(nodes, change) {
     h('div', { class: 'title' }, h('h3', {}, node.name), h('span', { role: 'status' }, stateBadge(node))),
     node.unfit && h('p', {}, sentence(node.unfit)),
     node.cards && h('p', { class: 'muted' }, node.cards),
+    node.other_workloads && othersNote(node.other_workloads),
     h('dl', { class: 'gauges' },
       gauge('CPUs', node.booked.cpus, node.size.cpus, String),
       gauge('Memory', node.booked.memory_bytes, node.size.memory_bytes, formatBytes),
