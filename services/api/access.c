@@ -4,6 +4,7 @@
 #include "api/deployments.h"
 #include "api/login.h"
 #include "api/origin.h"
+#include "api/store_keys.h"
 #include "base/text.h"
 #include "db/deployment_tokens.h"
 #include "db/jobs.h"
@@ -38,6 +39,8 @@ struct err *access_check(struct http_request *request, enum access access, const
         return NULL;
     if (access == ACCESS_RUNNER)
         return check_runner(request);
+    if (access == ACCESS_STORE)
+        return store_keys_admit(request, call->words[0]);
     TRY(origin_check(request));
     if (access == ACCESS_CLIENT)
         return check_client(request);
