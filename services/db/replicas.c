@@ -12,7 +12,7 @@
 static struct err *add(struct db *db, const struct deployment *deployment, const struct step *step)
 {
     static const char sql[] = "WITH paused AS (UPDATE jobs SET not_before = to_timestamp($4::bigint / 1000.0)"
-                              "                WHERE id = $1 AND $4 > 0) "
+                              "                WHERE id = $1 AND $4::bigint > 0) "
                               "INSERT INTO replicas (job_id, revision_id, setbacks) VALUES ($1, $2, $3)";
     AUTO(arena) scratch = arena_new();
     AUTO_ROWS held = NULL;

@@ -21,7 +21,12 @@ struct err *deployments_tend(struct db *db)
     struct deployment *deployments;
     size_t count;
     TRY(db_deployments(db, arena, NULL, &deployments, &count));
-    for (size_t i = 0; i < count; i++)
-        TRY(tend(db, arena, &deployments[i]));
+    for (size_t i = 0; i < count; i++) {
+        struct err *err = tend(db, arena, &deployments[i]);
+        if (err_is(err, ERR_UNAVAILABLE))
+            return err;
+        /* Any other fault is this one's, and must not keep everyone's jobs from starting. */
+        log_err(err_wrap(err, "%s's deployment %s", deployments[i].owner, deployments[i].name));
+    }
     return NULL;
 }
