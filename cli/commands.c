@@ -1,10 +1,11 @@
-/* The one table of verbs and flags. Completion knows these names of values: JOB, FRAMEWORK, BUCKET, those of paths
- * (MANIFEST, MODEL, FILE, FOLDER, PATH), and choices written as a|b. */
+/* The one table of verbs and flags. Completion knows these names of values: JOB, FRAMEWORK, BUCKET, DEPLOYMENT,
+ * those of paths (MANIFEST, MODEL, FILE, FOLDER, PATH), and choices written as a|b. */
 #include "cli/commands.h"
 
 #include "cli/accounts.h"
 #include "cli/buckets.h"
 #include "cli/queue.h"
+#include "cli/serving.h"
 #include "cli/sweep.h"
 
 struct given_flags given = { .pagesize = PAGESIZE_NOT_GIVEN,
@@ -172,6 +173,54 @@ static const struct verb verbs[] = {
             PARALLEL,
             JSON("Print what was saved as JSON")),
       cli_download },
+    { "serve", "JOB",
+      "Serve a job's model, and wait until it answers\n"
+      "If you have a deployment of that name, it moves to this job without a failed request; should the\n"
+      "new model not load, it stays as it was. Ctrl-C ends the waiting, not the deployment.",
+      FLAGS({ "name", "DEPLOYMENT", "What to call it (after the job)", .text = &serving_flags.name },
+            { "replicas", "N", "How many servers answer (1, or as before)",
+              .integer = &serving_flags.replicas, .max = INT32_MAX },
+            { "path", "NAME", "The model's folder or file, if the results have several", .text = &serving_flags.path },
+            { "cpus", "N", "Of each replica (0.5, or as before)", .text = &serving_flags.cpus },
+            { "memory", "SIZE", "Likewise (by the model's size, or as before)", .text = &serving_flags.memory },
+            { "timeout", "SECONDS", "Stop waiting after this long", .number = &given.timeout, .max = 1e9 },
+            { "seldon", NULL, "Serve nothing, but print a SeldonDeployment", .on = &serving_flags.seldon },
+            { "image", "IMAGE", "With --seldon: the image that has ffdl-learner", .text = &serving_flags.image },
+            JSON("Print the deployment as JSON")),
+      cli_serve },
+    { "predict", "DEPLOYMENT [FILE...]",
+      "Ask a deployment, and print a line of JSON for each sample\n"
+      "A FILE is CSV, a PNG or JPEG image, a prompt, or JSON: rows, or a whole request of either\n"
+      "protocol. - is standard input. FFDL_TOKEN may be one of the deployment's tokens.",
+      FLAGS({ "prompt", "TEXT", "For a model of text, in place of a file", .text = &serving_flags.prompt },
+            { "length", "N", "Characters to add to a prompt", .text = &serving_flags.length },
+            { "temperature", "X", "0 takes the likeliest character (1)", .text = &serving_flags.temperature },
+            { "seed", "N", "The same seed gives the same text (0)", .text = &serving_flags.seed },
+            { "allow-unknown", NULL, "Take a category that training never met", .on = &serving_flags.allow_unknown },
+            JSON("Print each reply whole")),
+      cli_predict },
+    { "deployments list", "", "List your deployments", FLAGS(JSON("Print them as JSON")), cli_deployments_list },
+    { "deployments show", "DEPLOYMENT", "Show a deployment, its replicas, and why any waits or has failed",
+      FLAGS(JSON("Print it as JSON")),
+      cli_deployments_show },
+    { "deployments scale", "DEPLOYMENT REPLICAS", "Change how many replicas it has; 0 stops it",
+      FLAGS(JSON("Print the deployment as JSON")),
+      cli_deployments_scale },
+    { "deployments logs", "DEPLOYMENT",
+      "Print the log of each replica\n"
+      "To follow one, give its id to `ffdl logs --follow`.",
+      FLAGS(JSON("Print each as a line of JSON")),
+      cli_deployments_logs },
+    { "deployments token", "DEPLOYMENT NAME",
+      "Make a token that is good only for this deployment's predictions, and print it this once",
+      FLAGS(JSON("Print it as JSON")),
+      cli_deployments_token },
+    { "deployments revoke", "DEPLOYMENT NAME", "End such a token at once",
+      FLAGS(JSON("Print its name as JSON")),
+      cli_deployments_revoke },
+    { "deployments remove", "DEPLOYMENT", "Stop and forget a deployment; its job stays",
+      FLAGS(JSON("Print its name as JSON")),
+      cli_deployments_remove },
     { "data put", "PATH... BUCKET[/KEY]",
       "Upload files and folders to the platform's store\n"
       "One file becomes KEY. Otherwise, or if KEY ends with a slash, files go under it, and so do\n"
@@ -238,7 +287,7 @@ static const struct verb verbs[] = {
       cli_users_admin },
     { "users disable", "NAME",
       "Shut a user out (for admins)\n"
-      "Their sessions end and their tokens are revoked. Their jobs run on.",
+      "Their sessions end and their tokens are revoked. Their jobs run on, but their deployments stop.",
       FLAGS(JSON("Print the user as JSON")),
       cli_users_disable },
     { "users enable", "NAME", "Let a user log in again (for admins)",
@@ -340,7 +389,8 @@ static const struct topic topics[] = {
     { "EXIT STATUS", "2", "A flag or an argument is wrong." },
     { "EXIT STATUS", "3", "There is no such verb." },
     { "EXIT STATUS", "4, 5", "The job of `wait` or `train --follow` is FAILED; HALTED." },
-    { "EXIT STATUS", "6", "The job had not ended at the `--timeout` of `wait`." },
+    { "EXIT STATUS", "6",
+      "The job had not ended at the `--timeout` of `wait`; or, of `serve`, the deployment was not ready." },
     { 0 },
 };
 /* clang-format on */

@@ -9,6 +9,8 @@ import { jobView } from './views/job/job.js';
 import { jobsView } from './views/jobs/jobs.js';
 import { notFoundView } from './views/not-found.js';
 import { queueView } from './views/queue/queue.js';
+import { deploymentView } from './views/serving/deployment.js';
+import { deploymentsView } from './views/serving/list.js';
 import { submitView } from './views/submit/submit.js';
 import { usageView } from './views/usage.js';
 
@@ -20,6 +22,8 @@ export const pages = [
   { path: /^(\/ui(\/jobs)?)?$/, title: 'Jobs', section: '/ui/jobs', view: jobsView },
   { path: /^\/ui\/jobs\/(?<id>[\w-]+)(\/(?<tab>[^/]+))?$/, title: 'Job', section: '/ui/jobs', view: jobView },
   { path: /^\/ui\/queue$/, title: 'Queue', section: '/ui/queue', view: queueView },
+  { path: /^\/ui\/deployments$/, title: 'Deployments', section: '/ui/deployments', view: deploymentsView },
+  { path: /^\/ui\/deployments\/(?<name>[\w-]+)$/, title: 'Deployment', section: '/ui/deployments', view: deploymentView },
   { path: /^\/ui\/compare$/, title: 'Compare', section: '/ui/compare', view: compareView },
   { path: /^\/ui\/data$/, title: 'Data', section: '/ui/data', view: bucketsView },
   { path: /^\/ui\/data\/(?<name>[\w.-]+)$/, title: 'Bucket', section: '/ui/data', view: bucketView },

@@ -3,7 +3,9 @@
 
 #include "api/api.h"
 #include "api/buckets.h"
+#include "api/deployments.h"
 #include "api/origin.h"
+#include "api/predictions.h"
 #include "api/queue.h"
 #include "api/store_keys.h"
 #include "api/use.h"
@@ -93,11 +95,33 @@ static const struct route {
     { "GET",    "/v1/data/{bucket}",                      ACCESS_USER,       api_objects },
     { "GET",    "/v1/data/{bucket}/{key...}",             ACCESS_USER,       api_object },
     { "PUT",    "/v1/data/{bucket}/{key...}",             ACCESS_USER,       api_object_put },
+    { "GET",    "/v1/deployments",                        ACCESS_USER,       api_deployments },
+    { "POST",   "/v1/deployments",                        ACCESS_USER,       api_deploy },
+    { "GET",    "/v1/deployments/{name}",                 ACCESS_USER,       api_deployment },
+    { "PATCH",  "/v1/deployments/{name}",                 ACCESS_USER,       api_deployment_change },
+    { "DELETE", "/v1/deployments/{name}",                 ACCESS_USER,       api_deployment_remove },
+    { "POST",   "/v1/deployments/{name}/tokens",          ACCESS_USER,       api_deployment_token_add },
+    { "DELETE", "/v1/deployments/{name}/tokens/{token}",  ACCESS_USER,       api_deployment_token_revoke },
+    { "GET",    "/v1/models/{id}/seldon",                 ACCESS_OWNER,      api_seldon },
+    { "POST",   "/seldon/{name}/api/v0.1/predictions",    ACCESS_CLIENT,     api_seldon_predict },
+    { "POST",   "/seldon/{name}/api/v0.1/feedback",       ACCESS_CLIENT,     api_seldon_feedback },
+    { "POST",   "/seldon/{namespace}/{name}/api/v1.0/predictions", ACCESS_CLIENT,     api_seldon_predict },
+    { "POST",   "/seldon/{namespace}/{name}/api/v1.0/feedback", ACCESS_CLIENT,     api_seldon_feedback },
+    { "POST",   "/oauth/token",                           ACCESS_CLIENT,     api_oauth_token },
+    { "POST",   "/api/v0.1/predictions",                  ACCESS_CLIENT,     api_seldon_predict },
+    { "POST",   "/api/v0.1/feedback",                     ACCESS_CLIENT,     api_seldon_feedback },
+    { "GET",    "/v2",                                    ACCESS_CLIENT,     api_inference_server },
+    { "GET",    "/v2/health/live",                        ACCESS_CLIENT,     api_inference_health },
+    { "GET",    "/v2/health/ready",                       ACCESS_CLIENT,     api_inference_health },
+    { "GET",    "/v2/models/{name}",                      ACCESS_CLIENT,     api_inference_metadata },
+    { "GET",    "/v2/models/{name}/ready",                ACCESS_CLIENT,     api_inference_ready },
+    { "POST",   "/v2/models/{name}/infer",                ACCESS_CLIENT,     api_infer },
     { "GET",    RUNNER_ROUTE_ASSIGNMENT,                  ACCESS_RUNNER,     api_runner_assignment },
     { "GET",    RUNNER_ROUTE_DEFINITION,                  ACCESS_RUNNER,     api_definition },
     { "GET",    RUNNER_ROUTE_CUE,                         ACCESS_RUNNER,     api_runner_cue },
     { "GET",    RUNNER_ROUTE_OUTLOOK,                     ACCESS_RUNNER,     api_runner_outlook },
     { "POST",   RUNNER_ROUTE_EVENTS,                      ACCESS_RUNNER,     api_runner_event },
+    { "POST",   RUNNER_ROUTE_READY,                       ACCESS_RUNNER,     api_runner_ready },
     { "POST",   RUNNER_ROUTE_LOG,                         ACCESS_RUNNER,     api_runner_log },
     { "GET",    RUNNER_ROUTE_LOG,                         ACCESS_RUNNER,     api_logs },
     { "POST",   RUNNER_ROUTE_USE,                         ACCESS_RUNNER,     api_runner_use },
@@ -115,7 +139,7 @@ void api_print_routes(void)
     static const char *const callers[] = {
         [ACCESS_ANYONE] = "anyone", [ACCESS_USER] = "user",        [ACCESS_ADMIN] = "admin",
         [ACCESS_OWNER] = "owner",   [ACCESS_LOG_READER] = "owner", [ACCESS_HALTER] = "owner-or-admin",
-        [ACCESS_RUNNER] = "runner", [ACCESS_STORE] = "store",
+        [ACCESS_RUNNER] = "runner", [ACCESS_STORE] = "store",      [ACCESS_CLIENT] = "client",
     };
     for (const struct route *route = routes; route < routes + COUNT(routes); route++)
         printf("%s %s %s\n", route->method, route->pattern, callers[route->access]);

@@ -11,6 +11,7 @@ import jsonschema
 import yaml
 
 from conftest import reachable_folder
+from deployments import QUESTION, await_ready, deploy, remove_all, train
 from ffdl_client import Ffdl
 from stack import psql
 from test_parts import Parts
@@ -75,7 +76,8 @@ class Witness(User):
 
 
 def example(path, job="training-none"):
-    return path.format(id=job, type="all", name="x", bucket="described", key="a/b", user="test-user")
+    return path.format(id=job, type="all", name="x", bucket="described", key="a/b", user="test-user",
+                       namespace="default", token="x")
 
 
 def test_it_is_served_as_written_and_is_valid_openapi(user):
@@ -102,12 +104,28 @@ def test_it_has_the_routes_of_the_table_and_no_others():
         route: route not in PRIVATE for route in OPERATIONS}
 
 
+def serve_and_ask(user):
+    """Leaves the deployment x ready."""
+    job = train(user, "cherry")
+    deploy(user, job, name="x", replicas=0)
+    deploy(user, job, name="x")
+    user.call("PATCH", "/v1/deployments/x", json={"replicas": 1})
+    await_ready(user, "x")
+    login = ("x", user.call("POST", "/v1/deployments/x/tokens", json={"name": "x"}).json()["token"])
+    user.call("POST", "/oauth/token", auth=login)
+    user.call("POST", "/v2/models/x/infer", data="size,colour\n1,red\n", headers={"Content-Type": "text/csv"})
+    for _, path in OPERATIONS:
+        if "/api/" in path:
+            user.call("POST", example(path), auth=login, json=QUESTION if "predictions" in path else {"reward": 1})
+    user.call("DELETE", "/v1/deployments/x/tokens/x")
+
+
 def test_every_route_answers_as_described(stack):
     with Witness(stack) as user:
         user.call("PUT", "/v1/data/described/a/b", data=b"1")
         metrics = {"type": "regex_extractor", "groups": {"train": {
             "regex": "loss %{FLOAT:loss}", "scalars": {"loss": {"type": "FLOAT", "value": "$loss"}}}}}
-        job = user.submit("echo loss 0.5 | tee $RESULT_DIR/x; exit 3", description="d", learners=1, typo=1,
+        job = user.submit("echo loss 0.5 | tee $RESULT_DIR/x{,.onnx}; exit 3", description="d", learners=1, typo=1,
                           env={"A": "hidden"}, hyperparams={"rate": 0.1}, evaluation_metrics=metrics,
                           data_stores=[{"training_data": {"container": "described"}}])
         user.finish(job, "FAILED")
@@ -116,9 +134,11 @@ def test_every_route_answers_as_described(stack):
         assert shown["metrics"] and "hidden" not in json.dumps(shown)
         hook = f"/v1/models/{job}/events/all/x"
         user.call("POST", hook, json={"url": f"{user.url}/health"})
+        serve_and_ask(user)
         for method, path in OPERATIONS:
             if method == "GET":
                 user.get(example(path, job) + "?q=loss" * path.endswith("/search"))
+        remove_all(user)
         user.call("DELETE", hook)
         user.get(f"/v1/models/{job}/manifest?format=json")
         user.call("PUT", "/v1/examples/fashion-mlp/data")

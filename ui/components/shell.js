@@ -8,6 +8,7 @@ import { problemBox } from './notices.js';
 
 const SECTIONS = [
   { label: 'Jobs', href: '/ui/jobs' },
+  { label: 'Serving', href: '/ui/deployments' },
   { label: 'Queue', href: '/ui/queue' },
   { label: 'Compare', href: '/ui/compare' },
   { label: 'Usage', href: '/ui/usage' },
