@@ -75,6 +75,7 @@ export function jobHeader({ job, api, signal }, onResume) {
       h('div', { class: 'actions' },
         ['FAILED', 'HALTED'].includes(statusOf(now))
         && button('Resume', { key: 'resume', icon: 'running', onclick: attempt(resume) }),
+        hasEnded(now) && button('Serve', { key: 'serve', href: `/ui/deployments?job=${id}`, icon: 'upload' }),
         button('Run again', { href: `/ui/submit?from=${id}`, icon: 'again' }),
         !hasEnded(now) && button(halting ? 'Halting…' : 'Halt', {
           key: 'halt', icon: 'stop', 'aria-disabled': String(halting), onclick: attempt(halt),
