@@ -91,9 +91,12 @@ static struct err *read_cluster(struct arena *arena, const struct yml *cluster, 
         return yml_refuse(insecure, "the certificate is always checked; give `certificate-authority` in its place");
     TRY(yml_require(cluster, "server", "https://10.0.0.1:6443", &server));
     TRY(yml_text(server, &url));
+    size_t length = strlen(url);
+    while (length > 0 && url[length - 1] == '/')
+        length--;
+    config->server = url = arena_copy(arena, url, length);
     if ((!text_starts_with(url, "https://") && !text_starts_with(url, "http://")) || strpbrk(url, "@?# "))
         return yml_refuse(server, "that will not do; give an address such as https://10.0.0.1:6443");
-    config->server = arena_copy(arena, url, strlen(url) - text_ends_with(url, "/"));
     return read_pem(arena, cluster, "certificate-authority", &config->authority);
 }
 
