@@ -30,7 +30,7 @@ static struct err *start(struct turn *turn)
     struct manifest spec;
     AUTO(err) unreadable = open_spec(turn, scratch, &spec);
     if (unreadable) {
-        turn_give_up(turn, "%s", unreadable->message);
+        steer_give_up(turn, "%s", unreadable->message);
         return NULL;
     }
     struct job job = { .id = job_new_id(turn->arena, spec.name),
@@ -47,7 +47,7 @@ static struct err *start(struct turn *turn)
         buf_printf(&words, " %s=%s", name, variable_named(job.spec.hyperparams, name)->value);
     }
     TRY(db_trial_add(turn->db, turn->state, &job, drawn));
-    turn_say(turn, "Trial %d is %s, with%s%s", number, job.id, buf_text(&words), budget_of(turn, 0));
+    steer_say(turn, "Trial %d is %s, with%s%s", number, job.id, buf_text(&words), budget_of(turn, 0));
     return NULL;
 }
 
@@ -70,7 +70,7 @@ static struct err *requeue(struct turn *turn, struct trial *trial, int rung)
     AUTO(err) err = requeue_job(turn, facts_of(turn, trial)->job_id, rung);
     if (err_is(err, ERR_CONFLICT) || err_is(err, ERR_NOT_FOUND)) { /* it is being served, or has just been deleted */
         trial->state = TRIAL_HALTED;
-        turn_say(turn, "Trial %d cannot go on: %s", trial->number, err->message);
+        steer_say(turn, "Trial %d cannot go on: %s", trial->number, err->message);
         return db_trial_save(turn->db, turn->state, trial);
     }
     TRY(TAKE(err));
@@ -78,12 +78,12 @@ static struct err *requeue(struct turn *turn, struct trial *trial, int rung)
     trial->rung = rung;
     if (turn->sweep->rungs.variable)
         trial->n_results = rung;
-    turn_say(turn, "Trial %d goes on%s%s", trial->number, turn->sweep->rungs.variable ? ", with" : "",
-             budget_of(turn, rung));
+    steer_say(turn, "Trial %d goes on%s%s", trial->number, turn->sweep->rungs.variable ? ", with" : "",
+              budget_of(turn, rung));
     return db_trial_save(turn->db, turn->state, trial);
 }
 
-struct err *turn_advance(struct turn *turn, bool *over)
+struct err *steer_advance(struct turn *turn, bool *over)
 {
     while (!turn->state->verdict) {
         const struct search_move move = search_next(turn->sweep, turn->state->trials);
@@ -103,7 +103,7 @@ struct err *turn_advance(struct turn *turn, bool *over)
     return NULL;
 }
 
-struct err *turn_wind_down(struct turn *turn, bool *over)
+struct err *steer_wind_down(struct turn *turn, bool *over)
 {
     const struct trials trials = turn->state->trials;
     const struct job_change halt = { ON_HALT, .reason = "halting with its sweep" };

@@ -26,7 +26,7 @@ static struct err *make_round(struct steering *steering, struct db *db, bool *an
     const char **ids;
     TRY(db_sweeps_due(db, arena, &ids, any_under_way));
     for (; *ids && !steering->stopping; ids++)
-        log_job_err(*ids, err_wrap(turn_take(db, steering->vault, *ids), "cannot steer this sweep"));
+        log_job_err(*ids, err_wrap(steer_sweep(db, steering->vault, *ids), "cannot steer this sweep"));
     return NULL;
 }
 
@@ -36,7 +36,7 @@ static void await_bell(struct steering *steering, int timeout_ms)
         eventfd_read(steering->bell, &(eventfd_t){ 0 });
 }
 
-static void steer_until_idle(struct steering *steering)
+static void work_until_idle(struct steering *steering)
 {
     AUTO(db) db = db_new(steering->database_url);
     for (bool any_under_way = true; !steering->stopping; await_bell(steering, TICK_MS)) {
@@ -50,7 +50,7 @@ static void *run(void *argument)
 {
     struct steering *steering = argument;
     while (!steering->stopping) {
-        steer_until_idle(steering);
+        work_until_idle(steering);
         if (!steering->stopping)
             await_bell(steering, -1);
     }

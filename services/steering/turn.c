@@ -8,7 +8,7 @@
 #include "job/sweep.h"
 #include "joblog/joblog.h"
 
-void turn_say(struct turn *turn, const char *format, ...)
+void steer_say(struct turn *turn, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -16,7 +16,7 @@ void turn_say(struct turn *turn, const char *format, ...)
     va_end(args);
 }
 
-void turn_give_up(struct turn *turn, const char *format, ...)
+void steer_give_up(struct turn *turn, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -39,10 +39,10 @@ static struct err *write_log(struct turn *turn)
 static void introduce(struct turn *turn)
 {
     const struct sweep *sweep = turn->sweep;
-    turn_say(turn, "%s %s by %s search: %d trial%s, %d at once",
-             sweep->goal == SWEEP_MAXIMIZE ? "Maximizing" : "Minimizing", sweep->metric,
-             sweep->method == SWEEP_ASHA ? "ASHA" : sweep_method_names[sweep->method], sweep->trials,
-             sweep->trials == 1 ? "" : "s", MIN(sweep->parallel, sweep->trials));
+    steer_say(turn, "%s %s by %s search: %d trial%s, %d at once",
+              sweep->goal == SWEEP_MAXIMIZE ? "Maximizing" : "Minimizing", sweep->metric,
+              sweep->method == SWEEP_ASHA ? "ASHA" : sweep_method_names[sweep->method], sweep->trials,
+              sweep->trials == 1 ? "" : "s", MIN(sweep->parallel, sweep->trials));
 }
 
 static const char *describe(const struct turn *turn, const json_t *standing)
@@ -72,13 +72,13 @@ static struct err *conclude(struct turn *turn, const json_t *standing)
     struct sweep_state *state = turn->state;
     const char *summary = describe(turn, standing);
     if (!state->halt_requested && !json_object_get(standing, "best"))
-        turn_give_up(turn, "no trial ended with a finite %s%s%s", turn->sweep->metric,
-                     state->streak.failure ? "; the last to fail: " : "", state->streak.failure ?: "");
-    turn_say(turn, "%s: %s",
-             state->verdict          ? "Failed"
-             : state->halt_requested ? "Halted"
-                                     : "Done",
-             state->verdict ?: summary);
+        steer_give_up(turn, "no trial ended with a finite %s%s%s", turn->sweep->metric,
+                      state->streak.failure ? "; the last to fail: " : "", state->streak.failure ?: "");
+    steer_say(turn, "%s: %s",
+              state->verdict          ? "Failed"
+              : state->halt_requested ? "Halted"
+                                      : "Done",
+              state->verdict ?: summary);
     TRY(write_log(turn));
     if (state->verdict)
         return apply(turn, (struct job_change){ ON_FAIL, JOB_ERROR_SWEEP, .reason = state->verdict });
@@ -94,11 +94,11 @@ static struct err *halt_for_disabled_owner(struct turn *turn)
     if (!turn->state->owner_disabled || turn->state->halt_requested)
         return NULL;
     turn->state->halt_requested = true;
-    turn_say(turn, "Halting, because its owner's login has been disabled");
+    steer_say(turn, "Halting, because its owner's login has been disabled");
     return apply(turn, (struct job_change){ ON_HALT, .reason = "halting" });
 }
 
-static struct err *steer(struct sweep_state *state, void *context)
+static struct err *take_turn(struct sweep_state *state, void *context)
 {
     struct turn *turn = context;
     turn->state = state;
@@ -106,13 +106,13 @@ static struct err *steer(struct sweep_state *state, void *context)
     if (state->log_bytes == 0)
         introduce(turn);
     TRY(halt_for_disabled_owner(turn));
-    TRY(turn_watch(turn));
-    state->restless = !turn_any_has_reported(turn) && !state->warned;
+    TRY(steer_watch(turn));
+    state->restless = !steer_any_has_reported(turn) && !state->warned;
     bool over = false;
     if (!state->halt_requested && !state->verdict)
-        TRY(turn_advance(turn, &over));
+        TRY(steer_advance(turn, &over));
     if (state->halt_requested || state->verdict)
-        TRY(turn_wind_down(turn, &over));
+        TRY(steer_wind_down(turn, &over));
     json_auto_t *standing = NULL;
     TRY(db_sweep_standing(turn->db, &state->job, &standing));
     if (over)
@@ -122,11 +122,11 @@ static struct err *steer(struct sweep_state *state, void *context)
     return write_log(turn);
 }
 
-struct err *turn_take(struct db *db, const struct vault *vault, const char *sweep_id)
+struct err *steer_sweep(struct db *db, const struct vault *vault, const char *sweep_id)
 {
     AUTO(arena) arena = arena_new();
     struct turn turn = { db, arena, .vault = vault };
-    struct err *err = db_sweep_take_turn(db, arena, sweep_id, steer, &turn);
+    struct err *err = db_sweep_take_turn(db, arena, sweep_id, take_turn, &turn);
     buf_release(&turn.log);
     return err;
 }

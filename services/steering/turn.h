@@ -20,17 +20,17 @@ static inline struct trial_facts *facts_of(const struct turn *turn, const struct
     return &turn->state->facts[trial->number - 1];
 }
 
-MUST_USE struct err *turn_take(struct db *db, const struct vault *vault, const char *sweep_id);
+MUST_USE struct err *steer_sweep(struct db *db, const struct vault *vault, const char *sweep_id);
 /* A line of the sweep's log. */
-void turn_say(struct turn *turn, const char *format, ...) PRINTF(2, 3);
+void steer_say(struct turn *turn, const char *format, ...) PRINTF(2, 3);
 /* Has the sweep fail once its trials have been halted. The first reason stands. */
-void turn_give_up(struct turn *turn, const char *format, ...) PRINTF(2, 3);
+void steer_give_up(struct turn *turn, const char *format, ...) PRINTF(2, 3);
 
 /* watch.c: takes in the trials' metrics and ends, and halts those that ASHA finds weak. */
-MUST_USE struct err *turn_watch(struct turn *turn);
-bool turn_any_has_reported(const struct turn *turn);
+MUST_USE struct err *steer_watch(struct turn *turn);
+bool steer_any_has_reported(const struct turn *turn);
 
 /* moves.c. Each says whether the sweep is over. */
 /* Queues all that the search asks for, and that there is room for. */
-MUST_USE struct err *turn_advance(struct turn *turn, bool *over);
-MUST_USE struct err *turn_wind_down(struct turn *turn, bool *over);
+MUST_USE struct err *steer_advance(struct turn *turn, bool *over);
+MUST_USE struct err *steer_wind_down(struct turn *turn, bool *over);

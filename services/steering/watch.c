@@ -14,7 +14,7 @@ enum {
     SILENT_TRIALS = 2,  /* that must end without it, so that one which has nothing to do ends no sweep */
 };
 
-bool turn_any_has_reported(const struct turn *turn)
+bool steer_any_has_reported(const struct turn *turn)
 {
     for (int i = 0; i < turn->state->trials.count; i++)
         if (turn->state->facts[i].has_value)
@@ -58,8 +58,8 @@ static struct err *read_metric(struct turn *turn, struct trial *trial, const str
     struct trial_facts *facts = facts_of(turn, trial);
     facts->records_read = facts->records;
     if (gauge->ambiguous)
-        turn_give_up(turn, "trial %d " SWEEP_NOT_REPORTED " one %s, but several: %s", trial->number,
-                     turn->sweep->metric, gauge->names);
+        steer_give_up(turn, "trial %d " SWEEP_NOT_REPORTED " one %s, but several: %s", trial->number,
+                      turn->sweep->metric, gauge->names);
     if (!gauge->curve || gauge->ambiguous)
         return NULL;
     struct point latest;
@@ -76,7 +76,7 @@ static void note_silence(struct turn *turn, const struct trial *trial, const str
     turn->obstacle = arena_printf(turn->arena, "no trial has reported %s yet, and trial %d has reported %s",
                                   turn->sweep->metric, trial->number, gauge->names);
     if (!turn->state->warned)
-        turn_say(turn, "Warning: %s", turn->obstacle);
+        steer_say(turn, "Warning: %s", turn->obstacle);
     turn->state->warned = true;
 }
 
@@ -94,15 +94,15 @@ static struct err *fail(struct turn *turn, struct trial *trial, const char *fail
     struct sweep_state *state = turn->state;
     trial->state = TRIAL_FAILED;
     enter_result(turn, trial, NAN);
-    turn_say(turn, "Trial %d failed: %s", trial->number, failure);
+    steer_say(turn, "Trial %d failed: %s", trial->number, failure);
     if (state->verdict)
         return NULL;
     if (!facts_of(turn, trial)->retried)
         state->streak = streak_after(state->streak, failure, any_has_worked(state->trials));
-    const bool silent = facts_of(turn, trial)->remark && !turn_any_has_reported(turn);
+    const bool silent = facts_of(turn, trial)->remark && !steer_any_has_reported(turn);
     if (state->streak.count >= MIN(turn->sweep->max_failures, silent ? SILENT_TRIALS : INT32_MAX))
-        turn_give_up(turn, "%d trial%s failed in the same way, the last being trial %d: %s", state->streak.count,
-                     state->streak.count == 1 ? "" : "s in a row", trial->number, failure);
+        steer_give_up(turn, "%d trial%s failed in the same way, the last being trial %d: %s", state->streak.count,
+                      state->streak.count == 1 ? "" : "s in a row", trial->number, failure);
     return db_sweep_cite(turn->db, state, lines);
 }
 
@@ -129,8 +129,8 @@ static struct err *settle_success(struct turn *turn, struct trial *trial, const 
     trial->state = facts->status == JOB_COMPLETED ? TRIAL_COMPLETED : TRIAL_STOPPED;
     enter_result(turn, trial, facts->value);
     turn->state->streak = (struct streak){ 0 };
-    turn_say(turn, "Trial %d %s, with %s", trial->number,
-             trial->state == TRIAL_COMPLETED ? "completed" : "reached its rung", result_of(turn, facts));
+    steer_say(turn, "Trial %d %s, with %s", trial->number,
+              trial->state == TRIAL_COMPLETED ? "completed" : "reached its rung", result_of(turn, facts));
     return NULL;
 }
 
@@ -142,7 +142,7 @@ static struct err *settle_stop(struct turn *turn, struct trial *trial)
                                    rungs_budget(rungs, trial->rung));
     trial->state = TRIAL_STOPPED;
     turn->state->streak = (struct streak){ 0 };
-    turn_say(turn, "Trial %d was stopped, with %s", trial->number, result_of(turn, facts));
+    steer_say(turn, "Trial %d was stopped, with %s", trial->number, result_of(turn, facts));
     return db_trial_explain(turn->db, facts->job_id, why);
 }
 
@@ -161,7 +161,7 @@ static struct err *settle(struct turn *turn, struct trial *trial, const struct g
     if (trial->state == TRIAL_STOPPING)
         return settle_stop(turn, trial);
     trial->state = TRIAL_HALTED;
-    turn_say(turn, "Trial %d was halted", trial->number);
+    steer_say(turn, "Trial %d was halted", trial->number);
     return NULL;
 }
 
@@ -170,7 +170,7 @@ static struct err *watch(struct turn *turn, struct trial *trial)
 {
     const struct trial_facts *facts = facts_of(turn, trial);
     const bool ended = job_is_final(facts->status);
-    const bool overdue = facts->running_ms >= SILENCE_MS && !turn_any_has_reported(turn);
+    const bool overdue = facts->running_ms >= SILENCE_MS && !steer_any_has_reported(turn);
     if (!ended && !overdue && facts->records == facts->records_read)
         return NULL;
     struct gauge gauge;
@@ -178,18 +178,18 @@ static struct err *watch(struct turn *turn, struct trial *trial)
     TRY(read_metric(turn, trial, &gauge));
     if (ended)
         TRY(settle(turn, trial, &gauge));
-    if ((overdue || facts->remark) && !turn_any_has_reported(turn))
+    if ((overdue || facts->remark) && !steer_any_has_reported(turn))
         note_silence(turn, trial, &gauge);
     return db_trial_save(turn->db, turn->state, trial);
 }
 
-struct err *turn_watch(struct turn *turn)
+struct err *steer_watch(struct turn *turn)
 {
     const struct trials trials = turn->state->trials;
     for (struct trial *trial = trials.items; trial < trials.items + trials.count; trial++)
         if (facts_of(turn, trial)->status == JOB_NONE && trial->state != TRIAL_DELETED) {
             trial->state = TRIAL_DELETED;
-            turn_say(turn, "Trial %d was deleted", trial->number);
+            steer_say(turn, "Trial %d was deleted", trial->number);
             TRY(db_trial_save(turn->db, turn->state, trial));
         } else if (trial_is_live(trial)) {
             TRY(watch(turn, trial));
