@@ -4,6 +4,7 @@
 #include "api/files.h"
 #include "api/view.h"
 #include "base/text.h"
+#include "job/sweep.h"
 #include "zip_stream/zip_stream.h"
 
 #define REMARK_NAME "RESULTS-ARE-IN-A-VOLUME.txt"
@@ -22,7 +23,7 @@ static struct err *next_of_definition(struct http_request *request, void *contex
     const struct job *job = &call_of(request)->job;
     int64_t *offset = context;
     AUTO(arena) scratch = arena_new();
-    struct store_object zip = { .key = job_definition_key(scratch, job->id), .bytes = job->definition_bytes };
+    struct store_object zip = { .key = job_zip_key(scratch, job), .bytes = job->definition_bytes };
     TRY(folder_read(request, &(struct folder){ .path.bucket = JOB_SYSTEM_BUCKET }, &zip, *offset, out));
     *offset += (int64_t)out->length;
     *flow = *offset < zip.bytes ? HTTP_MORE : HTTP_END;

@@ -7,6 +7,7 @@
 #include "api/reach.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "db/sweeps.h"
 
 enum {
     PIECE_BYTES = 2 << 20,
@@ -18,6 +19,7 @@ struct err *folder_of_results(struct http_request *request, struct folder *folde
     TRY(http_run_in(request, HTTP_SLOW));
     const struct worker *worker = worker_of(request);
     struct job *job = &call_of(request)->job;
+    TRY(db_sweep_best(worker->db, request->arena, job));
     TRY(vault_unseal(&worker->api->vault, request->arena, job->id, &job->spec));
     struct data_store results = job_results(request->arena, job->id, &job->spec);
     folder->path = results.results;

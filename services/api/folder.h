@@ -11,7 +11,7 @@ struct folder {
 
 #define AUTO_FOLDER __attribute__((cleanup(folder_release))) struct folder
 
-/* That of the request's job. */
+/* That of the request's job. If that is a sweep, its best trial becomes the request's job. */
 MUST_USE struct err *folder_of_results(struct http_request *request, struct folder *folder);
 void folder_release(struct folder *folder);
 MUST_USE struct err *folder_store(struct http_request *request, const struct folder *folder, struct store **store);

@@ -4,6 +4,7 @@
 #include "api/view.h"
 #include "base/text.h"
 #include "db/moves.h"
+#include "db/sweeps.h"
 
 enum { PATCH_BYTES_MAX = 4096 };
 
@@ -48,7 +49,7 @@ struct err *api_halt(struct http_request *request)
 struct err *api_delete(struct http_request *request)
 {
     const char *id = call_of(request)->job.id;
-    TRY(db_job_delete(worker_of(request)->db, id));
+    TRY((call_of(request)->job.spec.sweep ? db_sweep_delete : db_job_delete)(worker_of(request)->db, id));
     reply_json(request, 200, json_pack("{ss}", "model_id", id));
     return NULL;
 }

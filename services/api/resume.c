@@ -3,8 +3,10 @@
 #include "api/queue.h"
 #include "db/logs.h"
 #include "db/moves.h"
+#include "db/sweeps.h"
 #include "job/member.h"
 #include "job/runner_protocol.h"
+#include "job/sweep.h"
 #include "joblog/joblog.h"
 
 enum { BODY_BYTES_MAX = 4096 };
@@ -36,7 +38,7 @@ static struct err *read_changes(struct http_request *request, struct manifest *s
 static struct err *remove_markers(struct http_request *request)
 {
     const struct job *job = &call_of(request)->job;
-    if (job_results(request->arena, job->id, &job->spec).type != STORE_MOUNT_COS)
+    if (job->spec.sweep || job_results(request->arena, job->id, &job->spec).type != STORE_MOUNT_COS)
         return NULL;
     AUTO_FOLDER folder = { 0 };
     struct store *store;
@@ -58,12 +60,15 @@ static struct err *resume_with_body(struct http_request *request)
     const struct job *job = &call_of(request)->job;
     struct manifest spec = job->spec;
     struct log_place log;
+    if (job_sweep_id(job))
+        return err_new(ERR_CONFLICT, "%s is a trial; resume its sweep, %s, or run it alone with `ffdl rerun`", job->id,
+                       job_sweep_id(job));
     TRY(read_changes(request, &spec));
     TRY(db_job_may_resume(db, job));
     TRY(admit_again(request, job->owner, &spec));
     TRY(remove_markers(request));
     TRY(db_log_locate(db, request->arena, job->id, joblog_of_job(&spec), 0, &log));
-    TRY(db_job_resume(db, job, &spec));
+    TRY((spec.sweep ? db_sweep_resume : db_job_resume)(db, job, &spec));
     reply_json(request, 202, json_pack("{ss sI}", "model_id", job->id, "log_bytes", (json_int_t)log.total));
     return NULL;
 }

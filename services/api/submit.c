@@ -8,7 +8,7 @@
 #include "api/submission.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "db/jobs.h"
+#include "db/sweeps.h"
 
 #define KEY_HEADER "Idempotency-Key"
 enum { KEY_MAX = 255 };
@@ -104,7 +104,7 @@ static struct err *queue_job(struct http_request *request, struct job *job, cons
     vault_seal(&worker_of(request)->api->vault, request->arena, job->id, &job->spec);
     TRY(api_store(request, &store));
     TRY(err_as(ERR_UNAVAILABLE, store_put_making_bucket(store, JOB_SYSTEM_BUCKET, key, zip, job->definition_bytes)));
-    struct err *err = db_job_add(worker_of(request)->db, job, idempotency);
+    struct err *err = (job->spec.sweep ? db_sweep_add : db_job_add)(worker_of(request)->db, job, idempotency);
     if (err && !err_is(err, ERR_UNAVAILABLE)) /* else the row may be there after all */
         log_err(store_delete(store, JOB_SYSTEM_BUCKET, key));
     return err;

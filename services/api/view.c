@@ -6,6 +6,7 @@
 #include "api/failure.h"
 #include "api/metrics.h"
 #include "api/queue.h"
+#include "api/sweeps.h"
 #include "api/use.h"
 #include "base/text.h"
 #include "db/checkpoints.h"
@@ -188,7 +189,7 @@ struct err *view_jobs(struct db *db, const struct job *jobs, size_t count, json_
     json_auto_t *silences = NULL;
     TRY(metrics_latest(db, jobs, count, &metrics));
     TRY(db_use_silences(db, jobs, count, &silences));
-    *views = json_array();
+    json_auto_t *made = json_array();
     for (const struct job *job = jobs; job < jobs + count; job++) {
         AUTO(arena) scratch = arena_new();
         json_t *view = view_job(scratch, job), *latest = json_object_get(metrics, job->id);
@@ -198,8 +199,10 @@ struct err *view_jobs(struct db *db, const struct job *jobs, size_t count, json_
         if (progress)
             json_object_set(view, "progress", progress);
         json_object_update(view, json_object_get(silences, job->id));
-        json_array_append_new(*views, view);
+        json_array_append_new(made, view);
+        TRY(sweeps_add_to_view(db, job, view));
     }
+    *views = TAKE(made);
     return NULL;
 }
 

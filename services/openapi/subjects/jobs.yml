@@ -41,7 +41,7 @@ paths:
     get:
       operationId: listJobs
       summary: List your jobs
-      description: A job must pass every filter that is given.
+      description: A job must pass every filter that is given. A sweep's trials are found only by `name` or `id_prefix`.
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1}, description: "Without it, every job."}
         - $ref: "#/components/parameters/after"
@@ -105,7 +105,7 @@ paths:
         "400": *invalid
         "404": *missing
         "409":
-          description: It has completed, or has not ended.
+          description: It has completed, has not ended, or is a sweep's trial.
           content: *error
         <<: *refusals
 
@@ -208,13 +208,15 @@ components:
         submitted_ms: {type: integer, format: int64, description: Since 1970.}
         started_ms: {type: integer, format: int64, description: When it was first given room.}
         ended_ms: {type: integer, format: int64}
-        progress: {type: number, minimum: 0, maximum: 1, description: "The latest value of the metric `progress`, even if it is 0."}
+        progress: {type: number, minimum: 0, maximum: 1, description: "The latest value of the metric `progress`, even if it is 0; or a sweep's share of ended trials."}
         silent_seconds: {type: integer, description: "For how long no running learner has printed, if that is long."}
         idle: {type: boolean, description: "With that: whether they also use next to no CPU, GPU or network."}
         time: {$ref: "#/components/schemas/Time"}
         usage: {$ref: "#/components/schemas/JobUsage"}
         failure: {$ref: "#/components/schemas/Failure"}
         checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+        sweep: {$ref: "#/components/schemas/Sweep"}
+        trial_of: {type: string, description: The id of the sweep that made it.}
     Failure:
       type: object
       description: Why a job is FAILED. Not in a list.
@@ -333,7 +335,7 @@ components:
         hyperparams: {type: object, additionalProperties: {oneOf: [type: number, type: boolean, type: string]}}
         input_data: *texts
         output_data: {type: array, items: {type: string}, nullable: true}
-        results: {type: string, description: "Where they go: `s3://`, `swift://` or, for a volume, `file://`."}
+        results: {type: string, description: "Where they go: `s3://`, `swift://` or, for a volume, `file://`. A sweep's are its best trial's, or empty."}
         training_status: {$ref: "#/components/schemas/Status"}
     Card:
       type: object
