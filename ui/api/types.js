@@ -1,4 +1,5 @@
 /** The shapes of the REST API, as far as the pages read them. Times are milliseconds since 1970. */
+/** @import { Sweep } from './sweeps.js' */
 
 /**
  * @typedef {object} Session
@@ -24,6 +25,8 @@
  * @property {number} [progress] from 0 to 1
  * @property {number} [silent_seconds]
  * @property {boolean} [idle]
+ * @property {Sweep} [sweep]
+ * @property {string} [trial_of] the id of the sweep that made it
  * @property {Waiting} [waiting] this and the rest are not in a list
  * @property {Failure} [failure]
  * @property {Checkpoint} [checkpoint]

@@ -60,14 +60,22 @@ function frameLevelLine(scale) {
   if (min === max && min !== 0) [scale.min, scale.max] = [Math.min(0, 2 * min), Math.max(0, 2 * min)];
 }
 
+/** How every axis is drawn, in the present theme. */
+export function axisLook() {
+  const font = { family: getComputedStyle(document.body).fontFamily, size: 11 };
+  return {
+    ticks: { font, color: themeColor('--muted'), maxRotation: 0, padding: 6, maxTicksLimit: 7 },
+    grid: { color: themeColor('--line'), drawTicks: false, drawBorder: false },
+  };
+}
+
 /**
  * @param {Look} look
  * @returns {ChartOptions<'line'>}
  */
 export function optionsOf({ log, from, to }) {
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 11 };
-  const ticks = { font, color: themeColor('--muted'), maxRotation: 0, padding: 6, maxTicksLimit: 7 };
-  const grid = { color: themeColor('--line'), drawTicks: false, drawBorder: false };
+  const { ticks, grid } = axisLook();
+  const { font } = ticks;
   return {
     animation: false,
     maintainAspectRatio: false,

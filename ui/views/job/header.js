@@ -5,7 +5,7 @@ import { button } from '../../components/controls.js';
 import { callout, problemBox } from '../../components/notices.js';
 import { progressBar, statusBadge } from '../../components/status.js';
 import { h, patch } from '../../lib/dom.js';
-import { hasEnded, statusOf } from '../../lib/job.js';
+import { hasEnded, jobPage, statusOf } from '../../lib/job.js';
 import { navigate } from '../../lib/router.js';
 import { select } from '../compare/selection.js';
 import { why } from './why.js';
@@ -26,6 +26,7 @@ function submitWarnings() {
 export function jobHeader({ job, api, signal }, onResume) {
   const id = job.value.model_id;
   const name = () => h('strong', {}, job.value.name);
+  const trials = job.value.sweep && ' So are all its trials.';
   const problem = problemBox();
   const header = h('header', { class: 'page-header' });
   const reasons = h('div', { class: 'problem why', role: 'status' });
@@ -33,7 +34,9 @@ export function jobHeader({ job, api, signal }, onResume) {
   let resuming = false;
 
   async function halt() {
-    const text = [name(), ' is told to stop, and is killed after its grace period. What it has written is kept.'];
+    const text = [
+      name(), ' is told to stop, and is killed after its grace period.', trials, ' What it has written is kept.',
+    ];
     if (halting || !await askToConfirm({ title: 'Halt this job?', text, verb: 'Halt job' }, signal)) return;
     await api.halt();
     halting = true;
@@ -52,7 +55,8 @@ export function jobHeader({ job, api, signal }, onResume) {
   async function remove() {
     const text = [
       name(), hasEnded(job.value) ? ' is' : ' is killed at once, and is',
-      ' forgotten, with its log, metrics and zip. Results that are in its bucket stay. This cannot be undone.',
+      ' forgotten, with its log, metrics and zip.', trials,
+      ' Results that are in its bucket stay. This cannot be undone.',
     ];
     if (!await askToConfirm({ title: 'Delete this job?', text, verb: 'Delete job' }, signal)) return;
     await api.delete();
@@ -71,9 +75,12 @@ export function jobHeader({ job, api, signal }, onResume) {
           h('h1', {}, now.name),
           h('span', { role: 'status' }, statusBadge(statusOf(now))),
           !hasEnded(now) && progressBar(now)),
-        h('p', { class: 'muted' }, h('span', { class: 'id' }, id), now.description && ` · ${now.description}`)),
+        h('p', { class: 'muted' },
+          h('span', { class: 'id' }, id),
+          now.trial_of && [' · ', h('a', { href: jobPage(now.trial_of) }, 'A trial of this sweep')],
+          now.description && ` · ${now.description}`)),
       h('div', { class: 'actions' },
-        ['FAILED', 'HALTED'].includes(statusOf(now))
+        ['FAILED', 'HALTED'].includes(statusOf(now)) && !now.trial_of
         && button('Resume', { key: 'resume', icon: 'running', onclick: attempt(resume) }),
         hasEnded(now) && button('Serve', { key: 'serve', href: `/ui/deployments?job=${id}`, icon: 'upload' }),
         button('Run again', { href: `/ui/submit?from=${id}`, icon: 'again' }),

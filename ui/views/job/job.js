@@ -49,7 +49,7 @@ export function jobView({ params: { id = '', tab: path }, signal, onMove }) {
     const turn = nextTab();
     lastTab = shown;
     setTitle(...(shown.path ? [shown.label] : []), cell.value.name);
-    patch(links, TABS.map((tab) => (
+    patch(links, TABS.filter(({ offered }) => offered?.(cell.value) ?? true).map((tab) => (
       h('a', { href: jobPage(id, tab.path), 'aria-current': tab === shown && 'page' }, tab.label))));
     panel.replaceChildren(shown.view({ job: cell, api: new JobApi(id, turn), signal: turn }));
   }

@@ -46,13 +46,16 @@ export function resultsTab({ job, api, signal }) {
 
   poll({ signal, everyMs: REFRESH_MS, report }, async () => {
     const live = !hasEnded(job.value);
-    const page = await api.files({ after });
+    const { sweep } = job.value;
+    /** @type {FilePage} */
+    const page = sweep && !sweep.best ? { files: [] } : await api.files({ after });
     const any = Boolean(page.files.length > 0 || page.next || after);
     patch(body,
       any && h('div', { key: 'tools', class: 'toolbar' },
         h('code', { class: 'muted' }, job.value.training.results),
         h('div', { class: 'actions end' },
           button('Download all', { href: api.url('trained_model'), download: true, icon: 'download' }))),
+      sweep?.best && h('p', { key: 'whose', class: 'muted' }, `These are of its best trial, number ${sweep.best.number}.`),
       page.warning && callout('waiting', sentence(page.warning)),
       h('div', { key: 'files', class: 'card' }, any ? resultTable(page, api) : noFiles(live)));
     return live;

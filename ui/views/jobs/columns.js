@@ -4,7 +4,7 @@ import { absent } from '../../components/blocks.js';
 import { icon } from '../../components/icon.js';
 import { progressBar, statusBadge } from '../../components/status.js';
 import { h, spoken } from '../../lib/dom.js';
-import { formatAgo, formatDuration, formatMoment, formatNumber } from '../../lib/format.js';
+import { formatAgo, formatCount, formatDuration, formatMoment, formatNumber } from '../../lib/format.js';
 import { durationOf, jobPage, latestMetrics, statusOf } from '../../lib/job.js';
 import { COMPARED_MAX, select, selection } from '../compare/selection.js';
 
@@ -24,7 +24,7 @@ function tick({ model_id: id }) {
 function name(job) {
   return [
     h('a', { class: 'name clip', href: jobPage(job.model_id), title: job.description }, job.name),
-    h('span', { class: 'id clip' }, job.model_id),
+    h('span', { class: 'id clip' }, job.model_id, job.sweep && ` · sweep of ${formatCount(job.sweep.trials)}`),
   ];
 }
 
@@ -44,7 +44,8 @@ function duration(job) {
 
 /** @param {Job} job */
 function latestMetric(job) {
-  const metric = latestMetrics(job).at(0);
+  const best = job.sweep?.best?.value;
+  const metric = best === undefined ? latestMetrics(job).at(0) : { group: 'best', key: job.sweep?.metric, value: best };
   if (!metric) return absent();
   return h('span', { class: 'metric' },
     h('span', { class: 'muted clip' }, `${metric.group} ${metric.key}`),
