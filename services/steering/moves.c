@@ -33,10 +33,11 @@ static struct err *start(struct turn *turn)
         steer_give_up(turn, "%s", unreadable->message);
         return NULL;
     }
+    spec = draw_spec(scratch, &spec, number);
     struct job job = { .id = job_new_id(turn->arena, spec.name),
                        .owner = sweep->owner,
                        .parent = sweep->id,
-                       .spec = draw_spec(scratch, &spec, number),
+                       .spec = spec,
                        .definition_bytes = sweep->definition_bytes };
     vault_seal(turn->vault, scratch, job.id, &job.spec);
     json_auto_t *all = job_hyperparams_to_json(&job.spec), *drawn = json_object();
