@@ -28,6 +28,8 @@ BASE = {
     "evaluation_metrics": {"type": "regex_extractor",
                            "groups": {"g": {"regex": "%{FLOAT:x}", "scalars": {"x": {"value": "$x"}}}}},
 }
+SWEEP = {"method": "asha", "metric": "x", "goal": "minimize", "trials": 1, "space": {"a": {"log": [1, 2]}},
+         "rungs": {"min": 1, "max": 9}}  # is added for the fields within it
 GONE = object()
 # A field, values that are right for it, and values that are wrong.
 CASES = [
@@ -69,6 +71,20 @@ CASES = [
     ("data_stores.3.training_results.container", ["a_b/c/", "s3://abc"], ["/abc", "a b", "abc/../c", GONE]),
     ("env", [{"A": 1, "_b": None, "C": "${URL}"}], [["A=1"], {"1A": 1}, {"a-b": 1}, {"A": []}]),
     ("hyperparams", [{"rate": 1e-5, "on": True, "tag": "1.10"}], [{"a": None}, {"a": [1]}, {"": 1}]),
+    ("sweep", [None, {"method": "grid", "metric": "g/x", "goal": "maximize", "space": {"a": [1]}}], [{}, "grid"]),
+    ("sweep.method", [], ["bayes", "random"]),
+    ("sweep.goal", ["maximize"], ["up", GONE]),
+    ("sweep.trials", [5000], [0, 5001, GONE]),
+    ("sweep.parallel", [1, 250], [0, 251]),
+    ("sweep.seed", [0, 2**32 - 1], [-1, 2**32]),
+    ("sweep.max_failures", [1], [0]),
+    ("sweep.space", [], [{}, [], {"PATH": [1]}, GONE]),
+    ("sweep.space.a", [[1, "b", True], {"choices": [1]}, {"uniform": [-1, "1e-5"], "points": 2}, {"integer": [3, 3]},
+                       {"log_integer": [1, 9]}],
+     [1, [], [1, 1], [[1]], {}, {"log": [0, 1]}, {"log": [1]}, {"integer": [0.5, 1]}, {"log": [1, 2], "points": 1},
+      {"log": [1, 2], "uniform": [1, 2]}]),
+    ("sweep.rungs", [{"variable": "n", "min": 1, "max": 2, "factor": 2}],
+     [GONE, {"min": 1}, {"min": 0, "max": 2}, {"min": 1, "max": 2, "factor": 1}, {"variable": "1", "min": 1, "max": 2}]),
     ("env", [], [{name: "x"} for name in SCHEMA["definitions"]["variable"]["not"]["enum"]]),
     ("evaluation_metrics", [{"type": name} for name in ("tensorboard", "file", "none", None)], ["tensorboard"]),
     ("evaluation_metrics.type", [], ["my/collector"]),
@@ -83,7 +99,7 @@ def steps_of(field):
 
 
 def changed(field, value):
-    manifest = parent = json.loads(json.dumps(BASE))
+    manifest = parent = json.loads(json.dumps({**BASE, "sweep": SWEEP} if field.startswith("sweep.") else BASE))
     *way, last = steps_of(field)
     for step in way:
         parent = parent[step]
@@ -134,6 +150,7 @@ def test_they_know_the_same_keys(findings_of):
         "data_stores.1.connection.": parts["swift"], "data_stores.2.connection.": parts["volume"],
         "evaluation_metrics.": top["evaluation_metrics"], "evaluation_metrics.groups.g.": parts["group"],
         "evaluation_metrics.groups.g.scalars.x.": parts["fields"]["additionalProperties"],
+        "sweep.": top["sweep"], "sweep.rungs.": top["sweep"]["properties"]["rungs"],
     }.items():
         message, = [message for where, message in findings_of(changed(field + "zzzzzz", 1)) if where.endswith("zzzzzz")]
         assert set(message.removeprefix("unknown key; the keys here are ").split(", ")) == set(schema["properties"])

@@ -1,0 +1,1 @@
+ffdl_tests(search LINKS job search)
