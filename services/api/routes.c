@@ -8,6 +8,7 @@
 #include "api/predictions.h"
 #include "api/queue.h"
 #include "api/store_keys.h"
+#include "api/sweeps.h"
 #include "api/use.h"
 #include "base/text.h"
 #include "job/checkpoint.h"
@@ -63,6 +64,7 @@ static const struct route {
     { "GET",    "/v1/models/{id}/timeline",               ACCESS_OWNER,      api_timeline },
     { "GET",    "/v1/models/{id}/manifest",               ACCESS_OWNER,      api_manifest },
     { "GET",    "/v1/models/{id}/curves",                 ACCESS_OWNER,      api_curves },
+    { "GET",    "/v1/models/{id}/trials",                 ACCESS_OWNER,      api_trials },
     { "GET",    "/v1/models/{id}/definition",             ACCESS_OWNER,      api_definition },
     { "GET",    "/v1/models/{id}/trained_model",          ACCESS_OWNER,      api_trained_model },
     { "GET",    "/v1/models/{id}/files",                  ACCESS_OWNER,      api_files },
