@@ -29,6 +29,7 @@ class Release(ExitStack):
     def __init__(self, cluster, **values):
         super().__init__()
         self.cluster = cluster
+        self.helm_program = "helm"
         self.authority = None  # the file of a private one, if the API speaks TLS
         self.bin = Path(os.environ["FFDL_BIN"])
         self.values = merged({"image": {"tag": cluster.tag, "pullPolicy": "Never"}, "api": LITTLE, "scheduler": LITTLE,
@@ -57,7 +58,7 @@ class Release(ExitStack):
         return self.cluster.get("--namespace", self.namespace, *words)
 
     def helm(self, *words, **options):
-        return self.cluster.run("helm", "--namespace", self.namespace, *words, **options)
+        return self.cluster.run(self.helm_program, "--namespace", self.namespace, *words, **options)
 
     def apply(self, verb, *flags, **values):
         """Runs `helm install` or `upgrade` with these values on top, which may fail."""

@@ -1,5 +1,6 @@
 """The installed chart, from a user's first job to an operator's uninstall."""
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -148,7 +149,7 @@ def test_deleting_a_running_job_leaves_no_object(release, user):
     wait_until(lambda: not release.get("pods", "--selector", "training_id"), PATIENCE, "earlier jobs' pods to go")
     before = objects(release)
     job = user.submit("echo on; sleep 600", learners=2, **SMALL)
-    user.await_output(job, "on")
+    wait_until(lambda: user.log(job).count(b"] on\n") == 2, PATIENCE, "both learners")
     assert {name.partition("/")[0] for name in objects(release) - before} == {
         "Pod", "Secret", "Service", "NetworkPolicy"}
     assert user.call("DELETE", f"/v1/models/{job}").ok
@@ -190,6 +191,7 @@ def test_a_platform_with_tls_is_uninstalled_under_a_job_and_comes_back_from_its_
         release = Release(cluster, tls={"secret": "tls", "privateAuthority": True}, api={"replicas": 1},
                           backup={"claim": "backups", "keep": 1}, settings={"shutdown": {"notice": "0s"}})
         ends.callback(release.close)
+        release.helm_program = os.environ["FFDL_HELM_3"]
         release.prepare()
         certify(release, tmp_path)
         backups, ours = claim(release, "backups"), objects(release)

@@ -1,5 +1,6 @@
 """Values that must fail at `helm install`, by name; and those whose objects only the API server can judge here."""
 import json
+import os
 
 import pytest
 import yaml
@@ -10,10 +11,7 @@ OUTSIDE = ("postgres.url=postgresql://me@db/x,postgres.password=hunter2,store.ur
            "store.accessKey=a,store.secretKey=hunter2")
 
 
-def install(cluster, values, *flags):
-    return cluster.run("helm", "install", "ffdl", CHART, "--dry-run=server", "--set", values, *flags, check=False)
-
-
+@pytest.mark.parametrize("version", [3, 4])
 @pytest.mark.parametrize("values, words", [
     ("replicas=3,api.replica=3,settings.jobs.dsk=1GB", ["replicas", "replica", "dsk"]),
     ("api.replicas=many,image.pullPolicy=Sometimes,store.volume.size=10GB,settings.cache.size=20,"
@@ -28,8 +26,9 @@ def install(cluster, values, *flags):
      ["add --namespace elsewhere", "image.registry", "services.nodePorts.api", "settings.kubernetes.runner.cpus",
       "mongo.password is a value of FfDL's", "env is a value"]),
 ])
-def test_every_wrong_value_is_named_at_once_and_no_password_is_shown(cluster, values, words):
-    result = install(cluster, values)
+def test_every_wrong_value_is_named_at_once_and_no_password_is_shown(cluster, version, values, words):
+    helm = os.environ["FFDL_HELM_3"] if version == 3 else "helm"
+    result = cluster.run(helm, "install", "ffdl", CHART, "--dry-run=server", "--set", values, check=False)
     assert result.returncode != 0 and "hunter2" not in result.stderr
     assert [word for word in words if word not in result.stderr] == [], result.stderr
 
