@@ -90,6 +90,16 @@ STORES_NEEDS=(
     "keystone program keystone-manage"
     "python3-keystonemiddleware python keystonemiddleware"
 )
+KUBERNETES_NEEDS=(
+    "aardvark-dns file /usr/lib/podman/aardvark-dns"
+    "catatonit program catatonit"
+    "conntrack program conntrack"
+    "containerd program containerd"
+    "containernetworking-plugins file /usr/lib/cni/bridge"
+    "debootstrap program debootstrap"
+    "iptables program iptables"
+    "netavark file /usr/lib/podman/netavark"
+)
 FUZZ_NEEDS=(
     "clang program clang"
     "libclang-rt-dev clang-header sanitizer/asan_interface.h"
