@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "db/jobs.h"
+#include "job/sweep.h"
 #include "manifest/write.h"
 
 static struct err *find_job(struct http_request *request, const char *id, struct precedent *precedent)
@@ -40,8 +41,7 @@ static struct err *fetch_zip(struct http_request *request, const struct job *job
     struct store *store;
     TRY(api_store(request, &store));
     *bytes = job->definition_bytes;
-    return err_as(ERR_UNAVAILABLE,
-                  store_get(store, JOB_SYSTEM_BUCKET, job_definition_key(request->arena, job->id), fd));
+    return err_as(ERR_UNAVAILABLE, store_get(store, JOB_SYSTEM_BUCKET, job_zip_key(request->arena, job), fd));
 }
 
 struct err *precedent_zip(struct http_request *request, const struct precedent *precedent, int *fd, int64_t *bytes)
