@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "cpu/frozen.h"
+#include "cpu/general.h"
 #include "device/host.h"
 
 #define KERNEL(run, workspace, ...) (&(const struct kernel){ { __VA_ARGS__ }, run, workspace, NULL })
@@ -90,6 +91,16 @@ static const struct kernel *const kernels[] = {
     KERNEL(cpu_positions, NULL, "positions"),
     KERNEL(cpu_squares, NULL, "squares"),
     KERNEL(cpu_transpose, NULL, "transpose"),
+    KERNEL(cpu_collect, NULL, "collect"),
+    KERNEL(cpu_spread, NULL, "spread"),
+    KERNEL(cpu_matmul, cpu_matmul_workspace, "matmul"),
+    KERNEL(cpu_softmax, NULL, "softmax"),
+    KERNEL(cpu_softmax_gradient, NULL, "softmax_gradient"),
+    KERNEL(cpu_reference_by_elements, NULL, "curve"),
+    KERNEL(cpu_reference_by_elements, NULL, "curve_gradient"),
+    KERNEL(cpu_reference_by_elements, NULL, "multiply"),
+    KERNEL(cpu_reference_by_samples, NULL, "window_max"),
+    KERNEL(cpu_reference_by_samples, NULL, "window_max_gradient"),
     NULL,
 };
 
