@@ -55,6 +55,27 @@ static void print_layers(struct arena *arena, const struct trainer *trainer)
                costs[i].flops / (double)model->batch_size);
 }
 
+static const char *fate_of(const struct value *value)
+{
+    if (value->role != VALUE_PARAMETER)
+        return "not learnt";
+    return value->start ? "learnt" : "learnt anew";
+}
+
+/* An ONNX file has many nodes for each of its module's layers, which are better known by their tensors. */
+static void print_tensors(struct arena *arena, const struct trainer *trainer)
+{
+    struct weights weights = trainer_weights(trainer);
+    int width = (int)strlen("tensor");
+    for (size_t i = 0; i < weights.count; i++)
+        width = MAX(width, (int)strlen(weights.values[i]->name));
+    printf("  %-*s  %s\n", width, "tensor", "shape");
+    for (size_t i = 0; i < weights.count; i++) {
+        const struct value *value = weights.values[i];
+        printf("  %-*s  %-16s %s\n", width, value->name, shape_text(arena, &value->saved.shape), fate_of(value));
+    }
+}
+
 static void print_totals(struct arena *arena, const struct trainer *trainer)
 {
     double batch_size = (double)trainer->model->batch_size;
@@ -77,7 +98,8 @@ struct err *check_command(struct arena *arena, const char *const *arguments)
     AUTO(trainer) trainer = NULL;
     TRY(trainer_plan(&model, options_data_folder(), device, capacity_memory_bytes(), &trainer));
     dataset_print(trainer->dataset, stdout);
-    print_layers(arena, trainer);
+    model_log_brought(&model, stdout);
+    (model.brought.file ? print_tensors : print_layers)(arena, trainer);
     print_totals(arena, trainer);
     return trainer_check_memory(trainer_host_bytes(trainer), capacity_memory_bytes());
 }

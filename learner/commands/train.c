@@ -40,6 +40,7 @@ static void log_plan(struct arena *arena, const struct trainer *trainer, const s
     dataset_print(trainer->dataset, stdout);
     if (trainer->train.feed->streams)
         printf("the training data streams from disk\n");
+    model_log_brought(model, stdout);
     for (size_t i = 0; i < model->n_layers; i++)
         printf("  %-12s -> %s\n", model->layers[i].name, shape_text(arena, &trainer->train.layer_outputs[i]));
     printf("model: %" PRId64 " parameters; %s, learning rate %g, batch size %" PRId64 ", seed %" PRId64 "\n",

@@ -6,6 +6,7 @@
 #include "compile/fuse.h"
 #include "compile/plan.h"
 #include "graph/random.h"
+#include "graph/walk.h"
 
 struct lasting {
     const struct value *value; /* the first of its name */
@@ -145,9 +146,22 @@ static void bind_call(const struct program *program, size_t time)
     call->workspace = slot_address(program->session, &program->workspaces[time]);
 }
 
+static struct err *start_as_given(const struct session *session, const struct lasting *lasting)
+{
+    const struct value *value = lasting->value;
+    size_t bytes = tensor_bytes(&value->tensor);
+    AUTO_FREE float *arranged = memory_new(bytes);
+    struct walk walk = walk_start(value);
+    for (size_t i = 0; i < bytes / sizeof *arranged; i++)
+        arranged[walk_next(&walk)] = value->start[i];
+    return session->device->ops->upload(session->device, session->memory + lasting->offset, arranged, bytes);
+}
+
 static struct err *start_value(const struct session *session, const struct lasting *lasting, uint64_t seed)
 {
     const struct value *value = lasting->value;
+    if (value->start)
+        return start_as_given(session, lasting);
     if (value->mean == 0 && value->spread == 0)
         return NULL;
     uint64_t key = random_key(seed, value->name);

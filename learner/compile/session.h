@@ -18,7 +18,8 @@ DEFINE_AUTO(session)
 MUST_USE struct err *session_compile(struct session *session, const struct graph *graph, struct program **program);
 /* How much of the device's memory session_reserve() takes. */
 size_t session_bytes(const struct session *session);
-/* Takes the memory, and gives each lasting value its start, which depends only on `seed` and its name. */
+/* Takes the memory, and gives each lasting value its start, which if it is random depends only on `seed` and its
+ * name. */
 MUST_USE struct err *session_reserve(struct session *session, uint64_t seed);
 
 /* Copy between the host and a lasting value of the program's graph. */

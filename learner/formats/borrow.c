@@ -50,6 +50,8 @@ static struct err *borrow_value(struct borrowing *borrowing, const struct progra
         return NULL;
     }
     borrowing->matched[entry - file->entries] = true;
+    for (size_t i = 0; i < value->saved.n_aliases; i++)
+        borrowing->matched[(find(file, value->saved.aliases[i]) ?: entry) - file->entries] = true;
     struct shape shape = weights_shape(value);
     if (shape_equal(&entry->shape, &shape))
         return weights_read_value(program, value, file, entry);

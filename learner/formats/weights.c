@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "formats/blocks.h"
+#include "graph/walk.h"
 
 /* Goes up when a reader of today's files would misread new ones. */
 #define VERSION "1"
@@ -40,45 +41,22 @@ struct shape weights_shape(const struct value *value)
     return value->saved.shape.rank > 0 ? value->saved.shape : value->tensor.shape;
 }
 
-/* Goes through a value's elements in the order of the file, as the wheels of a counter turn. */
-struct walk {
-    int rank;
-    int64_t dims[SHAPE_RANK_MAX], strides[SHAPE_RANK_MAX], at[SHAPE_RANK_MAX];
-    int64_t place; /* in the graph's own layout */
-};
-
-static struct walk walk_start(const struct value *value)
-{
-    const struct shape *shape = &value->tensor.shape;
-    struct walk walk = { .rank = shape->rank };
-    for (int level = 0; level < shape->rank; level++) {
-        int axis = value->saved.shape.rank > 0 ? value->saved.axes[level] : level;
-        walk.dims[level] = shape->dims[axis];
-        walk.strides[level] = 1;
-        for (int inner = axis + 1; inner < shape->rank; inner++)
-            walk.strides[level] *= shape->dims[inner];
-    }
-    return walk;
-}
-
-static inline int64_t walk_next(struct walk *walk)
-{
-    int64_t place = walk->place;
-    for (int level = walk->rank - 1; level >= 0; level--) {
-        walk->place += walk->strides[level];
-        if (++walk->at[level] < walk->dims[level])
-            break;
-        walk->place -= walk->strides[level] * walk->dims[level];
-        walk->at[level] = 0;
-    }
-    return place;
-}
-
+/* A mask that came with a model may hold infinities. */
 static struct err *check_finite(const struct value *value, const float *floats)
 {
-    for (int64_t i = 0, count = tensor_count(&value->tensor); i < count; i++)
+    for (int64_t i = 0, count = value->saved.constant ? 0 : tensor_count(&value->tensor); i < count; i++)
         if (!isfinite(floats[i]))
             return err_new(ERR_INVALID, "%s holds NaN or infinity", value->name);
+    return NULL;
+}
+
+struct err *weights_fetch_value(const struct program *program, const struct value *value, float *to)
+{
+    AUTO_FREE float *fetched = memory_new(tensor_bytes(&value->tensor));
+    TRY(program_read(program, value, fetched));
+    struct walk walk = walk_start(value);
+    for (int64_t i = 0, count = tensor_count(&value->tensor); i < count; i++)
+        to[i] = fetched[walk_next(&walk)];
     return NULL;
 }
 
@@ -121,9 +99,16 @@ struct err *weights_write(const struct weights *weights, struct draft *draft)
     json_t *metadata = json_pack("{s:s, s:s}", "format", "pt", VERSION_KEY, VERSION);
     AUTO(safetensors_header) header = safetensors_header_new(metadata);
     weights_describe(weights, header);
+    for (const struct value **value = weights->values; value < weights->values + weights->count; value++)
+        for (size_t i = 0; i < (*value)->saved.n_aliases; i++)
+            safetensors_describe(header, (*value)->saved.aliases[i], (*value)->tensor.type, weights_shape(*value));
     TRY(draft_clear(draft));
     TRY(safetensors_write_header(header, draft));
-    return weights_write_data(weights, draft);
+    TRY(weights_write_data(weights, draft));
+    for (const struct value **value = weights->values; value < weights->values + weights->count; value++)
+        for (size_t i = 0; i < (*value)->saved.n_aliases; i++)
+            TRY(weights_write_value(weights->program, *value, draft));
+    return NULL;
 }
 
 static float from_f32(const void *numbers, size_t i)

@@ -19,12 +19,15 @@ int64_t weights_memory(const struct weights *weights);
 /* As a file has it. */
 struct shape weights_shape(const struct value *value);
 
+/* Copies floats to the host, in the order in which they are saved. */
+MUST_USE struct err *weights_fetch_value(const struct program *program, const struct value *value, float *to);
 /* Appends the data of one. ERR_INVALID, here and below, if it holds NaN or infinity. */
 MUST_USE struct err *weights_write_value(const struct program *program, const struct value *value, struct draft *draft);
 /* The two halves of a file that holds more than these. */
 void weights_describe(const struct weights *weights, struct safetensors_header *header);
 MUST_USE struct err *weights_write_data(const struct weights *weights, struct draft *draft);
-/* Replaces what `draft` holds with a whole file. Equal values give equal bytes. */
+/* Replaces what `draft` holds with a whole file, in which tied weights stand under each of their names.
+ * Equal values give equal bytes. */
 MUST_USE struct err *weights_write(const struct weights *weights, struct draft *draft);
 
 /* Sets `value` from `entry`, which has its shape. Floats of 16 and 64 bits are converted. ERR_INVALID for any other

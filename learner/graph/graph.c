@@ -72,6 +72,20 @@ struct value *graph_result_like(struct graph *graph, struct node *node, const st
     return graph_result(graph, node, like->tensor.type, like->tensor.shape);
 }
 
+void graph_prune(struct graph *graph, size_t first, const struct value *result)
+{
+    AUTO_FREE bool *needed = memory_new(graph->n_values);
+    needed[result->index] = true;
+    for (size_t n = graph->n_nodes; n-- > first;)
+        for (int i = 0; i < graph->nodes[n]->n_in && needed[graph->nodes[n]->out[0]->index]; i++)
+            needed[graph->nodes[n]->in[i]->index] = true;
+    size_t kept = first;
+    for (size_t n = first; n < graph->n_nodes; n++)
+        if (needed[graph->nodes[n]->out[0]->index])
+            graph->nodes[kept++] = graph->nodes[n];
+    graph->n_nodes = kept;
+}
+
 struct node *graph_sole_reader(const struct graph *graph, const struct value *value)
 {
     if (value->role != VALUE_TEMPORARY)

@@ -20,6 +20,7 @@ struct value {
     enum value_role role;
     struct tensor tensor;   /* with no data */
     float mean, spread;     /* a lasting float starts uniform in mean +- spread, and any other type at zero */
+    const float *start;     /* or else, unless this is NULL, as these, which lie in the order in which it is saved */
     int64_t ids;            /* if it holds ids, how many there are; else 0 */
     bool learns;            /* a parameter, or a differentiable function of one */
     struct value *gradient; /* of the loss, once gradients_derive() has found one */
@@ -28,8 +29,11 @@ struct value {
         size_t offset;
     } part;
     struct {
-        int axes[SHAPE_RANK_MAX]; /* a parameter's axes in PyTorch's order, slowest first */
-        struct shape shape;       /* and its shape there, which may merge them */
+        int axes[SHAPE_RANK_MAX];   /* a parameter's axes in PyTorch's order, slowest first */
+        struct shape shape;         /* and its shape there, which may merge them */
+        const char *const *aliases; /* its other names there, if it is tied */
+        size_t n_aliases;
+        bool constant; /* nothing changes it, and it need not be finite */
     } saved;
 };
 
@@ -69,7 +73,8 @@ struct op {
     double (*flops)(const struct operands *operands);
     /* For testing on random inputs: makes them keep what the op's header promises of them. NULL if any will do. */
     void (*make_lawful)(const struct operands *operands);
-    /* Writes the node as ONNX's operators: see ops/export.h. NULL if a trained model never needs the op. */
+    /* Writes the node as ONNX's operators: see ops/export.h. NULL if a trained model never needs the op,
+     * or only an imported one, which is saved with the operators that it came with. */
     void (*to_onnx)(struct exported *to, const struct node *node);
 };
 
@@ -102,6 +107,9 @@ struct value *graph_result(struct graph *graph, struct node *node, enum dtype ty
 struct value *graph_result_like(struct graph *graph, struct node *node, const struct value *like);
 /* Gives `node` a lasting value as its next output, which it updates in place. */
 void node_updates(struct node *node, struct value *value);
+
+/* Drops the nodes from `first` on that `result` does not depend on. */
+void graph_prune(struct graph *graph, size_t first, const struct value *result);
 
 /* The node that has `value` as its first input, if `value` is a temporary that nothing else reads. Else NULL. */
 struct node *graph_sole_reader(const struct graph *graph, const struct value *value);

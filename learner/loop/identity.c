@@ -55,6 +55,22 @@ static void set_layer(struct arena *arena, json_t *object, const struct model *m
     SET(object, arena_printf(arena, "the layer %s", layer->name), "%s", text.data);
 }
 
+static void put_modules(struct buf *text, const char *key, const char *const *modules)
+{
+    for (; modules && *modules; modules++)
+        buf_printf(text, " %s=%s", key, *modules);
+}
+
+static void set_brought(json_t *object, const struct brought *brought)
+{
+    AUTO_BUF text = { 0 };
+    buf_printf(&text, "checksum=%08" PRIx32 " weights=%s head=%" PRId64, imported_checksum(brought->file),
+               brought->changes.new_weights ? "new" : "file", brought->changes.head_units);
+    put_modules(&text, "freeze", brought->changes.freeze);
+    put_modules(&text, "unfreeze", brought->changes.unfreeze);
+    SET(object, "onnx", "%s", text.data);
+}
+
 static struct err *set_samples(struct arena *arena, json_t *object, const char *key, struct feed *feed)
 {
     uint32_t checksum;
@@ -69,6 +85,8 @@ static void set_model(json_t *object, const struct model *model, int64_t batch_s
     AUTO(arena) scratch = arena_new();
     for (size_t i = 0; i < model->n_layers; i++)
         set_layer(scratch, object, model, &model->layers[i]);
+    if (model->brought.file)
+        set_brought(object, &model->brought);
     set_choice(object, "loss", &model->loss);
     set_choice(object, "optimizer", &model->optimizer);
     SET(object, "batch_size", "%" PRId64, batch_size);

@@ -1,1 +1,1 @@
-ffdl_module(model LINKS dataset ops schedule yml)
+ffdl_module(model LINKS dataset import ops schedule yml)

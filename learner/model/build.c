@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/brought.h"
 
 struct builder {
     const struct model *model;
@@ -142,6 +143,8 @@ static struct err *check_whole(const struct builder *builder)
 struct err *model_build_layers(const struct model *model, struct graph *graph, const struct model_batch *batch,
                                struct value **y, struct shape *outputs)
 {
+    if (model->brought.file)
+        return brought_build(model, graph, batch, y);
     struct builder builder = {
         .model = model,
         .graph = graph,

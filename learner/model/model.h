@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataset/spec.h"
+#include "import/imported.h"
 #include "ops/catalog.h"
 #include "schedule/judging.h"
 #include "yml/yml.h"
@@ -18,6 +19,8 @@ enum {
 #define MODEL_SEED_MAX INT64_C(4294967295)
 #define MODEL_RATE_MIN 1e-12
 #define MODEL_RATE_MAX 1e6
+
+#define MODEL_BROUGHT_COPY "model.source.onnx"
 
 #define SETTING_CLASSES (-1.0) /* the value of a setting that is written as `classes` */
 
@@ -43,10 +46,18 @@ struct choice {
     size_t n_others;
 };
 
+/* A model that comes as an ONNX file. */
+struct brought {
+    const struct imported *file;     /* NULL if the model has layers instead */
+    struct imported_changes changes; /* whose head may have SETTING_CLASSES for its units */
+    const struct yml *source;
+};
+
 struct model {
     struct data_spec data;
     struct choice *layers;
     size_t n_layers;
+    struct brought brought;
     struct choice loss, optimizer, schedule;
     double learning_rate;
     int64_t warmup_steps;
@@ -62,8 +73,11 @@ struct model {
 MUST_USE struct err *model_read(struct arena *arena, const struct yml *root, struct model *model);
 /* Resizes every dense layer but the last. ERR_INVALID if there is no such layer. */
 MUST_USE struct err *model_set_hidden_units(struct model *model, int64_t units);
-/* A model file, in JSON, that reads as `model` does now: its source, with the numbers that flags can change. */
+/* A model file, in JSON, that reads as `model` does now: its source, with the numbers that flags can change.
+ * It names an ONNX file as MODEL_BROUGHT_COPY, which must be put beside it. */
 char *model_print(struct arena *arena, const struct model *model);
+/* Says what its ONNX file is and what may be wrong with it, if it has one. */
+void model_log_brought(const struct model *model, FILE *log);
 
 struct model_input {
     const char *name;

@@ -45,6 +45,10 @@ char *model_print(struct arena *arena, const struct model *model)
     set_or_remove(json, "epochs", model->epochs, model->epochs > 0);
     set_or_remove(json, "train_steps", model->train_steps, model->train_steps > 0 || model->epochs == 0);
     set_or_remove(json, "hidden_units", model->hidden_units, model->hidden_units > 0);
+    json_t *brought = json_object_get(json, "onnx");
+    if (model->brought.file)
+        json_object_set_new(json_is_object(brought) ? brought : json, json_is_object(brought) ? "file" : "onnx",
+                            json_string(MODEL_BROUGHT_COPY));
     AUTO_FREE char *text = memory_check(json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)));
     return arena_strdup(arena, text);
 }

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/brought.h"
 #include "model/choice.h"
 #include "model/layers.h"
 #include "ops/cross_entropy.h"
@@ -21,7 +22,8 @@ static enum labels_wanted labels_wanted(const struct form *loss)
 
 static struct err *read_training(const struct yml *root, struct model *model)
 {
-    model->loss = choice_default(&loss_cross_entropy.form, model->layers[model->n_layers - 1].source);
+    const struct yml *last = model->brought.file ? model->brought.source : model->layers[model->n_layers - 1].source;
+    model->loss = choice_default(&loss_cross_entropy.form, last);
     model->optimizer = choice_default(&optimizer_adam.form, root);
     model->epochs = yml_get(root, "train_steps") ? 0 : 1;
     TRY(read_optional(yml_get(root, "loss"), catalog_losses, &model->loss));
@@ -74,18 +76,27 @@ static struct err *read_hidden_units(const struct yml *node, struct model *model
     return err ? yml_refuse(node, "there is no dense layer before the last; add one, or remove the key") : NULL;
 }
 
+static struct err *read_net(struct arena *arena, const struct yml *root, struct model *model)
+{
+    const struct yml *layers = yml_get(root, "layers"), *onnx = yml_get(root, "onnx");
+    if (layers && onnx)
+        return yml_refuse(onnx, "takes the place of `layers`; remove one of the two");
+    if (onnx)
+        return brought_read(arena, onnx, &model->brought);
+    TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &layers));
+    return layers_read(arena, layers, model);
+}
+
 struct err *model_read(struct arena *arena, const struct yml *root, struct model *model)
 {
     *model = (struct model){ .learning_rate = 0.001, .batch_size = 100, .source = root };
     if (root->kind == YML_NULL)
         return yml_refuse(root, "the file is empty; a model needs `data` and `layers`");
-    TRY(yml_check_keys(root, WORDS("data", "layers", "loss", "optimizer", "learning_rate", "batch_size", "epochs",
-                                   "train_steps", "seed", "clip_norm", "schedule", "warmup_steps", "early_stopping",
-                                   "best_by", "test_every", "hidden_units")));
+    TRY(yml_check_keys(root, WORDS("data", "layers", "onnx", "loss", "optimizer", "learning_rate", "batch_size",
+                                   "epochs", "train_steps", "seed", "clip_norm", "schedule", "warmup_steps",
+                                   "early_stopping", "best_by", "test_every", "hidden_units")));
     TRY(data_spec_read(arena, root, &model->data));
-    const struct yml *layers;
-    TRY(yml_require(root, "layers", "[dense: 100, relu, dense: 10]", &layers));
-    TRY(layers_read(arena, layers, model));
+    TRY(read_net(arena, root, model));
     TRY(yml_refuse_blanks(root));
     TRY(read_hidden_units(yml_get(root, "hidden_units"), model));
     TRY(read_schedule(root, model));

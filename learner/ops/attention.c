@@ -8,7 +8,6 @@
 #include "ops/export.h"
 
 enum attention_setting { ATTENTION_HEADS, ATTENTION_CAUSAL };
-enum { LENGTH_MAX = 1 << 15 };
 
 /* Where one row of the weights has its operands. */
 struct query {
@@ -175,6 +174,14 @@ static const struct op op_attention = {
     .to_onnx = to_onnx,
 };
 
+struct value *attention_apply(struct graph *graph, const char *name, struct value *qkv, struct attention_attributes n)
+{
+    struct node *node = graph_node(graph, &op_attention, name, arena_copy(graph->arena, &n, sizeof n), VALUES(qkv));
+    struct value *mixed = graph_result(graph, node, DTYPE_F32, SHAPE(n.samples, n.length, n.heads * n.head_size));
+    graph_result(graph, node, DTYPE_F32, SHAPE(n.samples, n.heads, n.length, n.length));
+    return mixed;
+}
+
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
     TRY(require_sequence(graph, "attention", x));
@@ -183,15 +190,13 @@ static struct err *build(struct graph *graph, const struct layer *layer, struct 
         return err_new(ERR_INVALID,
                        "%" PRId64 " heads cannot share a width of %" PRId64 "; use a number that divides it", heads,
                        dims[2]);
-    if (dims[1] > LENGTH_MAX)
+    if (dims[1] > ATTENTION_LENGTH_MAX)
         return err_new(ERR_INVALID, "a sequence of %" PRId64 " is over attention's limit of %d; use a shorter context",
-                       dims[1], LENGTH_MAX);
-    const void *attributes = GRAPH_KEEP(graph, attention_attributes, dims[0], dims[1], heads, dims[2] / heads,
-                                        layer->settings[ATTENTION_CAUSAL] != 0);
+                       dims[1], ATTENTION_LENGTH_MAX);
+    struct attention_attributes sizes = { dims[0], dims[1], heads, dims[2] / heads,
+                                          layer->settings[ATTENTION_CAUSAL] != 0 };
     struct value *qkv = dense_build(graph, arena_printf(graph->arena, "%s.qkv", layer->name), x, 3 * dims[2]);
-    struct node *node = graph_node(graph, &op_attention, layer->name, attributes, VALUES(qkv));
-    struct value *mixed = graph_result_like(graph, node, x);
-    graph_result(graph, node, DTYPE_F32, SHAPE(dims[0], heads, dims[1], dims[1]));
+    struct value *mixed = attention_apply(graph, layer->name, qkv, sizes);
     *y = dense_build(graph, arena_printf(graph->arena, "%s.out", layer->name), mixed, dims[2]);
     return NULL;
 }

@@ -9,9 +9,13 @@
 
 #include "ops/catalog.h"
 
+enum { ATTENTION_LENGTH_MAX = 1 << 15 };
+
 struct attention_attributes {
     int64_t samples, length, heads, head_size;
     bool causal;
 };
+
+struct value *attention_apply(struct graph *graph, const char *name, struct value *qkv, struct attention_attributes n);
 
 extern const struct layer_type layer_attention;

@@ -89,16 +89,22 @@ const struct layer_type layer_avg_pool = {
     .build = build,
 };
 
+struct value *global_pool_apply(struct graph *graph, const char *name, struct value *x, float scale)
+{
+    const struct shape *shape = &x->tensor.shape;
+    int64_t samples = shape->dims[0], channels = shape_last(shape), cells = shape_count(shape) / samples / channels;
+    const void *attributes = GRAPH_KEEP(graph, avg_pool_attributes, cells, 1, channels, cells, 1, scale);
+    return graph_result(graph, graph_node(graph, &op_avg_pool, name, attributes, VALUES(x)), DTYPE_F32,
+                        SHAPE(samples, channels));
+}
+
 static struct err *build_global(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
     const struct shape *shape = &x->tensor.shape;
     if (shape->rank < RANK_SEQUENCES)
         return err_new(ERR_INVALID, "global_pool needs an image or a sequence, but its input is flat; leave it out");
-    int64_t samples = shape->dims[0], channels = shape_last(shape), cells = shape_count(shape) / samples / channels;
-    float scale = layer->settings[0] == GLOBAL_SUM ? 1 : 1 / (float)cells;
-    const void *attributes = GRAPH_KEEP(graph, avg_pool_attributes, cells, 1, channels, cells, 1, scale);
-    struct node *node = graph_node(graph, &op_avg_pool, layer->name, attributes, VALUES(x));
-    *y = graph_result(graph, node, DTYPE_F32, SHAPE(samples, channels));
+    int64_t cells = shape_count(shape) / shape->dims[0] / shape_last(shape);
+    *y = global_pool_apply(graph, layer->name, x, layer->settings[0] == GLOBAL_SUM ? 1 : 1 / (float)cells);
     return NULL;
 }
 

@@ -13,4 +13,6 @@ struct avg_pool_attributes {
     float scale;
 };
 
+struct value *global_pool_apply(struct graph *graph, const char *name, struct value *x, float scale);
+
 extern const struct layer_type layer_avg_pool, layer_global_pool;

@@ -97,6 +97,46 @@ static const struct op op_frozen = {
     .to_onnx = to_onnx,
 };
 
+static struct value *apply_frozen(struct graph *graph, const struct op *op, const char *name, struct value *x,
+                                  struct batch_norm_vectors vectors, struct batch_norm_attributes norm)
+{
+    struct node *node = graph_node(graph, op, name, arena_copy(graph->arena, &norm, sizeof norm),
+                                   VALUES(x, vectors.weight, vectors.bias, vectors.mean, vectors.variance));
+    return graph_result_like(graph, node, x);
+}
+
+/* With its statistics held, the op only scales and shifts. So its gradient is the same op with no shifts. */
+static void frozen_gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
+{
+    const struct shape *channels = &node->in[1]->tensor.shape;
+    const char *name = arena_printf(graph->arena, "zeros/%s", shape_text(graph->arena, channels));
+    struct value *zeros = graph_value(graph, VALUE_STATE, name, DTYPE_F32, *channels);
+    struct batch_norm_vectors vectors = { node->in[1], zeros, zeros, node->in[4] };
+    dx[0] = apply_frozen(graph, &op_frozen, node->name, dy, vectors,
+                         *(const struct batch_norm_attributes *)node->attributes);
+}
+
+static const struct op op_frozen_in_training = {
+    .name = "batch_norm_frozen",
+    .reference = frozen_reference,
+    .gradient = frozen_gradient,
+};
+
+struct value *batch_norm_apply(struct graph *graph, const char *name, struct value *x,
+                               struct batch_norm_vectors vectors, struct batch_norm_attributes norm,
+                               struct value *samples)
+{
+    if (!samples)
+        return apply_frozen(graph, &op_frozen_in_training, name, x, vectors, norm);
+    struct node *node = graph_node(graph, &op_forward, name, arena_copy(graph->arena, &norm, sizeof norm),
+                                   VALUES(x, vectors.weight, vectors.bias, samples));
+    struct value *y = graph_result_like(graph, node, x);
+    graph_result(graph, node, DTYPE_F32, SHAPE(2, shape_last(&x->tensor.shape)));
+    node_updates(node, vectors.mean);
+    node_updates(node, vectors.variance);
+    return y;
+}
+
 static struct value *new_vector(struct graph *graph, const struct layer *layer, const char *part, int64_t channels,
                                 float start)
 {
@@ -115,18 +155,10 @@ static struct err *build(struct graph *graph, const struct layer *layer, struct 
     mean->role = variance->role = VALUE_STATE; /* saved with the model, but not learnt */
     mean->learns = variance->learns = false;
 
-    const void *norm =
-        GRAPH_KEEP(graph, batch_norm_attributes, layer->settings[NORM_MOMENTUM], layer->settings[NORM_EPSILON]);
-    if (!layer->step) {
-        *y = graph_result_like(
-            graph, graph_node(graph, &op_frozen, layer->name, norm, VALUES(x, weight, bias, mean, variance)), x);
-        return NULL;
-    }
-    struct node *node = graph_node(graph, &op_forward, layer->name, norm, VALUES(x, weight, bias, layer->samples));
-    *y = graph_result_like(graph, node, x);
-    graph_result(graph, node, DTYPE_F32, SHAPE(2, channels));
-    node_updates(node, mean);
-    node_updates(node, variance);
+    struct batch_norm_attributes norm = { layer->settings[NORM_MOMENTUM], layer->settings[NORM_EPSILON] };
+    struct batch_norm_vectors vectors = { weight, bias, mean, variance };
+    *y = layer->step ? batch_norm_apply(graph, layer->name, x, vectors, norm, layer->samples)
+                     : apply_frozen(graph, &op_frozen, layer->name, x, vectors, norm);
     return NULL;
 }
 

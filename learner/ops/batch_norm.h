@@ -4,7 +4,7 @@
  *
  *   batch_norm           (x, weight, bias, samples)           -> y, statistics, and updates running_mean, running_var
  *   batch_norm_gradient  (dy, x, weight, statistics, samples) -> dx, dweight, dbias
- *   batch_norm_frozen    (x, weight, bias, running_mean, running_var) -> y, in a graph that does not train
+ *   batch_norm_frozen    (x, weight, bias, running_mean, running_var) -> y, where it does not train
  *
  * As in PyTorch, running_var follows the unbiased variance. */
 #pragma once
@@ -14,5 +14,14 @@
 struct batch_norm_attributes {
     float momentum, epsilon;
 };
+
+struct batch_norm_vectors {
+    struct value *weight, *bias, *mean, *variance;
+};
+
+/* It is frozen if `samples` is NULL. Then a gradient passes through it to x, but its own vectors get none. */
+struct value *batch_norm_apply(struct graph *graph, const char *name, struct value *x,
+                               struct batch_norm_vectors vectors, struct batch_norm_attributes norm,
+                               struct value *samples);
 
 extern const struct layer_type layer_batch_norm;

@@ -52,6 +52,13 @@ static const struct op op_forward = {
     .to_onnx = to_onnx,
 };
 
+struct value *concatenate_apply(struct graph *graph, const char *name, struct value *a, struct value *b)
+{
+    struct shape shape = a->tensor.shape;
+    shape.dims[shape.rank - 1] += shape_last(&b->tensor.shape);
+    return graph_result(graph, graph_node(graph, &op_forward, name, NULL, VALUES(a, b)), DTYPE_F32, shape);
+}
+
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
     *y = x;
@@ -61,9 +68,7 @@ static struct err *build(struct graph *graph, const struct layer *layer, struct 
         if (!shape_equal(&shape, &(*other)->tensor.shape))
             return err_new(ERR_INVALID, "cannot join %s to %s, since only their last axes may differ; `flatten` both",
                            sample_text(graph, *other), sample_text(graph, x));
-        shape.dims[shape.rank - 1] += shape_last(&(*y)->tensor.shape);
-        *y = graph_result(graph, graph_node(graph, &op_forward, layer->name, NULL, VALUES(*y, *other)), DTYPE_F32,
-                          shape);
+        *y = concatenate_apply(graph, layer->name, *y, *other);
     }
     return NULL;
 }

@@ -10,4 +10,6 @@ struct slice_attributes {
     int64_t first;
 };
 
+struct value *concatenate_apply(struct graph *graph, const char *name, struct value *a, struct value *b);
+
 extern const struct layer_type layer_concatenate;

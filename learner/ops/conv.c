@@ -114,6 +114,15 @@ static const struct op op_conv = {
     .to_onnx = to_onnx,
 };
 
+struct value *conv_apply(struct graph *graph, const char *name, struct value *x, struct value *w, struct value *b,
+                         struct conv_attributes steps)
+{
+    struct conv_sizes n = conv_sizes(&steps, &x->tensor, &w->tensor);
+    struct node *node =
+        graph_node(graph, &op_conv, name, arena_copy(graph->arena, &steps, sizeof steps), VALUES(x, w, b));
+    return graph_result(graph, node, DTYPE_F32, SHAPE(n.images, n.out_height, n.out_width, n.filters));
+}
+
 static struct err *check_window(const struct shape *x, int64_t size, bool same)
 {
     if (same && size % 2 == 0)
@@ -150,11 +159,8 @@ static struct err *build(struct graph *graph, const struct layer *layer, struct 
     w->saved.shape = SHAPE(filters, channels, size, size);
     memcpy(w->saved.axes, (int[]){ 3, 2, 0, 1 }, 4 * sizeof(int));
 
-    const void *attributes =
-        GRAPH_KEEP(graph, conv_attributes, (int64_t)layer->settings[CONV_STRIDE], same ? size / 2 : 0);
-    struct conv_sizes n = conv_sizes(attributes, &x->tensor, &w->tensor);
-    struct node *node = graph_node(graph, &op_conv, layer->name, attributes, VALUES(x, w, b));
-    *y = graph_result(graph, node, DTYPE_F32, SHAPE(n.images, n.out_height, n.out_width, filters));
+    struct conv_attributes steps = { (int64_t)layer->settings[CONV_STRIDE], same ? size / 2 : 0 };
+    *y = conv_apply(graph, layer->name, x, w, b, steps);
     return NULL;
 }
 
@@ -165,11 +171,11 @@ const struct layer_type layer_conv = {
         .name = "conv",
         .example = "conv: {filters: 32, size: 3}",
         .settings = {
-            [CONV_FILTERS] = { "filters", 1, 1 << 14, .required = true, .whole = true },
-            [CONV_SIZE] = { "size", 1, 31, .required = true, .whole = true },
-            [CONV_STRIDE] = { "stride", 1, 31, .fallback = 1, .whole = true },
+            [CONV_FILTERS] = { "filters", 1, CONV_FILTERS_MAX, .required = true, .whole = true },
+            [CONV_SIZE] = { "size", 1, CONV_SIZE_MAX, .required = true, .whole = true },
+            [CONV_STRIDE] = { "stride", 1, CONV_SIZE_MAX, .fallback = 1, .whole = true },
             [CONV_PADDING] = { "padding", .fallback = PADDING_SAME, .choices = paddings },
-            [CONV_GROUPS] = { "groups", 1, 1 << 14, .fallback = 1, .whole = true },
+            [CONV_GROUPS] = { "groups", 1, CONV_FILTERS_MAX, .fallback = 1, .whole = true },
             [CONV_BIAS] = { "bias", .fallback = 1, .flag = true },
         },
     },

@@ -9,8 +9,10 @@
 
 #include "ops/catalog.h"
 
+enum { CONV_FILTERS_MAX = 1 << 14, CONV_SIZE_MAX = 31 };
+
 struct conv_attributes {
-    int64_t stride, padding;
+    int64_t stride, padding; /* the second is 0, or half of an odd size */
 };
 
 struct conv_sizes {
@@ -37,5 +39,8 @@ static inline struct conv_sizes conv_sizes(const struct conv_attributes *attribu
         .groups = dims[3] / w->shape.dims[2],
     };
 }
+
+struct value *conv_apply(struct graph *graph, const char *name, struct value *x, struct value *w, struct value *b,
+                         struct conv_attributes steps);
 
 extern const struct layer_type layer_conv;

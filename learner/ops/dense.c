@@ -17,7 +17,7 @@ static void forward_reference(const struct operands *operands)
     struct dense_sizes n = dense_sizes(&operands->out[0], &operands->in[1]);
     for (int64_t row = 0; row < n.rows; row++)
         for (int64_t unit = 0; unit < n.units; unit++)
-            *y++ = dot(x + row * n.inputs, 1, w + unit, n.units, n.inputs) + b[unit];
+            *y++ = dot(x + row * n.inputs, 1, w + unit, n.units, n.inputs) + (b ? b[unit] : 0);
 }
 
 static void input_gradient_reference(const struct operands *operands)
@@ -84,7 +84,7 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
         dx[0] = graph_result_like(graph, graph_node(graph, &op_input_gradient, node->name, NULL, VALUES(dy, w)), x);
     if (w->learns)
         dx[1] = graph_result_like(graph, graph_node(graph, &op_weight_gradient, node->name, NULL, VALUES(dy, x)), w);
-    if (b->learns)
+    if (b && b->learns)
         dx[2] = graph_result_like(graph, graph_node(graph, &op_bias_gradient, node->name, NULL, VALUES(dy)), b);
 }
 
@@ -129,14 +129,20 @@ static struct value *new_weight(struct graph *graph, const char *owner, struct s
     return w;
 }
 
+struct value *dense_apply(struct graph *graph, const char *name, struct value *x, struct value *w, struct value *b,
+                          struct shape shape)
+{
+    return graph_result(graph, graph_node(graph, &op_dense, name, NULL, VALUES(x, w, b)), DTYPE_F32, shape);
+}
+
 struct value *dense_build(struct graph *graph, const char *name, struct value *x, int64_t units)
 {
     const struct shape *shape = &x->tensor.shape;
     bool sequences = shape->rank == RANK_SEQUENCES;
     struct value *w = new_weight(graph, name, sequences ? SHAPE(shape_last(shape)) : shape_item(shape), units);
     struct value *b = graph_parameter(graph, name, "bias", SHAPE(units), 0);
-    return graph_result(graph, graph_node(graph, &op_dense, name, NULL, VALUES(x, w, b)), DTYPE_F32,
-                        sequences ? SHAPE(shape->dims[0], shape->dims[1], units) : SHAPE(shape->dims[0], units));
+    return dense_apply(graph, name, x, w, b,
+                       sequences ? SHAPE(shape->dims[0], shape->dims[1], units) : SHAPE(shape->dims[0], units));
 }
 
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)

@@ -60,16 +60,21 @@ static const struct op op_lookup = {
     .to_onnx = lookup_to_onnx,
 };
 
+struct value *embedding_apply(struct graph *graph, const char *name, struct value *ids, struct value *table)
+{
+    struct shape shape = ids->tensor.shape;
+    shape.dims[shape.rank++] = shape_last(&table->tensor.shape);
+    return graph_result(graph, graph_node(graph, &op_lookup, name, NULL, VALUES(ids, table)), DTYPE_F32, shape);
+}
+
 static struct err *build_lookup(struct graph *graph, const struct layer *layer, struct value *ids, struct value **y)
 {
     int64_t size = (int64_t)layer->settings[EMBEDDING_SIZE];
-    struct shape shape = ids->tensor.shape;
-    if (shape.rank >= RANK_IMAGES)
+    if (ids->tensor.shape.rank >= RANK_IMAGES)
         return err_new(ERR_INVALID, "embedding needs a row or a grid of ids, but its input is %s",
                        sample_text(graph, ids));
-    shape.dims[shape.rank++] = size;
     struct value *table = new_table(graph, layer->name, SHAPE(ids->ids, size), layer->settings[EMBEDDING_DEVIATION]);
-    *y = graph_result(graph, graph_node(graph, &op_lookup, layer->name, NULL, VALUES(ids, table)), DTYPE_F32, shape);
+    *y = embedding_apply(graph, layer->name, ids, table);
     return NULL;
 }
 
@@ -112,8 +117,9 @@ static const struct op op_positions_gradient = { .name = "positions_gradient",
 static void positions_gradient(struct graph *graph, const struct node *node, struct value *dy, struct value **dx)
 {
     dx[0] = dy;
-    dx[1] =
-        graph_result_like(graph, graph_node(graph, &op_positions_gradient, node->name, NULL, VALUES(dy)), node->in[1]);
+    if (node->in[1]->learns)
+        dx[1] = graph_result_like(graph, graph_node(graph, &op_positions_gradient, node->name, NULL, VALUES(dy)),
+                                  node->in[1]);
 }
 
 static void positions_to_onnx(struct exported *to, const struct node *node)
@@ -128,11 +134,16 @@ static const struct op op_positions = {
     .to_onnx = positions_to_onnx,
 };
 
+struct value *positions_apply(struct graph *graph, const char *name, struct value *x, struct value *table)
+{
+    return graph_result_like(graph, graph_node(graph, &op_positions, name, NULL, VALUES(x, table)), x);
+}
+
 static struct err *build_positions(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
     TRY(require_sequence(graph, "positions", x));
     struct value *table = new_table(graph, layer->name, shape_item(&x->tensor.shape), layer->settings[0]);
-    *y = graph_result_like(graph, graph_node(graph, &op_positions, layer->name, NULL, VALUES(x, table)), x);
+    *y = positions_apply(graph, layer->name, x, table);
     return NULL;
 }
 

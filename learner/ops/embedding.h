@@ -8,4 +8,7 @@
 
 #include "ops/catalog.h"
 
+struct value *embedding_apply(struct graph *graph, const char *name, struct value *ids, struct value *table);
+struct value *positions_apply(struct graph *graph, const char *name, struct value *x, struct value *table);
+
 extern const struct layer_type layer_embedding, layer_positions;

@@ -76,6 +76,8 @@ static void gradient(struct graph *graph, const struct node *node, struct value 
     if (x->learns)
         dx[0] = graph_result_like(
             graph, graph_node(graph, &op_input_gradient, node->name, NULL, VALUES(dy, x, statistics, weight)), x);
+    if (!weight->learns && !node->in[2]->learns)
+        return;
     struct node *back = graph_node(graph, &op_weight_gradient, node->name, NULL, VALUES(dy, x, statistics));
     dx[1] = graph_result_like(graph, back, weight);
     dx[2] = graph_result_like(graph, back, weight);
@@ -94,16 +96,23 @@ static const struct op op_forward = {
     .to_onnx = to_onnx,
 };
 
+struct value *layer_norm_apply(struct graph *graph, const char *name, struct value *x, struct value *weight,
+                               struct value *bias, float epsilon)
+{
+    const void *norm = GRAPH_KEEP(graph, layer_norm_attributes, epsilon);
+    struct node *node = graph_node(graph, &op_forward, name, norm, VALUES(x, weight, bias));
+    struct value *y = graph_result_like(graph, node, x);
+    graph_result(graph, node, DTYPE_F32, SHAPE(tensor_count(&x->tensor) / shape_last(&x->tensor.shape), 2));
+    return y;
+}
+
 static struct err *build(struct graph *graph, const struct layer *layer, struct value *x, struct value **y)
 {
     int64_t width = shape_last(&x->tensor.shape);
     struct value *weight = graph_parameter(graph, layer->name, "weight", SHAPE(width), 0);
     struct value *bias = graph_parameter(graph, layer->name, "bias", SHAPE(width), 0);
     weight->mean = 1;
-    const void *norm = GRAPH_KEEP(graph, layer_norm_attributes, layer->settings[0]);
-    struct node *node = graph_node(graph, &op_forward, layer->name, norm, VALUES(x, weight, bias));
-    *y = graph_result_like(graph, node, x);
-    graph_result(graph, node, DTYPE_F32, SHAPE(tensor_count(&x->tensor) / width, 2));
+    *y = layer_norm_apply(graph, layer->name, x, weight, bias, layer->settings[0]);
     return NULL;
 }
 

@@ -11,4 +11,7 @@ struct layer_norm_attributes {
     float epsilon;
 };
 
+struct value *layer_norm_apply(struct graph *graph, const char *name, struct value *x, struct value *weight,
+                               struct value *bias, float epsilon);
+
 extern const struct layer_type layer_layer_norm;

@@ -51,7 +51,9 @@ int64_t trainer_host_bytes(const struct trainer *trainer)
     int64_t feeds = feed_host_bytes(trainer->train.feed) + feed_host_bytes(trainer->test.feed);
     int64_t tensors = trainer->device->on_host ? (int64_t)session_bytes(trainer->session) : 0;
     int64_t data = trainer->dataset->held_bytes + SCHEMA_COPIES * trainer->schema_bytes;
-    return PROGRAM_BYTES + data + feeds + tensors + weights_memory(&weights);
+    const struct imported *file = trainer->model->brought.file;
+    int64_t brought = file ? 2 * imported_bytes(file) : 0; /* as it came, and as it is saved */
+    return PROGRAM_BYTES + data + feeds + tensors + brought + weights_memory(&weights);
 }
 
 /* Streaming costs little, so the data stays whole only if that leaves a quarter of the memory free. */

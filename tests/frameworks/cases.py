@@ -49,8 +49,9 @@ class Case:
         out = Path(tempfile.mkdtemp(dir=self.folder))
         file = {key: value for key, value in (self.file | changes).items() if value is not None}
         (out / "model.yml").write_text(json.dumps(file))
-        run_learner("train", out / "model.yml", "--data", self.folder, "--out", out, "--train_steps", steps,
-                    "--init_from", self.folder / "start.safetensors", *flags)
+        start = () if "onnx" in file else ("--init_from", self.folder / "start.safetensors")
+        run_learner("train", out / "model.yml", "--data", self.folder, "--out", out, "--train_steps", steps, *start,
+                    *flags)
         return out
 
 
@@ -78,16 +79,22 @@ def make_case(name, folder):
     torch.manual_seed(0)
     parts = example_parts(TWINS[name], folder) if name in TWINS else small_parts(SMALL_MODELS[name], folder)
     case = Case(name, folder, *parts)
+    prepare_twin(case)
+    save_file(saved_values(case.twin), folder / "start.safetensors")
+    return case
+
+
+def prepare_twin(case):
     for module in case.twin.modules():
         if isinstance(module, nn.Dropout):
             module.p = 0
+        if isinstance(module, nn.MultiheadAttention):
+            module.dropout = 0
         if isinstance(module, (nn.BatchNorm1d, nn.BatchNorm2d, nn.LayerNorm)):  # or a mistake could hide behind 1 and 0
             nn.init.uniform_(module.weight, 0.5, 1.5)
             nn.init.uniform_(module.bias, -0.2, 0.2)
     rows = next(batches(len(case.data.labels), case.file["batch_size"]))
     kinks.step_aside(case.twin, [torch.from_numpy(table[rows]) for table in case.data.inputs.values()])
-    save_file(saved_values(case.twin), folder / "start.safetensors")
-    return case
 
 
 def saved_values(module):

@@ -21,4 +21,4 @@ def measured(record_property):
 def pytest_terminal_summary(terminalreporter):
     for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
         for what, figures in report.user_properties:
-            terminalreporter.line(f"{report.nodeid.partition('[')[2][:-1]:18} {what:50} {figures}")
+            terminalreporter.line(f"{report.nodeid.partition('[')[2][:-1]:26} {what:50} {figures}")

@@ -27,7 +27,7 @@ def without_chance(layers):
 
 def train(case, steps, *flags, **changes):
     """Gives the weights, and the mean loss of the log's last line."""
-    out = case.train(steps, *flags, layers=without_chance(case.file["layers"]), **changes)
+    out = case.train(steps, *flags, layers=without_chance(case.file.get("layers")), **changes)
     weights, summary = load((out / "model.safetensors").read_bytes()), json.loads((out / "summary.json").read_text())
     shutil.rmtree(out)
     return weights, summary["train_loss"]

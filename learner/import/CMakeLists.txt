@@ -1,0 +1,1 @@
+ffdl_module(import LINKS capacity onnx ops)
