@@ -18,6 +18,7 @@ from stack import wait_until
 
 NAME, ADDRESS = "node1", "10.200.0.1"
 PODS, SERVICES, API_SERVICE = "10.200.0.0/24", "10.201.0.0/24", "10.201.0.1"
+ALL_NODES = "10.200.0.0/16"  # and their pods
 PAUSE = "localhost/pause:1"
 PATIENCE = 180  # seconds
 
@@ -42,15 +43,15 @@ def write(name, content):
     return path
 
 
-def make_network():
+def make_network(address=ADDRESS, pods=PODS, services_by="dev cni0"):
     """The pods' bridge carries the node's address. Each of these settings is the box's own."""
     run("ip link add cni0 address 02:00:0a:c8:00:01 up type bridge")
-    run(f"ip address add {ADDRESS}/24 dev cni0")
-    run(f"ip route add {SERVICES} dev cni0")
+    run(f"ip address add {address}/24 dev cni0")
+    run(f"ip route add {SERVICES} {services_by}")
     for setting in ("ipv4/ip_forward", "bridge/bridge-nf-call-iptables"):
         Path("/proc/sys/net", setting).write_text("1")
     bridge = {"type": "bridge", "bridge": "cni0", "isGateway": True, "hairpinMode": True,
-              "ipam": {"type": "host-local", "subnet": PODS, "routes": [{"dst": SERVICES}]}}
+              "ipam": {"type": "host-local", "subnet": pods, "routes": [{"dst": SERVICES}, {"dst": ALL_NODES}]}}
     write("cni/pods.conflist", {"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]})
 
 
@@ -126,7 +127,7 @@ def start_controllers():
               --root-ca-file pki/ca.crt --flex-volume-plugin-dir {Path.cwd()}/volume-plugins""")
 
 
-def start_kubelet():
+def start_kubelet(name=NAME, address=ADDRESS, flags=""):
     here = Path.cwd()
     config = write("kubelet.json", {
         "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",
@@ -139,7 +140,7 @@ def start_kubelet():
         "volumePluginDir": f"{here}/volume-plugins",
         "imageGCHighThresholdPercent": 100,  # an image that was collected could not be pulled again
         "evictionHard": {"memory.available": "100Mi", "nodefs.available": "100Mi", "imagefs.available": "100Mi"}})
-    start(f"kubelet --config {config} --kubeconfig admin.conf --node-ip {ADDRESS} --hostname-override {NAME}")
+    start(f"kubelet --config {config} --kubeconfig admin.conf --node-ip {address} --hostname-override {name} {flags}")
 
 
 def start_services():

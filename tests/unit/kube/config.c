@@ -7,7 +7,7 @@
 
 #define PEM "-----BEGIN X-----\n"
 #define PEM_BASE64 "LS0tLS1CRUdJTiBYLS0tLS0K"
-#define SERVER "server: 'https://k:6443/'"
+#define SERVER "server: 'https://k:6443//'"
 
 static const char *written(struct arena *arena, const char *cluster, const char *user)
 {
@@ -66,6 +66,7 @@ Test(kube_config, what_cannot_be_honoured_is_refused_and_no_secret_is_quoted)
 {
     static const char *const cases[][3] = {
         { "", "", "server" },
+        { "server: 'https://'", "", "give an address such as" },
         { "server: 'k:6443'", "", "give an address such as" },
         { "server: 'https://me:SECRET@k'", "", "give an address such as" },
         { SERVER ", insecure-skip-tls-verify: true", "", "the certificate is always checked" },
