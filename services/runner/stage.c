@@ -34,6 +34,8 @@ struct err *stage_log(struct attempt *attempt)
                  attempt->assignment.attempt_number);
     if (attempt->assignment.why_again)
         reporter_say(attempt->reporter, "Since the last attempt: %s.", attempt->assignment.why_again);
+    if (attempt_is_apart(attempt))
+        reporter_say(attempt->reporter, "This cluster has no shared volume, so each learner's folders are its own");
     return NULL;
 }
 

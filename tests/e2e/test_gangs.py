@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from conftest import MACHINE, reachable_folder
-from machine import long_sleep, processes, runners, work_folders
+from machine import kill, long_sleep, one_machine, processes, runner_of, runners, work_folders
 from stack import Stack, psql, wait_until
 from test_isolation import WARNING
 from test_learner_jobs import TABLE
-from test_recovery import answers, kill
+from test_recovery import answers
 from user import PATIENCE, User, manifest_of, zip_of
 
 SMALL = {"cpus": 0.25, "memory": "64MB"}
@@ -29,12 +29,6 @@ def await_running(user, job, attempt=1):
         return count == attempt * len(learners(user, job))
 
     wait_until(running, PATIENCE, f"all of {job} to run")
-
-
-def runner_of(stack, number):
-    runner, = [pid for pid in runners(stack) if f"-{number}\0--\0" in Path(f"/proc/{pid}/cmdline").read_text()
-               and "ffdl-runner" in os.readlink(f"/proc/{pid}/exe")]
-    return runner
 
 
 def trainer_of(job, number):
@@ -78,7 +72,7 @@ def test_each_role_has_its_own_settings_and_servers_that_never_exit_are_stopped(
     tell = 'cd $RESULT_DIR; echo "$TF_CONFIG" > config-$LEARNER_ID; echo $A $B $OMP_NUM_THREADS > env-$LEARNER_ID'
     job = owner.submit(
         f"{tell}; until [ -s env-4 ]; do sleep 0.05; done; touch $CHECKPOINT_DIR/$LEARNER_ID",
-        learners=2, chief=1, env={"A": "job-secret", "B": "b"}, **SMALL,
+        learners=2, chief=1, env={"A": "job-secret", "B": "b"}, cpus=0.1, memory="64MB",
         ps={"cpus": 1.01, "port": 3000, "env": {"A": "server-secret"}, "command": f"{tell}; sleep 600"},
         evaluator={"cpus": 0.2, "command": "until [ $(ls $CHECKPOINT_DIR | wc -l) = 3 ]; do sleep 0.3; done; "
                                            "echo saw it > $RESULT_DIR/evaluated; sleep 600"})
@@ -107,13 +101,11 @@ def test_workers_share_their_data_and_results_and_have_no_chief_unless_one_is_as
     assert user.call("PUT", "/v1/data/for-three/x", data=b"1").ok
     job = user.submit("until [ $LEARNER_ID = 1 -o -e /job/done-$((LEARNER_ID - 1)) ]; do sleep 0.05; done; "
                       "cat x && echo $LEARNER_ID $TF_CONFIG > $RESULT_DIR/model.bin && touch /job/done-$LEARNER_ID",
-                      learners=3, cpus=None, memory=None, data_stores=[{"training_data": {"container": "for-three"}}])
+                      learners=3, data_stores=[{"training_data": {"container": "for-three"}}], **SMALL)
     user.finish(job)
     assert user.log(job).count(b"Fetched 1 files") == 1
     last, config = user.results(job)["model.bin"].decode().split(" ", 1)
     assert (last, list(json.loads(config)["cluster"])) == ("3", ["worker"])
-    training = user.get(f"/v1/models/{job}").json()["training"]
-    assert (training["cpus"], training["memory"]) == (0.666, 1333)
 
 
 def test_a_command_that_does_not_exist_fails_the_job_and_the_log_says_why(user):
@@ -146,15 +138,28 @@ def test_with_no_roles_the_idle_are_halted_once_one_has_finished_and_the_busy_ar
     assert b"worker 1 has exited with 0, and this learner has been idle for 2 s" in owner.log(job)
 
 
-def test_a_job_waits_for_room_for_all_its_learners_and_a_halt_or_a_delete_ends_them_all(user):
-    sleep = long_sleep()
-    command = f"trap 'touch $RESULT_DIR/saved-$LEARNER_ID; exit 0' TERM; echo on; {sleep} & wait"
-    first, second = (user.submit(command, learners=2, cpus=0.6, memory="64MB") for _ in range(2))
+@one_machine("it counts what the machine has free")
+def test_a_job_waits_for_room_for_all_its_learners_who_share_the_machine_if_they_ask_for_nothing(user):
+    first, second = (user.submit("echo on; sleep 600", learners=2, cpus=0.6, memory="64MB") for _ in range(2))
     await_running(user, first)
     wait_until(lambda: "reason" in user.status(second), PATIENCE, "a reason")
     assert user.status(second)["reason"] == ("waiting for 1.2 CPUs and 128MB of memory for its 2 learners, which start "
                                              "together; running jobs leave 0.8 CPUs and 3872MB of memory free")
     assert learners(user, second) == [("worker-0", "QUEUED", None), ("worker-1", "QUEUED", None)]
+    third = user.submit("true", learners=3, cpus=None, memory=None)
+    training = user.get(f"/v1/models/{third}").json()["training"]
+    assert (training["cpus"], training["memory"]) == (0.666, 1333)
+    user.halt(first)
+    await_running(user, second)
+    user.halt(second)
+    user.finish(third)
+
+
+def test_a_halt_or_a_delete_ends_every_learner(user):
+    sleep = long_sleep()
+    command = f"trap 'touch $RESULT_DIR/saved-$LEARNER_ID; exit 0' TERM; echo on; {sleep} & wait"
+    first, second = (user.submit(command, learners=2, **SMALL) for _ in range(2))
+    await_running(user, first)
     user.halt(first)
     assert user.finish(first, "HALTED")["reason"] == "halted by its owner"
     assert {"saved-1", "saved-2"} <= set(user.results(first))
@@ -163,6 +168,7 @@ def test_a_job_waits_for_room_for_all_its_learners_and_a_halt_or_a_delete_ends_t
     wait_until(lambda: not processes(sleep) and not work_folders(user.stack), PATIENCE, "all to go")
 
 
+@one_machine("it counts what the machine has")
 def test_what_could_never_start_together_is_refused(user):
     for fields, words in [({"learners": 3, "cpus": 0.75}, "learners: the job's 3 learners start together, and need "
                            "2.25 CPUs and 768MB of memory in all, and this platform has 2 CPUs and 4000MB"),
@@ -208,19 +214,21 @@ def test_a_job_goes_on_from_its_checkpoint_whatever_is_killed_or_stopped(owner):
     os.kill(processes(f"{sleep}2")[0], signal.SIGKILL)
     await_running(owner, job, 2)
     await_snapshot(owner, job, "bytes = 8")
-    os.kill(runner_of(stack, 2), signal.SIGKILL)
+    os.kill(runner_of(stack, job, 2), signal.SIGKILL)
     await_running(owner, job, 3)
     await_snapshot(owner, job, "bytes = 12")
-    os.kill(runner_of(stack, 1), signal.SIGKILL)
+    os.kill(runner_of(stack, job, 1), signal.SIGKILL)
     await_running(owner, job, 4)
     stack.down()
     assert (runners(stack), processes(sleep), work_folders(stack)) == ([], [], [])
     stack.up()
     owner.finish(job)
     assert owner.results(job)["_checkpoints/runs-1"] == b"1\n" * 5
-    assert restarts(owner, job) == [
+    *kills, last = restarts(owner, job)
+    assert kills == [
         "ps 0 was killed, so the job starts again", "the runner of ps 0 was lost, so the job starts again",
-        "the runner of worker 0 was lost, so the job starts again", "the platform was stopped, so it is queued again"]
+        "the runner of worker 0 was lost, so the job starts again"]
+    assert last in stack.restarts_after_down
 
 
 @pytest.mark.parametrize("roles, victims", [({}, {2: "worker 1"}), ({"ps": 1}, {3: "ps 0", 1: "worker 0"})],

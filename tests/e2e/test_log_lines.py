@@ -36,7 +36,7 @@ def connect(user):
 
 def follower(user, job, query=""):
     reader = websocket.create_connection(f"ws{user.url[4:]}/v1/models/{job}/logs{query}", socket=connect(user),
-                                         header={"Authorization": LOGIN}, subprotocols=["ws"],
+                                         header={"Authorization": user.authorization}, subprotocols=["ws"],
                                          skip_utf8_validation=True)  # `decode` does that, far faster
     return closing(Follower(reader))
 
@@ -100,7 +100,7 @@ def search(user, job, text, **query):
 
 
 def sql(user, statement):
-    return psql((user.stack.state / "run/database-url").read_text().strip(), statement)
+    return psql(user.stack.database_url, statement)
 
 
 def await_archive(user, job, parts=1):

@@ -5,22 +5,21 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
-from machine import descriptors, status_number
+from machine import all_cpus, descriptors, status_number
 from stack import wait_until
 
-FOLLOW = ("GET /v1/models/{}/logs?follow=true HTTP/1.1\r\nHost: localhost\r\n"
-          "Authorization: Basic dGVzdC11c2VyOnRlc3Q=\r\n\r\n")
+FOLLOW = "GET /v1/models/{}/logs?follow=true HTTP/1.1\r\nHost: localhost\r\nAuthorization: {}\r\n\r\n"
 
 
 def follower(user, job):
     address = urlsplit(user.url)
     connection = socket.create_connection((address.hostname, address.port), timeout=60)
-    connection.sendall(FOLLOW.format(job).encode())
+    connection.sendall(FOLLOW.format(job, user.authorization).encode())
     return connection
 
 
 def test_a_follower_waits_through_the_queue_sees_lines_live_and_ends_with_the_job(user):
-    blocker = user.submit("sleep 600", cpus=2)
+    blocker = user.submit("sleep 600", cpus=all_cpus(user.stack))
     job = user.submit("echo first; sleep 600")
     with follower(user, job) as connection, http.client.HTTPResponse(connection) as reply:
         reply.begin()
@@ -67,7 +66,8 @@ def test_a_long_log_and_large_files_pass_through_in_flat_memory(operator):
     api = operator.stack.pid("api")
     operator.run("true")
     before = status_number(api, "VmHWM")
-    job = operator.submit("head -c 100M /dev/urandom | tee $RESULT_DIR/big", {"noise": os.urandom(70 << 20)}, cpus=2)
+    job = operator.submit("head -c 100M /dev/urandom | tee $RESULT_DIR/big", {"noise": os.urandom(70 << 20)},
+                          cpus=all_cpus(operator.stack))
     idle = [follower(operator, job) for _ in range(10)]
     log = operator.get(f"/v1/models/{job}/logs?follow=true").content
     results = operator.results(job)

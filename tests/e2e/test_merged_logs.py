@@ -2,12 +2,12 @@
 import os
 import signal
 
-from machine import runners
+from machine import let_go, own_address, runner_of
 from stack import wait_until
 from test_curves import curves
-from test_gangs import SMALL, runner_of
+from test_gangs import SMALL
 from test_log_lines import all_records, await_archive, follower, search, shown, text_of
-from test_metrics import REGEX, WAIT, event_of, let_go
+from test_metrics import REGEX, WAIT, event_of
 from test_webhooks import await_hook, is_done, listening, records, set_hook
 from user import PATIENCE
 
@@ -30,7 +30,8 @@ def test_each_learners_log_and_the_merged_one_are_on_every_route_and_in_the_resu
     job = user.submit(f"echo step 1 loss 5; printf 'half '; {WAIT}; echo $LEARNER_ID; seq 60000; "
                       "echo step 2 loss $LEARNER_ID", learners=2, evaluation_metrics=REGEX, **SMALL,
                       ps={"command": "until [ -e /job/speak ]; do sleep 0.05; done; echo serving; sleep 600"})
-    with listening() as receiver, user.get(f"/v1/models/{job}/logs?follow=true", stream=True) as followed:
+    with (listening(own_address(user.stack)) as receiver,
+          user.get(f"/v1/models/{job}/logs?follow=true", stream=True) as followed):
         set_hook(user, job, "logs/merged", receiver.url + "/logs")
         wait_until(lambda: all(shown(user, job, learner=n)["partial"] == "half " for n in (1, 2)), PATIENCE, "halves")
         let_go(user, job, "speak")
@@ -71,8 +72,7 @@ def test_what_a_lost_learner_left_unfinished_is_merged_and_shared_events_are_col
                       **SMALL)
     wait_until(lambda: all(shown(user, job, learner=n)["partial"] == "cut" for n in (1, 2)), PATIENCE, "both to run")
     early = user.log(job)
-    wait_until(lambda: len(runners(user.stack)) == 2, PATIENCE, "the runners of other tests to go")
-    os.kill(runner_of(user.stack, 1), signal.SIGKILL)
+    os.kill(runner_of(user.stack, job), signal.SIGKILL)
     user.finish(job)
     merged = user.log(job)
     assert merged.startswith(early) and text_of(all_records(user, job, 1000)).encode() == merged

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 import websocket
 
-from machine import runners
+from machine import kill, let_go, runner_of
 from stack import wait_until
 from test_learner_jobs import TABLE
-from test_recovery import answers, kill
+from test_recovery import answers
 
 WAIT = "until [ -e /job/go ]; do sleep 0.05; done"
 TRAIN = {"regex": "step %{INT:step} loss %{FLOAT:loss}", "etimes": {"iteration": {"type": "INT", "value": "$step"}},
@@ -30,11 +30,6 @@ def await_records(user, job, count):
 def brief(found):
     return [(record["grouplabel"], int(record["etimes"]["iteration"]["value"]),
              {key: entry["value"] for key, entry in record["values"].items()}) for record in found]
-
-
-def let_go(user, job, name="go"):
-    (marker,) = user.stack.state.glob(f"work/*/root/job/{job}")
-    marker.with_name(name).touch()
 
 
 def json_lines(text):
@@ -74,7 +69,7 @@ def test_records_from_the_log_reach_every_route_while_the_job_runs(user):
     address = urlsplit(user.url)
     reader = websocket.create_connection(f"ws://{address.netloc}{route}", skip_utf8_validation=True,
                                          socket=socket.create_connection((address.hostname, address.port), timeout=60),
-                                         header=["Authorization: Basic dGVzdC11c2VyOnRlc3Q="])
+                                         header={"Authorization": user.authorization})
     with user.get(f"{route}?follow=true", stream=True) as followed:
         first = json.loads(reader.recv())
         assert first == {"type": "train", "iteration": 0, "timestamp": first["timestamp"], "Values": {"loss": "NaN"}}
@@ -173,8 +168,7 @@ def test_nothing_is_lost_or_doubled_when_the_api_dies_or_the_job_is_queued_again
     kill(user.stack, "api")
     wait_until(lambda: answers(user), 60, "the API")
     await_records(user, job, 2)
-    (runner,) = wait_until(lambda: len(found := runners(user.stack)) == 1 and found, 60, "other jobs' runners to end")
-    os.kill(runner, signal.SIGTERM)
+    os.kill(runner_of(user.stack, job), signal.SIGTERM)
     user.finish(job)
     found = records(user, job)
     assert [(one["meta"]["rindex"], one["meta"]["attempt"]) for one in found] == [(1, 1), (2, 1), (3, 1), (4, 2)]

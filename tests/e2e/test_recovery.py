@@ -10,7 +10,7 @@ from pathlib import Path
 
 import requests
 
-from machine import long_sleep, processes, runners, work_folders
+from machine import kill, let_go, long_sleep, one_machine, processes, runners, work_folders
 from stack import wait_until
 from test_retries import end_pause, failure_of, given_setbacks
 
@@ -20,23 +20,11 @@ SLEEP = long_sleep()
 COUNTER = "n=0; until [ -e /job/go ]; do echo $((++n)); sleep 0.05; done; echo $n > $RESULT_DIR/count"
 
 
-def let_go(user):
-    gates = list(user.stack.state.glob("work/[0-9]*/root/job"))
-    assert len(gates) == 1
-    (gates[0] / "go").touch()
-
-
 def answers(user):
     try:
         return user.call("GET", "/v1/models").ok
     except requests.ConnectionError:
         return False
-
-
-def kill(stack, part):
-    pid = stack.pid(part)
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: stack.pid(part) not in (None, pid), 60, f"{part} to be started again")
 
 
 def assert_undisturbed(user, job):
@@ -53,7 +41,7 @@ def test_a_running_job_is_undisturbed_by_the_death_of_each_part(operator):
     for part in ("api", "scheduler", "store", "postgres"):
         kill(operator.stack, part)
         wait_until(lambda: answers(operator), 60, "the API")
-    let_go(operator)
+    let_go(operator, job)
     assert_undisturbed(operator, job)
     assert operator.run("echo next") == ["next"]
 
@@ -63,11 +51,12 @@ def test_a_follower_is_undisturbed_by_the_death_of_the_database(operator):
     operator.await_output(job, "1")
     with operator.get(f"/v1/models/{job}/logs?follow=true", stream=True) as reply:
         kill(operator.stack, "postgres")
-        let_go(operator)
+        let_go(operator, job)
         assert reply.content == operator.log(job)
     assert_undisturbed(operator, job)
 
 
+@one_machine("it kills the supervisor")
 def test_a_job_that_ends_while_the_whole_platform_is_dead_completes_at_the_next_up(operator):
     job, waiting = operator.submit(COUNTER, cpus=2), operator.submit("echo waited")
     operator.await_output(job, "1")
@@ -76,7 +65,7 @@ def test_a_job_that_ends_while_the_whole_platform_is_dead_completes_at_the_next_
     with socket.create_server(("127.0.0.1", 0)) as free:
         other_port = str(free.getsockname()[1])
     assert "jobs are still running" in operator.stack.server("up", "--port", other_port, "--detach").stderr
-    let_go(operator)
+    let_go(operator, job)
     wait_until(lambda: not list(operator.stack.state.glob("work/runc/*")), 60, "the command to end")
     operator.stack.up()
     assert_undisturbed(operator, job)
@@ -108,6 +97,7 @@ def test_a_checkpoint_that_a_job_has_deleted_does_not_come_back(operator):
     operator.await_output(job, "had 2")
 
 
+@one_machine("it is about `ffdl-server down`")
 def test_down_waits_for_a_stubborn_job_until_it_is_forced(operator):
     job = operator.submit(f"trap '' TERM; echo on; {SLEEP}", grace_period=3600)
     operator.await_output(job, "on")
@@ -121,6 +111,7 @@ def test_down_waits_for_a_stubborn_job_until_it_is_forced(operator):
     operator.call("DELETE", f"/v1/models/{job}")
 
 
+@one_machine("it stops the store's process")
 def test_calls_that_wait_for_the_store_hold_up_no_others(operator):
     job = operator.submit("true")
     operator.finish(job)
@@ -157,6 +148,7 @@ def test_a_job_whose_runner_dies_is_tried_twelve_times_and_its_old_token_is_dead
     wait_until(lambda: not processes(SLEEP), 30, "the containers to go")
 
 
+@one_machine("it shrinks the machine")
 def test_a_waiting_job_that_a_smaller_machine_can_never_run_fails_and_blocks_nobody(operator):
     large, small = operator.submit("sleep 600", cpus=2), operator.submit("true")
     operator.stack.down()
@@ -166,6 +158,7 @@ def test_a_waiting_job_that_a_smaller_machine_can_never_run_fails_and_blocks_nob
     assert operator.finish(large, "FAILED")["error_code"] == "S100"
 
 
+@one_machine("it is about runc")
 def test_a_job_deleted_while_runc_is_still_creating_it_leaves_nothing(operator, folder, monkeypatch):
     """`runc delete` at that moment takes the state folder from under `runc run`, which then waits for ever."""
     (folder / "runc").write_text(f"""#!/bin/bash

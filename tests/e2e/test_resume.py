@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from machine import all_cpus, own_address
 from stack import psql, wait_until
 from test_retries import COUNT_RUNS, MARKER, failure_of, steps
 from test_webhooks import SECRET, WRITE_METRIC, listening
@@ -17,7 +18,7 @@ def test_a_halted_job_goes_on_with_its_checkpoint_log_metrics_and_webhook(user):
     job = user.submit(COUNT_RUNS + WRITE_METRIC.replace("0.5", "'$runs'") + "; ((runs > 1)) || sleep 600",
                       ps={"command": "printf unfinished; sleep 600"}, cpus=0.25, evaluation_metrics={"type": "file"})
     hook = f"/v1/models/{job}/events/all/mine"
-    with listening() as receiver:
+    with listening(own_address(user.stack)) as receiver:
         assert user.call("POST", hook, json={"url": f"{receiver.url}/in", "secret": SECRET}).ok
         wait_until(lambda: user.get(f"/v1/logs/{job}/emetrics").json()["models"], PATIENCE, "a metric")
         user.halt(job)
@@ -26,7 +27,7 @@ def test_a_halted_job_goes_on_with_its_checkpoint_log_metrics_and_webhook(user):
         before = user.log(job)
         assert MARKER in user.results(job)
 
-        blocker = user.submit("echo on; sleep 600", cpus=2)
+        blocker = user.submit("echo on; sleep 600", cpus=all_cpus(user.stack))
         user.await_output(blocker, "on")
         assert resume(user, job).json() == {"model_id": job, "log_bytes": len(before)}
         status = user.status(job)
@@ -105,16 +106,16 @@ def test_a_refusal_changes_nothing_and_a_resumed_job_has_its_retries_anew(user):
         reply = resume(user, job, **changes)
         assert reply.status_code == 400 and words in reply.json()["message"], reply.text
     assert user.call("POST", f"/v1/models/{job}/resume", data="[").status_code == 400
-    psql(user.stack.database_url, """INSERT INTO quotas VALUES ('test-user', '{"queued_jobs": 0}')""")
+    psql(user.stack.database_url, f"""INSERT INTO quotas VALUES ('{user.login[0]}', '{{"queued_jobs": 0}}')""")
     try:
         reply = resume(user, job)
     finally:
-        psql(user.stack.database_url, "DELETE FROM quotas WHERE owner = 'test-user'")
+        psql(user.stack.database_url, f"DELETE FROM quotas WHERE owner = '{user.login[0]}'")
     assert reply.status_code == 400 and "queued" in reply.json()["message"]
     assert user.status(job) == status and MARKER in user.results(job)
 
     hook = f"/v1/models/{job}/events/logs/mine"
-    with listening() as receiver:
+    with listening(own_address(user.stack)) as receiver:
         user.call("POST", hook, json={"url": f"{receiver.url}/in", "secret": SECRET})
         wait_until(lambda: user.get(hook).json()["state"] == "done", PATIENCE, "the webhook's end")
         psql(user.stack.database_url,  # as if it had sent a long log, which has expired since

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from machine import long_sleep, processes, runners, status_number
+from machine import all_cpus, let_go, long_sleep, processes, runner_of, status_number
 from stack import psql, wait_until
 from user import FINAL, PATIENCE, manifest_of, zip_of
 
@@ -70,7 +70,7 @@ def test_an_earlier_attempts_results_stay_but_for_the_draft_of_a_file_that_is_no
 
 def test_a_killed_command_or_container_is_started_again_and_holds_no_room_in_its_pause(user):
     sleep = long_sleep()
-    job = user.submit(f"echo on; exec {sleep}", cpus=2)
+    job = user.submit(f"echo on; exec {sleep}", cpus=all_cpus(user.stack))
     os.kill(await_sleeper(user, job, sleep, 1), signal.SIGKILL)
     os.kill(status_number(await_sleeper(user, job, sleep, 2), "PPid"), signal.SIGKILL)  # the shim
     user.await_output(job, "on", 3)
@@ -79,8 +79,8 @@ def test_a_killed_command_or_container_is_started_again_and_holds_no_room_in_its
         "the command was killed, so it is queued again after a pause of 1s"]
 
     given_setbacks(user, job, "lost", 10)
-    os.kill(*runners(user.stack), signal.SIGKILL)
-    assert user.run("echo mine", cpus=2) == ["mine"]
+    os.kill(runner_of(user.stack, job), signal.SIGKILL)
+    assert user.run("echo mine", cpus=all_cpus(user.stack)) == ["mine"]
     status = user.status(job)
     assert (status["status"], status["reason"]) == (
         "QUEUED", "its runner was lost, so it is queued again after a pause of 5m")
@@ -139,7 +139,7 @@ def test_a_failure_names_the_first_learner_and_its_error_and_an_old_one_what_it_
 @pytest.mark.parametrize("trap", ["exit 0", "exit 1"])
 def test_a_preempted_job_is_queued_again_however_it_exits_and_says_why(user, trap):
     job = user.submit(COUNT_RUNS + f"((runs > 1)) && exit; trap '{trap}' TERM; echo on; sleep 600 & wait",
-                      cpus=2, priority="low")
+                      cpus=all_cpus(user.stack), priority="low")
     user.await_output(job, "on")
     assert user.run("echo urgent", priority="high") == ["urgent"]
     user.finish(job)
@@ -159,7 +159,6 @@ def test_a_job_outlives_the_login_that_submitted_it(user):
     user.await_output(job, "on")
     psql(user.stack.database_url, "UPDATE sessions SET expires_at = now()")
     assert user.call("GET", f"/v1/models/{job}", **as_browser).status_code == 401
-    gate, = user.stack.state.glob(f"work/[0-9]*/root/job/{job}")
-    gate.with_name("go").touch()
+    let_go(user, job)
     user.finish(job)
     assert user.results(job)["w"] == b"w\n"

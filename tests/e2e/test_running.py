@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from machine import long_sleep, processes, runners, work_folders
+from machine import long_sleep, one_machine, processes, runners, work_folders
 from stack import wait_until
 
 SLEEP = long_sleep()
@@ -74,12 +74,10 @@ def test_a_container_may_be_a_prefix_and_stores_may_be_several(user, bucket):
     assert user.results(job)["x"] == b"x\n"
 
 
-def connection_to(url, password):
-    return {"auth_url": url, "user_name": "test", "password": password}
-
-
 def test_a_store_may_be_named_by_its_address_and_keys(user, bucket):
-    connection = connection_to(user.stack.env["AWS_ENDPOINT_URL"], "test")
+    env = user.stack.env
+    connection = {"auth_url": env["AWS_ENDPOINT_URL"], "user_name": env["AWS_ACCESS_KEY_ID"],
+                  "password": env["AWS_SECRET_ACCESS_KEY"]}
     job = user.submit("cp top.txt $RESULT_DIR", data_stores=[store_of(bucket, "own_results", connection=connection)])
     user.finish(job)
     assert user.results(job)["top.txt"] == b"#!top\r\n"
@@ -107,6 +105,7 @@ def test_a_failing_command_keeps_its_exit_code_its_log_and_its_results(user, com
     assert user.results(job)["half"] == b"half\n"
 
 
+@one_machine("it counts what the machine has free")
 def test_jobs_wait_in_order_while_the_machine_is_full(user):
     first, second, third = [user.submit("echo on; sleep 600", cpus=cpus) for cpus in (1.5, 2, 0.5)]
     user.await_output(first, "on")
@@ -176,6 +175,7 @@ def test_a_folder_that_cannot_be_stored_does_not_cost_the_others(user):
     assert user.results(job)["model"] == b"w\n"
 
 
+@one_machine("on a cluster a framework is an image")
 def test_a_framework_is_a_folder_that_the_operator_names(operator, folder):
     (folder / "env/bin").mkdir(parents=True)
     (folder / "env/bin/tool").write_text("#!/bin/sh\necho tool $GREETING\n")

@@ -2,12 +2,11 @@
 import json
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
 from conftest import new_stack
-from machine import runners
+from machine import let_go, one_machine, runner_of
 from stack import psql, wait_until
 from swift_client import Swift
 from team import bearer, environment
@@ -47,21 +46,15 @@ class Job:
         listing = Swift(self.stack).call("GET", "ffdl-system", query=f"prefix={self.id}/snapshots/").json()
         return {entry["name"].rpartition("/")[2] for entry in listing}
 
-    def folder(self):
-        marker, = self.stack.state.glob(f"work/[0-9]*/root/job/{self.id}")
-        return marker.parent
-
     def reach(self, number):
         self.user.await_output(self.id, f"paused {number}")
 
     def release(self, number):
         self.reach(number)
-        (self.folder() / f"go-{number}").touch()
+        let_go(self.user, self.id, f"go-{number}")
 
     def runner(self):
-        work = f"--work\0{self.folder().parents[1]}\0"
-        pid, = [pid for pid in runners(self.stack) if work in Path(f"/proc/{pid}/cmdline").read_text()]
-        return pid
+        return runner_of(self.stack, self.id)
 
     def resume(self):
         assert self.user.call("POST", f"/v1/models/{self.id}/resume").status_code == 202
@@ -183,6 +176,7 @@ def test_a_job_with_no_snapshots_resumes_from_its_results(user):
     assert "CHECKPOINT_DIR holds the 1 files of an earlier attempt" in job.log()
 
 
+@one_machine("in a pod the runner is never root")
 def test_an_ordinary_users_runner_sees_a_writer_too(folder):
     with new_stack(folder, user="nobody") as stack:
         user = User(stack)

@@ -33,9 +33,9 @@ class Receiver(ThreadingHTTPServer):
         def log_message(self, *arguments):
             pass
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), self.Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, address):
+        super().__init__((address, 0), self.Handler)
+        self.url = f"http://{address}:{self.server_port}"
         self.heard, self.statuses = [], {}
 
     def messages(self, path, key=SECRET.encode()):
@@ -50,8 +50,8 @@ class Receiver(ThreadingHTTPServer):
 
 
 @contextmanager
-def listening():
-    with Receiver() as server:
+def listening(address="127.0.0.1"):
+    with Receiver(address) as server:
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         try:
             yield server

@@ -1,4 +1,5 @@
 """What a user does with a running platform, through the REST API and the CLI."""
+import base64
 import io
 import json
 import subprocess
@@ -39,6 +40,10 @@ class User:
     def __exit__(self, *exception):
         for job in self.jobs():
             self.call("DELETE", f"/v1/models/{job['model_id']}")
+
+    @property
+    def authorization(self):
+        return "Basic " + base64.b64encode(":".join(self.login).encode()).decode()
 
     def call(self, method, path, **options):
         with requests.Session() as session:
