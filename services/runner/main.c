@@ -7,6 +7,7 @@
 #include "base/flags.h"
 #include "base/log.h"
 #include "runner/attempt.h"
+#include "runner/orphan.h"
 #include "shim/pod.h"
 
 static struct stop stop;
@@ -53,6 +54,8 @@ static struct err *run(int argc, char **argv)
     *ARENA_PUSH(arena, command.items, command.count) = NULL;
     struct site site;
     TRY(pod ? site_open_in_pod(&site) : site_open_on_machine(work, command.items, &site));
+    if (pod)
+        orphan_watch(api_url, &stop);
     return err_wrap(attempt_run(&site, api_url, token, &stop), "%s", pod ? POD_WORK : work);
 }
 
