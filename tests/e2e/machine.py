@@ -77,6 +77,18 @@ def kill(stack, part):
     wait_until(lambda: stack.pid(part) not in (None, pid), 60, f"{part} to be started again")
 
 
+@singledispatch
+def of_killed_runner(stack, name=None):
+    """What a job is told of the runner of this learner, or of its only one."""
+    return f"the runner of {name} was lost" if name else "its runner was lost"
+
+
+@singledispatch
+def of_down(stack, name):
+    """What a job of several is told after `stack.down()`, if this one was the first to stop."""
+    return "the platform was stopped, so it is queued again"
+
+
 def one_machine(reason):
     """Marks a test of a job's life that is not for a cluster too."""
     def mark(test):

@@ -26,8 +26,6 @@ def psql(url: str, sql: str) -> str:
 class Stack:
     """With `user`, and when the tests run as root, the platform is that user's, who must be able to reach `bin`."""
 
-    restarts_after_down = ("the platform was stopped, so it is queued again",)  # what a job may be told
-
     def __init__(self, state: Path, config: Path | None = None, user: str | None = None,
                  bin: Path | None = None, variables: dict[str, str] | None = None) -> None:
         self.state = state

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from conftest import MACHINE, reachable_folder
-from machine import kill, long_sleep, one_machine, processes, runner_of, runners, work_folders
+from machine import kill, long_sleep, of_down, of_killed_runner, one_machine, processes, runner_of, runners, work_folders
 from stack import Stack, psql, wait_until
 from test_isolation import WARNING
 from test_learner_jobs import TABLE
@@ -225,10 +225,9 @@ def test_a_job_goes_on_from_its_checkpoint_whatever_is_killed_or_stopped(owner):
     owner.finish(job)
     assert owner.results(job)["_checkpoints/runs-1"] == b"1\n" * 5
     *kills, last = restarts(owner, job)
-    assert kills == [
-        "ps 0 was killed, so the job starts again", "the runner of ps 0 was lost, so the job starts again",
-        "the runner of worker 0 was lost, so the job starts again"]
-    assert last in stack.restarts_after_down
+    assert kills == [f"{cause}, so the job starts again" for cause in (
+        "ps 0 was killed", of_killed_runner(stack, "ps 0"), of_killed_runner(stack, "worker 0"))]
+    assert last in (of_down(stack, "worker 0"), of_down(stack, "ps 0"))
 
 
 @pytest.mark.parametrize("roles, victims", [({}, {2: "worker 1"}), ({"ps": 1}, {3: "ps 0", 1: "worker 0"})],

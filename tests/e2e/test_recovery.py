@@ -10,7 +10,7 @@ from pathlib import Path
 
 import requests
 
-from machine import kill, let_go, long_sleep, one_machine, processes, runners, work_folders
+from machine import kill, let_go, long_sleep, of_killed_runner, one_machine, processes, runners, work_folders
 from stack import wait_until
 from test_retries import end_pause, failure_of, given_setbacks
 
@@ -143,7 +143,7 @@ def test_a_job_whose_runner_dies_is_tried_twelve_times_and_its_old_token_is_dead
         assert operator.call("POST", "/internal/v1/events", json={"event": "fail"}, **as_runner).status_code == 409
     status = operator.finish(job, "FAILED")
     assert (status["error_code"], status["reason"]) == (
-        "S104", "its runner was lost; that has happened 12 times in a row")
+        "S104", f"{of_killed_runner(operator.stack)}; that has happened 12 times in a row")
     assert failure_of(operator, job)["fault"] == "platform"
     wait_until(lambda: not processes(SLEEP), 30, "the containers to go")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from machine import all_cpus, let_go, long_sleep, processes, runner_of, status_number
+from machine import all_cpus, let_go, long_sleep, of_killed_runner, processes, runner_of, status_number
 from stack import psql, wait_until
 from user import FINAL, PATIENCE, manifest_of, zip_of
 
@@ -83,7 +83,7 @@ def test_a_killed_command_or_container_is_started_again_and_holds_no_room_in_its
     assert user.run("echo mine", cpus=all_cpus(user.stack)) == ["mine"]
     status = user.status(job)
     assert (status["status"], status["reason"]) == (
-        "QUEUED", "its runner was lost, so it is queued again after a pause of 5m")
+        "QUEUED", f"{of_killed_runner(user.stack)}, so it is queued again after a pause of 5m")
     assert MARKER not in user.results(job) and failure_of(user, job) is None
     user.halt(job)
     user.finish(job, "HALTED")

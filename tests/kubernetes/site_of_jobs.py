@@ -25,8 +25,6 @@ class Site(Release):
     """With one API, and leave to call the tests' own servers."""
 
     warnings = ""
-    restarts_after_down = tuple(f"the pod of {name} was deleted or evicted, so the job starts again"
-                                for name in ("worker 0", "ps 0"))
 
     def __init__(self, cluster, **settings):
         super().__init__(cluster, api={"replicas": 1}, settings=merged(
@@ -117,6 +115,16 @@ def all_cpus(site: Site):
 @machine.own_address.register
 def own_address(site: Site):
     return site.cluster.address
+
+
+@machine.of_killed_runner.register
+def of_killed_runner(site: Site, name=None):
+    return f"the runner in {f'the pod of {name}' if name else 'its pod'} exited with 137"
+
+
+@machine.of_down.register
+def of_down(site: Site, name):
+    return f"the pod of {name} was deleted or evicted, so the job starts again"
 
 
 @machine.kill.register
