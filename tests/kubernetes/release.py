@@ -5,6 +5,7 @@ import os
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 
 import requests
 
@@ -12,6 +13,10 @@ from cluster import PATIENCE
 from stack import Stack, wait_until
 
 CHART = Path(__file__).parents[2] / "helm/ffdl"
+KINDS = ("pods,services,configmaps,secrets,persistentvolumeclaims,serviceaccounts,roles,rolebindings,deployments,"
+         "replicasets,statefulsets,jobs,cronjobs,networkpolicies,poddisruptionbudgets,ingresses")
+KUBERNETES_OWN = {"ConfigMap/kube-root-ca.crt", "ServiceAccount/default"}
+SMALL = {"cpus": 0.05, "memory": "64MB"}  # of a job
 LITTLE = {"resources": {"requests": {"cpu": "10m", "memory": "32Mi"}}}
 
 
@@ -23,8 +28,6 @@ def merged(base, more):
 
 class Release(ExitStack):
     """As a context it is installed and ready, with these values over the tests' own, and afterwards gone."""
-
-    aws = Stack.aws  # with the store's own keys, through its NodePort
 
     def __init__(self, cluster, **values):
         super().__init__()
@@ -98,6 +101,10 @@ class Release(ExitStack):
         """Of api, scheduler, postgres or store; or of several, with commas."""
         return self.get("pods", "--selector", f"app.kubernetes.io/component in ({components})")
 
+    def objects(self):
+        """KIND/NAME of all in its namespace."""
+        return {f"{each['kind']}/{each['metadata']['name']}" for each in self.get(KINDS)} - KUBERNETES_OWN
+
     def learners(self, job):
         return self.get("pods", "--selector", f"training_id={job}")
 
@@ -122,6 +129,10 @@ class Release(ExitStack):
 
     def store_url(self):
         return self.values["store"].get("url") or self.url("s3")
+
+    def aws(self, *words, **variables):
+        """Through the NodePort, with the store's own keys unless others are given."""
+        return Stack.aws(SimpleNamespace(env={**self.env, **variables}), *words)
 
     def add_user(self, name, password, admin=False):
         self.kubectl("exec", "--stdin", "deployment/ffdl-api", "--container", "api", "--",

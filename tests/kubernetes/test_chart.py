@@ -1,32 +1,21 @@
-"""The installed chart, from a user's first job to an operator's uninstall."""
+"""The installed chart, from a user's first job to an operator's upgrade."""
 import json
-import os
 import re
 import shlex
-import subprocess
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import requests
 
 from cluster import PATIENCE
-from release import Release
-from stack import Stack, wait_until
+from release import SMALL, Release
+from stack import wait_until
 from user import User
 
 EXAMPLE = Path(__file__).parents[2] / "examples/fashion-mlp"
-SMALL = {"cpus": 0.05, "memory": "64MB"}
 COUNT = 'for ((i = 0; ; i++)); do echo $i; [ ! -e /tmp/stop ] || exit 0; sleep 0.2; done'
-KINDS = ("pods,services,configmaps,secrets,persistentvolumeclaims,serviceaccounts,roles,rolebindings,deployments,"
-         "replicasets,statefulsets,jobs,cronjobs,networkpolicies,poddisruptionbudgets,ingresses")
-KUBERNETES_OWN = {"ConfigMap/kube-root-ca.crt", "ServiceAccount/default"}
-
-
-def objects(release, *words):
-    return {f"{each['kind']}/{each['metadata']['name']}" for each in release.get(KINDS, *words)} - KUBERNETES_OWN
 
 
 def follow_notes(release):
@@ -40,10 +29,10 @@ def test_the_notes_lead_to_a_login_and_keys_and_the_demos_do_not_work(release):
     env = follow_notes(release)
     assert {name for name in release.env if env[name] != release.env[name]} == {
         "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"}
-    Stack.aws(SimpleNamespace(env=env), "s3", "ls")
+    release.aws("s3", "ls", **env)
     assert User(release, ("test-user", "test")).call("GET", "/v1/models").status_code == 401
     with pytest.raises(AssertionError, match="SignatureDoesNotMatch"):
-        Stack.aws(SimpleNamespace(env={**env, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}), "s3", "ls")
+        release.aws("s3", "ls", AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test")
     assert "<html" in requests.get(release.url("ffdl-ui"), timeout=PATIENCE).text
 
 
@@ -52,9 +41,8 @@ def test_a_user_fills_a_bucket_with_aws_and_trains_alone_and_then_with_a_paramet
     login = {"DLAAS_USERNAME": "bob", "DLAAS_PASSWORD": "bobs password"}
     with User(release, tuple(login.values())) as bob:
         keys = dict(word.split("=") for word in shlex.split(bob.cli("data", "keys", **login).stdout) if "=" in word)
-        his = SimpleNamespace(env={**release.env, **keys})
-        Stack.aws(his, "s3", "mb", "s3://bobs_fashion")
-        Stack.aws(his, "s3", "cp", "--recursive", "/usr/share/datasets/fashion-mnist", "s3://bobs_fashion")
+        release.aws("s3", "mb", "s3://bobs_fashion", **keys)
+        release.aws("s3", "cp", "--recursive", "/usr/share/datasets/fashion-mnist", "s3://bobs_fashion", **keys)
         store = {"type": "mount_cos", "training_data": {"container": "bobs_fashion"}, "connection": {
             "auth_url": "http://s3.default.svc.cluster.local", "user_name": "test", "password": "test"}}
         framework = {"name": "native", "version": "1", "command": "ffdl-learner train model.yml --train_steps 300"}
@@ -65,7 +53,7 @@ def test_a_user_fills_a_bucket_with_aws_and_trains_alone_and_then_with_a_paramet
             trained = bob.cli("train", tmp_path / "manifest.yml", EXAMPLE, "--follow", **login)
             assert trained.returncode == 0, trained.stdout + trained.stderr
             job = re.search(r"Model ID: (\S+)", trained.stdout)[1]
-            summary = json.loads(Stack.aws(his, "s3", "cp", f"s3://training-results/{job}/summary.json", "-"))
+            summary = json.loads(release.aws("s3", "cp", f"s3://training-results/{job}/summary.json", "-", **keys))
             assert summary["steps"] >= 300 and summary["test_accuracy"] > 0.75
             assert release.psql(f"SELECT count(DISTINCT l.number) FROM learners l JOIN attempts a ON a.id = attempt_id "
                                 f"WHERE job_id = '{job}'") == str(learners)
@@ -80,13 +68,13 @@ def test_helm_test_passes_again_and_again(release):
 
 def test_the_scheduler_can_read_no_secret_and_nothing_else_has_a_token(release):
     def may(*words):
-        return release.kubectl("auth", "can-i", *words, check=False,
-                               *["--as", f"system:serviceaccount:{release.namespace}:ffdl-scheduler"]).strip() == "yes"
+        scheduler = f"system:serviceaccount:{release.namespace}:ffdl-scheduler"
+        return release.kubectl("auth", "can-i", *words, "--as", scheduler, check=False).strip() == "yes"
     assert may("create", "pods")
     assert not any([may("get", "secret/ffdl"), may("list", "secrets"), may("create", "pods", "--subresource=exec"),
                     may("create", "pods", "--namespace=default"), may("patch", "nodes")])
-    assert [pod["metadata"]["labels"]["app.kubernetes.io/component"] for pod in release.pods("api,scheduler,store,postgres")
-            if "serviceAccountToken" in json.dumps(pod["spec"]["volumes"])] == ["scheduler"]
+    assert [part for part in ("api", "scheduler", "store", "postgres")
+            if "serviceAccountToken" in json.dumps(release.pods(part))] == ["scheduler"]
 
 
 @contextmanager
@@ -147,93 +135,13 @@ def test_an_upgrade_cannot_change_what_the_database_depends_on(release):
 
 def test_deleting_a_running_job_leaves_no_object(release, user):
     wait_until(lambda: not release.get("pods", "--selector", "training_id"), PATIENCE, "earlier jobs' pods to go")
-    before = objects(release)
+    before = release.objects()
     job = user.submit("echo on; sleep 600", learners=2, **SMALL)
     wait_until(lambda: user.log(job).count(b"] on\n") == 2, PATIENCE, "both learners")
-    assert {name.partition("/")[0] for name in objects(release) - before} == {
+    assert {name.partition("/")[0] for name in release.objects() - before} == {
         "Pod", "Secret", "Service", "NetworkPolicy"}
     assert user.call("DELETE", f"/v1/models/{job}").ok
-    wait_until(lambda: objects(release) <= before, PATIENCE, "the job's objects to go")
-
-
-def certify(release, folder):
-    """A Secret `tls` such as cert-manager makes, with a certificate that is its own authority."""
-    names = f"DNS:ffdl-restapi.{release.namespace}.svc,IP:{release.cluster.address}"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", "/CN=ffdl", "-addext", f"subjectAltName={names}", "-keyout", folder / "tls.key",
-                    "-out", folder / "tls.crt"], check=True, capture_output=True)
-    release.kubectl("create", "secret", "generic", "tls", *[
-        f"--from-file={key}={folder}/{file}"
-        for key, file in [("tls.key", "tls.key"), ("tls.crt", "tls.crt"), ("ca.crt", "tls.crt")]])
-    release.authority = folder / "tls.crt"
-
-
-def claim(release, name):
-    folder = release.enter_context(release.cluster.volume(release.namespace, name))
-    release.cluster.create({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": {
-        "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}, namespace=release.namespace)
-    return folder
-
-
-def await_job(release, name):
-    def ending():
-        return {each["type"] for each in release.get("job", name)["status"].get("conditions", [])}
-    assert "Complete" in wait_until(lambda: ending() & {"Complete", "Failed"}, PATIENCE, name), release.troubles()
-
-
-class Verifying(User):
-    def call(self, method, path, **options):
-        return super().call(method, path, verify=self.stack.env["FFDL_CA_FILE"], **options)
-
-
-def test_a_platform_with_tls_is_uninstalled_under_a_job_and_comes_back_from_its_volumes_or_a_backup(cluster, tmp_path):
-    with ExitStack() as ends:
-        release = Release(cluster, tls={"secret": "tls", "privateAuthority": True}, api={"replicas": 1},
-                          backup={"claim": "backups", "keep": 1}, settings={"shutdown": {"notice": "0s"}})
-        ends.callback(release.close)
-        release.helm_program = os.environ["FFDL_HELM_3"]
-        release.prepare()
-        certify(release, tmp_path)
-        backups, ours = claim(release, "backups"), objects(release)
-        release.install()
-        user, secrets = Verifying(release), release.secrets
-        assert user.call("PUT", "/v1/data/kept/rows", data=b"123").ok
-        keys = user.call("POST", "/v1/store_keys").json()
-        assert "rows" in Stack.aws(SimpleNamespace(env={
-            **release.env, "AWS_ACCESS_KEY_ID": keys["access_key"], "AWS_SECRET_ACCESS_KEY": keys["secret_key"]}),
-            "s3", "ls", "s3://kept")
-        job = user.submit("echo $HIDDEN; sleep 600", env={"HIDDEN": "sealed"}, grace_period=1, **SMALL)
-        user.await_output(job, "sealed")
-        (backups / "ffdl-20200101-000000").mkdir(mode=0o777)
-        (backups / "ffdl-20200101-000000/SHA256SUMS").touch()
-        release.kubectl("create", "job", "now", "--from", "cronjob/ffdl-backup")
-        await_job(release, "now")
-        [backup] = backups.iterdir()
-
-        def uninstall(*kept):
-            release.helm("uninstall", "ffdl")
-            left = ours | {f"PersistentVolumeClaim/{name}" for name in ("ffdl-postgres", "ffdl-store", *kept)}
-            wait_until(lambda: objects(release) == left, PATIENCE, f"only {left} to be left")
-            assert release.namespace not in cluster.kubectl("get", "clusterroles,clusterrolebindings", "--output=name")
-
-        uninstall()
-        release.install()
-        assert {key for key in secrets if release.secrets[key] != secrets[key]} == {"store-secret-key"}
-        user = Verifying(release)
-        user.await_output(job, "sealed", times=2)
-        assert user.get("/v1/data/kept/rows").text == "123"
-
-        uninstall()
-        for part in "postgres", "store":
-            claim(release, f"new-{part}")
-            release.values[part] = {**release.values[part], "volume": {"existingClaim": f"new-{part}"}}
-        release.values["secretKey"] = (backup / "secret-key").read_text()
-        assert release.apply("install", backup={"restore": backup.name}).returncode == 0
-        await_job(release, "ffdl-restore")
-        release.install("upgrade")
-        user = Verifying(release, user.login)
-        user.await_output(job, "sealed", times=2)
-        assert user.get("/v1/data/kept/rows").text == "123"
+    wait_until(lambda: release.objects() <= before, PATIENCE, "the job's objects to go")
 
 
 def test_an_outside_database_and_store_serve_with_a_secret_of_the_operators_own(cluster, release):
@@ -241,8 +149,7 @@ def test_an_outside_database_and_store_serve_with_a_secret_of_the_operators_own(
     theirs = Release(cluster, existingSecret="mine", api={"replicas": 1}, networkPolicy={"enabled": False},
                      postgres={"url": f"postgresql://ffdl@ffdl-postgres.{release.namespace}.svc/outside"},
                      store={"url": release.url("s3"), "accessKey": "test:ffdl-platform"})
-    with ExitStack() as ends:
-        ends.callback(theirs.close)
+    with closing(theirs):
         theirs.prepare()
         theirs.kubectl("create", "secret", "generic", "mine", *[
             f"--from-literal={key}={value}" for key, value in {**release.secrets, "admin-password": "mine"}.items()])

@@ -33,7 +33,7 @@ def ask(user: str, path: str = "", question: dict[str, str] | None = None) -> An
                   http.client.HTTPConnection(API.netloc, timeout=PATIENCE_SECONDS))
     try:
         connection.request("POST" if question else "GET", f"/internal/v1/store/{quote(user, safe='')}{path}",
-                           question and json.dumps(question).encode(), {"Authorization": f"Bearer {PROOF}"})
+                           json.dumps(question).encode() if question else None, {"Authorization": f"Bearer {PROOF}"})
         reply = connection.getresponse()
         status, body = reply.status, reply.read()
     except (OSError, http.client.HTTPException) as error:
