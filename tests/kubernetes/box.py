@@ -2,7 +2,7 @@
 import pathlib
 import subprocess
 
-SCRIPT = pathlib.Path(__file__).resolve().with_name('box.sh')
+SCRIPT = pathlib.Path(__file__).resolve().with_name("box.sh")
 
 
 class Box:
@@ -11,15 +11,15 @@ class Box:
         self.host_network = host_network
 
     def up(self):
-        subprocess.run([SCRIPT, 'up', self.folder, *['--host-net'] * self.host_network], check=True)
+        subprocess.run([SCRIPT, "up", self.folder, *["--host-net"] * self.host_network], check=True)
 
     def down(self):
         """Ends all that runs in it. Safe to repeat."""
-        subprocess.run([SCRIPT, 'down', self.folder], check=True)
+        subprocess.run([SCRIPT, "down", self.folder], check=True)
 
     def command(self, *argv):
         """What to run, outside, in order to run `argv` inside."""
-        return [str(word) for word in (SCRIPT, 'exec', self.folder, *argv)]
+        return [str(word) for word in (SCRIPT, "exec", self.folder, *argv)]
 
     def __enter__(self):
         self.up()
