@@ -24,6 +24,7 @@ TAG = "test"
 TARGETS = ("server", "store", "learner", "executor")
 DEBIAN = "localhost/debian:bookworm-slim"
 POSTGRES = "localhost/postgres:15"
+MPI = "localhost/mpi:1"
 
 # What the official slim image leaves out, of its own packages and of later ones.
 SLIMMING = """
@@ -87,9 +88,10 @@ def build_targets(podman, targets):
 
 def build():
     """Brings STORE up to date, and returns archives of what a cluster needs. It needs the machine's network."""
-    names = [DEBIAN, POSTGRES, *(name_of(target) for target in TARGETS if target != "executor")]
+    names = [DEBIAN, POSTGRES, MPI, *(name_of(target) for target in TARGETS if target != "executor")]
     with builder() as podman:
         build_targets(podman, TARGETS)
+        build_image(podman, MPI, HERE / "mpi")
         ids = podman("image", "inspect", "--format", "{{.Id}}", *names)
         archive = CACHE / f"{hashlib.sha256(ids.encode()).hexdigest()[:16]}.tar"
         if not archive.exists():
