@@ -53,16 +53,23 @@ static size_t count_samples(const json_t *output)
     return (size_t)json_integer_value(json_array_get(json_object_get(output, "shape"), 0));
 }
 
+/* A number came as the shortest text of a float, which to round again might change its last digit. */
+static json_t *element_of(const json_t *output, size_t index)
+{
+    json_t *element = json_array_get(json_object_get(output, "data"), index);
+    const bool is_float = json_is_number(element) && text_equal(json_member_text(output, "datatype"), "FP32");
+    return is_float ? json_real((float)json_number_value(element)) : json_incref(element);
+}
+
 /* One value, or a list if the output has an axis for them. */
 static json_t *part_of(const json_t *output, size_t sample)
 {
-    const json_t *data = json_object_get(output, "data");
     if (json_array_size(json_object_get(output, "shape")) == 1)
-        return json_incref(json_array_get(data, sample));
-    const size_t width = json_array_size(data) / MAX(count_samples(output), 1);
+        return element_of(output, sample);
+    const size_t width = json_array_size(json_object_get(output, "data")) / MAX(count_samples(output), 1);
     json_t *list = json_array();
     for (size_t i = 0; i < width; i++)
-        json_array_append(list, json_array_get(data, sample * width + i));
+        json_array_append_new(list, element_of(output, sample * width + i));
     return list;
 }
 

@@ -34,10 +34,10 @@ struct prediction {
 
 json_t *prediction_refusal(const struct http_request *request, unsigned status, const char *message)
 {
-    const char *pattern = call_of(request) ? call_of(request)->pattern : NULL;
-    if (pattern && text_starts_with(pattern, "/v2"))
+    const char *pattern = call_of(request) ? call_of(request)->pattern ?: "" : "";
+    if (text_starts_with(pattern, "/v2") || text_starts_with(pattern, "/v1/deployments/{name}/model"))
         return json_pack("{ss}", "error", message);
-    if (!pattern || !(text_starts_with(pattern, "/seldon/") || text_starts_with(pattern, "/api/")))
+    if (!text_starts_with(pattern, "/seldon/") && !text_starts_with(pattern, "/api/"))
         return NULL;
     const char *reason = status == 400 || status == 413 ? "MICROSERVICE_BAD_DATA"
                          : status < 500                 ? "GATEWAY_REFUSAL"

@@ -32,7 +32,8 @@ struct http_pool *switchboard_pool(const struct switchboard *switchboard)
 
 bool switchboard_take(struct switchboard *switchboard, int64_t deployment, int64_t bytes)
 {
-    const int64_t own = switchboard->deployment_bytes[deployment % SLOTS] += bytes, all = switchboard->bytes += bytes;
+    const int64_t own = atomic_fetch_add(&switchboard->deployment_bytes[deployment % SLOTS], bytes) + bytes;
+    const int64_t all = atomic_fetch_add(&switchboard->bytes, bytes) + bytes;
     if (own <= SWITCHBOARD_DEPLOYMENT_BYTES && all <= SWITCHBOARD_BYTES)
         return true;
     switchboard_give_back(switchboard, deployment, bytes);
@@ -48,7 +49,7 @@ void switchboard_give_back(struct switchboard *switchboard, int64_t deployment, 
 const struct endpoint *switchboard_choose(struct switchboard *switchboard, const struct endpoint *endpoints,
                                           size_t count)
 {
-    const size_t first = switchboard->turn++;
+    const size_t first = atomic_fetch_add(&switchboard->turn, 1);
     const struct endpoint *best = &endpoints[first % count];
     for (size_t i = 1; i < count; i++) {
         const struct endpoint *other = &endpoints[(first + i) % count];

@@ -47,7 +47,7 @@ export const deploy = (json) => request(PATH, { method: 'POST', json });
  * @param {AbortSignal} signal
  */
 export function deploymentApi(name, signal) {
-  const model = `/v2/models/${encodeURIComponent(name)}`;
+  const model = `${pathOf(name)}/model`; // as /v2/models/NAME, to which the session's cookie is not sent
   return {
     /** @returns {Promise<Deployment>} */
     load: () => request(pathOf(name), { signal }),

@@ -201,7 +201,7 @@ paths:
 
   /v2/models/{name}/infer:
     parameters: [*deploymentName]
-    post:
+    post: &infer
       operationId: infer
       summary: Predict, in the Open Inference Protocol
       description: With your login, or a token of the deployment.
@@ -216,6 +216,14 @@ paths:
           image/png: *file
           image/jpeg: *file
       responses: *inference
+
+  /v1/deployments/{name}/model:
+    parameters: [*deploymentName]
+    get: {operationId: modelForPage, summary: "The same metadata, where a session's cookie is sent", responses: *inference}
+
+  /v1/deployments/{name}/model/infer:
+    parameters: [*deploymentName]
+    post: {<<: *infer, operationId: inferForPage, summary: "The same prediction, where a session's cookie is sent"}
 
 components:
   schemas:
