@@ -104,6 +104,8 @@ static const struct route {
     { "DELETE", "/v1/deployments/{name}",                 ACCESS_USER,       api_deployment_remove },
     { "POST",   "/v1/deployments/{name}/tokens",          ACCESS_USER,       api_deployment_token_add },
     { "DELETE", "/v1/deployments/{name}/tokens/{token}",  ACCESS_USER,       api_deployment_token_revoke },
+    { "GET",    "/v1/deployments/{name}/model",           ACCESS_CLIENT,     api_inference_metadata },
+    { "POST",   "/v1/deployments/{name}/model/infer",     ACCESS_CLIENT,     api_infer },
     { "GET",    "/v1/models/{id}/seldon",                 ACCESS_OWNER,      api_seldon },
     { "POST",   "/seldon/{name}/api/v0.1/predictions",    ACCESS_CLIENT,     api_seldon_predict },
     { "POST",   "/seldon/{name}/api/v0.1/feedback",       ACCESS_CLIENT,     api_seldon_feedback },

@@ -113,7 +113,8 @@ def serve_and_ask(user):
     await_ready(user, "x")
     login = ("x", user.call("POST", "/v1/deployments/x/tokens", json={"name": "x"}).json()["token"])
     user.call("POST", "/oauth/token", auth=login)
-    user.call("POST", "/v2/models/x/infer", data="size,colour\n1,red\n", headers={"Content-Type": "text/csv"})
+    for path in ["/v2/models/x/infer", "/v1/deployments/x/model/infer"]:
+        user.call("POST", path, data="size,colour\n1,red\n", headers={"Content-Type": "text/csv"})
     for _, path in OPERATIONS:
         if "/api/" in path:
             user.call("POST", example(path), auth=login, json=QUESTION if "predictions" in path else {"reward": 1})
