@@ -1,9 +1,11 @@
-/* Direct convolution. The sums are still in the task's cache when pooling and the tail are applied. */
+/* Direct convolution, or Winograd's for a wide window whose weight is frozen. The sums are still in the task's cache when
+ * pooling and the tail are applied. */
 #include <string.h>
 
 #include "cpu/canvas.h"
 #include "cpu/frozen.h"
 #include "cpu/tail.h"
+#include "cpu/winograd.h"
 #include "ops/max_pool.h"
 
 /* With fewer taps, it costs more to ask which rows of the window matter than to multiply the padding. */
@@ -19,6 +21,7 @@ struct job {
     int64_t group_floats;
     float *images, *sums; /* for each task; the sums only before pooling */
     int64_t images_stride, sums_stride;
+    struct winograd winograd; /* its `simd` is NULL unless it is used, and then `images` is its scratch */
 };
 
 static struct job plan(const struct cpu *cpu, const struct call *call, struct carver *carver)
@@ -30,6 +33,10 @@ static struct job plan(const struct cpu *cpu, const struct call *call, struct ca
     job.group_floats = job.canvas.depthwise ? 0 : simd_panels_floats(cpu->simd, job.canvas.taps, job.canvas.filters);
     job.weights = CARVE(carver, n.groups * job.group_floats, float);
     job.images_stride = odd_lines(job.canvas.floats);
+    if (cpu_is_frozen(cpu, call) && winograd_suits_wide(&n)) {
+        job.winograd = winograd_new(cpu->simd, NULL, &n);
+        job.images_stride = (WINOGRAD_PLANES + 1) * job.winograd.plane_floats;
+    }
     job.images = CARVE(carver, job.tasks * job.images_stride, float);
     job.sums_stride = job.pool ? odd_lines(job.canvas.stack * job.canvas.pixels * n.filters) : 0;
     job.sums = CARVE(carver, job.tasks * job.sums_stride, float);
@@ -148,6 +155,23 @@ static void convolve_share(const void *context, int task, struct range share)
     }
 }
 
+static void convolve_by_points(const void *context, int task, struct range share)
+{
+    const struct job *job = context;
+    const struct conv_sizes *n = &job->canvas.n;
+    const int64_t each = job->canvas.pixels * n->filters;
+    for (struct range images = { .end = share.first }; range_next(&images, share.end, job->canvas.stack);) {
+        float *sums = job->pool ? job->sums + task * job->sums_stride : job->tail.out + images.first * each;
+        winograd_convolve(&job->winograd, job->images + task * job->images_stride, sums,
+                          floats_at(&job->conv->in[0], images.first * n->height * n->width * n->channels),
+                          job->pool ? NULL : job->conv->in[2].data, range_length(images), NULL);
+        if (!job->pool)
+            tail_apply(&job->tail, images.first * each, sums, range_length(images) * each);
+        for (int64_t i = 0; job->pool && i < range_length(images); i++)
+            store_pooled(job, sums + i * each, images.first + i);
+    }
+}
+
 size_t cpu_conv_workspace(const struct device *device, const struct call *call)
 {
     struct carver carver = { 0 };
@@ -161,6 +185,11 @@ void cpu_conv(struct device *device, const struct call *call)
     struct job job = plan(cpu, call, CARVER(call->workspace));
     const struct canvas *canvas = &job.canvas;
     job.tail = tail_of(cpu, call, job.pool ? 2 : 1);
+    if (job.winograd.simd) {
+        winograd_prepare(cpu, call, &job.winograd);
+        cpu_share(cpu, job.tasks, canvas->n.images, 1, convolve_by_points, &job);
+        return;
+    }
     bool packs = !canvas->depthwise &&
                  cpu_must_pack(cpu, call, PACKED_DIRECT, canvas->n.groups * job.group_floats, &job.weights);
     for (int64_t group = 0; packs && group < canvas->n.groups; group++) {

@@ -1,6 +1,5 @@
 /* A convolution and its gradients by Winograd's method. */
 #include "cpu/conv_gradient.h"
-#include "cpu/frozen.h"
 #include "cpu/winograd.h"
 
 struct forward {
@@ -68,9 +67,7 @@ void cpu_winograd(struct device *device, const struct call *call)
     const struct cpu *cpu = cpu_of(device);
     struct forward job = plan_forward(cpu, call, CARVER(call->workspace));
     job.tail = tail_of(cpu, call, 1);
-    struct planes *weights = &job.winograd.weights;
-    if (cpu_must_pack(cpu, call, PACKED_WINOGRAD, WINOGRAD_PLANES * weights->plane_stride, &weights->data))
-        winograd_set_weights(cpu, &job.winograd, job.conv->in[1].data, false);
+    winograd_prepare(cpu, call, &job.winograd);
     cpu_share(cpu, job.tasks, job.winograd.n.images, 1, convolve_share, &job);
 }
 

@@ -1,6 +1,7 @@
 /* Winograd's convolution, for 3 x 3 windows at a stride of 1. Each 4 x 4 square of outputs takes 36 multiplications for
  * each channel and filter, in place of 144: inputs and weights are transformed to 36 points, at each of which a chunk
- * of squares is one matrix product, and the results are transformed back. That costs about one decimal digit. */
+ * of squares is one matrix product, and the results are transformed back. That costs about one decimal digit.
+ * The same points give 2 x 2 outputs of a wide window, 5 x 5, in place of 100 multiplications. */
 #pragma once
 
 #include "cpu/kernels.h"
@@ -25,11 +26,15 @@ struct winograd {
 
 /* Whether it can be used, and saves enough. */
 bool winograd_suits(const struct conv_sizes *n);
+/* The same for a wide window, which has no gradients here. */
+bool winograd_suits_wide(const struct conv_sizes *n);
 
 /* Carves nothing for the weights if `carver` is NULL. */
 struct winograd winograd_new(const struct simd *simd, struct carver *carver, const struct conv_sizes *n);
 /* `w` is the weight of this convolution or, if `reversed`, of the one whose input's gradient this one makes. */
 void winograd_set_weights(const struct cpu *cpu, const struct winograd *winograd, const float *w, bool reversed);
+/* The same for the convolution that starts `call`; but a frozen weight is set only once, in memory of its own. */
+void winograd_prepare(const struct cpu *cpu, const struct call *call, struct winograd *winograd);
 /* `scratch` holds WINOGRAD_PLANES + 1 planes, and `bias` may be NULL. */
 void winograd_convolve(const struct winograd *winograd, float *scratch, float *y, const float *x, const float *bias,
                        int64_t images, struct ahead *ahead);

@@ -36,10 +36,10 @@ static void print_requests(const struct meter *meter, enum protocol protocol, bo
     }
 }
 
-static void print_counter(struct buf *out, const char *name, const char *help, int64_t count)
+static void print_counter(struct buf *out, const char *name, const char *help, double count)
 {
     prometheus_family(out, name, PROMETHEUS_COUNTER, help);
-    prometheus_sample(out, name, NULL, (double)count);
+    prometheus_sample(out, name, NULL, count);
 }
 
 void meter_print(const struct meter *meter, const struct batcher *batcher, const struct front_figures *figures,
@@ -55,6 +55,7 @@ void meter_print(const struct meter *meter, const struct batcher *batcher, const
     print_counter(out, "ffdl_model_abandoned_total", "Requests whose client left before the answer.", meter->abandoned);
     print_counter(out, "ffdl_model_batches_total", "Runs of the model.", batcher->batches_run);
     print_counter(out, "ffdl_model_samples_total", "Samples in those, or characters written.", batcher->steps_run);
+    print_counter(out, "ffdl_model_run_seconds_total", "The time that those runs took.", batcher->seconds_run);
     print_counter(out, "ffdl_model_feedback_total", "Messages of feedback.", meter->feedback);
     prometheus_gauge(out, "ffdl_model_feedback_reward", "The sum of their rewards.", meter->reward);
     prometheus_gauge(out, "ffdl_model_waiting_requests", "Requests that wait for the model.",

@@ -1,5 +1,8 @@
 #include "protocols/seldon.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/text.h"
 
 bool seldon_takes_names(const struct request *request)
@@ -15,15 +18,34 @@ struct err *seldon_expect_names(struct question *question, size_t count)
     return NULL;
 }
 
-static bool take_record(const struct question *question, const struct item *record, struct item *cells)
+static int compare_keys(const void *a, const void *b)
 {
-    if (record->kind != ITEM_MAP || record->size != question->n_columns)
+    return strcmp(((const struct item *)a)->text, ((const struct item *)b)->text);
+}
+
+/* Objects need not list their members in one order. Gives false unless it is one, of plain values. */
+static bool sort_record(struct item *record)
+{
+    if (record->kind != ITEM_MAP)
+        return false;
+    ITEM_FOREACH_KEY (key, record)
+        if (key[1].kind >= ITEM_LIST)
+            return false;
+    qsort(record + 1, record->size, 2 * sizeof *record, compare_keys);
+    return true;
+}
+
+static bool take_record(struct question *question, struct item *record, struct item *cells)
+{
+    if (!sort_record(record) || record->size != question->n_columns)
         return false;
     const struct item *key = record + 1;
     for (size_t i = 0; i < question->n_columns; i++, key += 2) {
-        if (!text_equal(key->text, question->columns[i]) || key[1].kind >= ITEM_LIST)
+        if (!question->columns[i])
+            question->columns[i] = key->text;
+        if (!text_equal(key->text, question->columns[i]))
             return false;
-        *cells++ = key[1];
+        cells[i] = key[1];
     }
     return true;
 }
@@ -34,16 +56,13 @@ static struct err *take_records(struct question *question, struct item *list)
     struct item *cells = list + 1, *record = list + 1;
     struct payload *table;
     TRY(seldon_expect_names(question, record->size));
-    ITEM_FOREACH_KEY (key, record)
-        question->columns[question->n_columns++] = key->text;
+    question->n_columns = record->size;
     TRY(question_add_input(question, NULL, &table));
-    *table = (struct payload){ .shape = SHAPE(list->size, (int64_t)question->n_columns), .items = cells };
+    *table = (struct payload){ .shape = SHAPE(list->size, record->size), .items = cells };
     for (uint32_t row = 0; row < list->size; row++) {
         struct item *next = item_next(record);
         if (!take_record(question, record, cells + row * question->n_columns))
-            return err_new(ERR_INVALID,
-                           "row %u must be an object of plain values, with the first row's names in its order",
-                           row + 1);
+            return err_new(ERR_INVALID, "row %u must be an object of plain values, with the first row's names", row + 1);
         record = next;
     }
     return NULL;

@@ -94,7 +94,9 @@ static struct err *take_outputs(const struct served *served, struct question *qu
 
 static void run(struct batcher *batcher, int64_t count)
 {
+    double start = clock_seconds();
     AUTO(err) fault = predictor_run(batcher->served->predictor, count);
+    batcher->seconds_run += clock_seconds() - start;
     batcher->batches_run++;
     batcher->steps_run += count;
     for (int64_t i = 0; i < count; i++) {

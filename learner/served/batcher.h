@@ -13,6 +13,7 @@ struct batcher {
 
     int64_t questions, steps; /* that wait */
     int64_t batches_run, steps_run;
+    double seconds_run;
 
     /* The rest is private. */
     TAILQ_HEAD(, question) queue;

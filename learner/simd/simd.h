@@ -52,14 +52,17 @@ struct patch {
     unsigned rows, columns; /* a bit for each that exists */
 };
 
-/* Winograd's convolution makes 4 x 4 outputs of a 3 x 3 window from products at 6 x 6 points. */
+/* Winograd's convolution makes 4 x 4 outputs of a 3 x 3 window from products at 6 x 6 points; or 2 x 2 of a wide one. */
 enum { WINOGRAD_WINDOW = 3, WINOGRAD_OUTPUTS = 4, WINOGRAD_POINTS = 6 };
+enum { WINOGRAD_WIDE_WINDOW = 5, WINOGRAD_WIDE_OUTPUTS = 2 };
 enum transform {
     POINTS_FROM_INPUTS,
     POINTS_FROM_WINDOW,
     POINTS_TO_OUTPUTS,
     POINTS_FROM_OUTPUTS, /* this and the next are transposes, for the weight's gradient */
     POINTS_TO_WINDOW,
+    POINTS_FROM_WIDE_WINDOW,
+    POINTS_TO_WIDE_OUTPUTS,
     TRANSFORM_COUNT,
 };
 

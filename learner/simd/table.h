@@ -21,6 +21,7 @@ _Static_assert(TILE_ROWS <= SOFTMAX_ROWS_MAX, "attention gives softmax a strip a
         [POINTS_FROM_INPUTS] = points_from_inputs, \
         [POINTS_FROM_WINDOW] = points_from_window,   [POINTS_TO_WINDOW] = points_to_window, \
         [POINTS_FROM_OUTPUTS] = points_from_outputs, [POINTS_TO_OUTPUTS] = points_to_outputs, \
+        [POINTS_FROM_WIDE_WINDOW] = points_from_wide_window, [POINTS_TO_WIDE_OUTPUTS] = points_to_wide_outputs, \
     }, \
     .map = { \
         [MAP_ADD] = map_add, \

@@ -1,5 +1,5 @@
-/* Winograd's F(4 x 4, 3 x 3), at the points 0, +-P, +-Q and infinity. These lose fewer digits than the usual 1 and 2.
- * Each transform is M X M' for a constant M, which the compiler unrolls, leaving out its zeros. */
+/* Winograd's F(4 x 4, 3 x 3) and F(2 x 2, 5 x 5), at the points 0, +-P, +-Q and infinity. These lose fewer digits than
+ * the usual 1 and 2. Each transform is M X M' for a constant M, which the compiler unrolls, leaving out its zeros. */
 #pragma once
 
 #include "simd/vector.h"
@@ -10,9 +10,11 @@
 /* For a point p, where the other pair is +-q: the polynomial that is 0 at all other points, and its value at p. */
 #define VANISHING(p, q)     { 0, -(p) * (q) * (q), -(q) * (q), (p), 1, 0 }
 #define AT(p, q)            (2 * (p) * (p) * ((p) * (p) - (q) * (q)))
-#define SCALED_POWERS(p, q) { 1 / AT(p, q), (p) / AT(p, q), (p) * (p) / AT(p, q) }
+#define SCALED_POWERS(p, q) { 1 / AT(p, q), (p) / AT(p, q), (p) * (p) / AT(p, q), \
+                              (p) * (p) * (p) / AT(p, q), (p) * (p) * (p) * (p) / AT(p, q) }
 #define POWERS(p)           { 1, (p), (p) * (p), (p) * (p) * (p) }
 
+/* Of each row, a transform reads only as many columns as its square has. */
 typedef float to_points[WINOGRAD_POINTS][WINOGRAD_POINTS];
 
 static const to_points of_inputs = {
@@ -29,6 +31,16 @@ static const to_points of_outputs = {
     { 1, 0, 0, 0 },
     POWERS(P), POWERS(-P), POWERS(Q), POWERS(-Q),
     { 0, 0, 0, 1 },
+};
+static const to_points of_wide_window = {
+    { 1 / (P * P * Q * Q), 0, 0, 0, 0 },
+    SCALED_POWERS(P, Q), SCALED_POWERS(-P, Q), SCALED_POWERS(Q, P), SCALED_POWERS(-Q, P),
+    { 0, 0, 0, 0, 1 },
+};
+static const to_points of_wide_outputs = {
+    { 1, 0 },
+    POWERS(P), POWERS(-P), POWERS(Q), POWERS(-Q),
+    { 0, 1 },
 };
 /* clang-format on */
 
@@ -113,6 +125,8 @@ DEFINE_TRANSFORM(points_from_window, of_window, WINOGRAD_WINDOW, false)
 DEFINE_TRANSFORM(points_to_outputs, of_outputs, WINOGRAD_OUTPUTS, true)
 DEFINE_TRANSFORM(points_from_outputs, of_outputs, WINOGRAD_OUTPUTS, false)
 DEFINE_TRANSFORM(points_to_window, of_window, WINOGRAD_WINDOW, true)
+DEFINE_TRANSFORM(points_from_wide_window, of_wide_window, WINOGRAD_WIDE_WINDOW, false)
+DEFINE_TRANSFORM(points_to_wide_outputs, of_wide_outputs, WINOGRAD_WIDE_OUTPUTS, true)
 
 #undef P
 #undef Q

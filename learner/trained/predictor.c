@@ -98,7 +98,6 @@ static struct err *load(struct predictor *predictor, const struct trained *train
 /* So that no later run packs weights, or waits for fresh pages. */
 static struct err *warm_up(struct predictor *predictor)
 {
-    cpu_freeze(predictor->device);
     for (size_t i = 0; i < predictor->n_sizes; i++)
         TRY(predictor_run(predictor, predictor->sizes[i].batch_size));
     return NULL;
@@ -117,6 +116,8 @@ struct err *predictor_new(const struct trained *trained, struct device *device, 
         .session = session_new(device),
     };
     TRY(schema_parse(trained->schema, &predictor->schema));
+    if (batching == BATCHES_ANY)
+        cpu_freeze(device);
     TRY(add_sizes(predictor, trained, batching));
     TRY(load(predictor, trained, batching));
     TRY(batching == BATCHES_ANY ? warm_up(predictor) : NULL);

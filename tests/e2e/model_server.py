@@ -9,6 +9,8 @@ import subprocess
 import time
 import zlib
 
+import pytest
+
 from test_learner import HEIGHT, LEARNER, MODEL, WIDTH, Job, stripes
 from test_learner_results import PHRASE, TEXT_MODEL
 
@@ -69,6 +71,31 @@ class Server:
     def metric(self, name):
         lines = self.call("/metrics").decode().splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(name))
+
+
+def close_to(values):
+    return pytest.approx(values, rel=1e-4, abs=1e-5)
+
+
+def check_v2(reply, expected):
+    outputs = {output["name"]: output["data"] for output in reply["outputs"]}
+    assert outputs["class"] == [answer["class"] for answer in expected]
+    assert outputs["probability"] == close_to([answer["probability"] for answer in expected])
+    assert outputs["outputs"] == close_to([score for answer in expected for score in answer["outputs"]])
+
+
+def check_seldon(reply, expected):
+    rows, names = reply["data"]["ndarray"], reply["data"]["names"]
+    assert reply["meta"]["routing"] == {} and reply["meta"]["tags"]["class"] == [answer["class"] for answer in expected]
+    assert [row[names.index(str(answer["class"]))] for row, answer in zip(rows, expected, strict=True)] == \
+        close_to([answer["probability"] for answer in expected])
+    assert [sum(row) for row in rows] == close_to([1] * len(rows))
+
+
+def field(number, content):
+    """Of protobuf, with a length."""
+    length = [len(content) >> shift & 127 | 128 for shift in (0, 7, 14)]
+    return bytes([number << 3 | 2, *length, 0]) + content
 
 
 def png(image):

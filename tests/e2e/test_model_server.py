@@ -11,7 +11,7 @@ import urllib.parse
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from model_server import CSV, IMAGES, ROWS, WRITING, Server, Trained, png, until
+from model_server import CSV, IMAGES, ROWS, WRITING, Server, Trained, check_seldon, check_v2, close_to, field, png, until
 
 INFER, SELDON = "/v2/models/model/infer", "/api/v0.1/predictions"
 FLAT = [[pixel for row in image for pixel in row] for image in IMAGES]
@@ -37,25 +37,6 @@ def tensor(name, datatype, shape, data=None, **parameters):
 
 def images(shape=(1, 24), data=FLAT[0], datatype="UINT8", name="images"):
     return {"inputs": [tensor(name, datatype, shape, data)]}
-
-
-def close_to(values):
-    return pytest.approx(values, rel=1e-4, abs=1e-5)
-
-
-def check_v2(reply, expected):
-    outputs = {output["name"]: output["data"] for output in reply["outputs"]}
-    assert outputs["class"] == [answer["class"] for answer in expected]
-    assert outputs["probability"] == close_to([answer["probability"] for answer in expected])
-    assert outputs["outputs"] == close_to([score for answer in expected for score in answer["outputs"]])
-
-
-def check_seldon(reply, expected):
-    rows, names = reply["data"]["ndarray"], reply["data"]["names"]
-    assert reply["meta"]["routing"] == {} and reply["meta"]["tags"]["class"] == [answer["class"] for answer in expected]
-    assert [row[names.index(str(answer["class"]))] for row, answer in zip(rows, expected, strict=True)] == \
-        close_to([answer["probability"] for answer in expected])
-    assert [sum(row) for row in rows] == close_to([1] * len(rows))
 
 
 def post(path, body, *headers):
@@ -110,7 +91,7 @@ def test_rows_are_sent_as_they_are_and_their_classes_are_named(models, servers):
                     {"data": {"ndarray": [[size, "x", kind] for size, kind in ROWS]}},
                     {"data": {"ndarray": [[size, "x", kind, "Tall"] for size, kind in ROWS]}},
                     {"data": {"ndarray": ROWS}},
-                    {"jsonData": [{"size": size, "kind": kind} for size, kind in ROWS]},
+                    {"jsonData": [{"kind": "Oak", "size": 0.8}, *({"size": size, "kind": kind} for size, kind in ROWS[1:])]},
                     {"jsonData": {"size": sizes, "kind": kinds}},
                     {"strData": CSV}]:
         check_seldon(server.call(SELDON, message), expected)
@@ -177,12 +158,6 @@ def test_bad_input_gets_its_protocols_answer_saying_what_was_expected(servers, k
         assert reply == {"status": {"status": 1, "code": -1, "reason": "MICROSERVICE_BAD_DATA"}}
     else:
         assert list(reply) == ["error"] and words in reply["error"]
-
-
-def field(number, content):
-    """Of protobuf, with a length."""
-    length = [len(content) >> shift & 127 | 128 for shift in (0, 7, 14)]
-    return bytes([number << 3 | 2, *length, 0]) + content
 
 
 def grpc(server, method, body):
