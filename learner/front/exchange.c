@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "front/connection.h"
 
-enum { EXCHANGE_BYTES = 1024 }; /* about what one takes beside its texts */
+enum { EXCHANGE_BYTES = 3 * KIB }; /* which holds all that a small request needs, but for its body and reply */
 
 struct exchange *exchange_new(struct connection *connection, size_t bytes)
 {
-    struct arena *arena = arena_new();
+    struct arena *arena = arena_with_room(EXCHANGE_BYTES);
     struct exchange *exchange = arena_alloc(arena, 1, bytes);
     exchange->arena = arena;
     exchange->connection = connection;

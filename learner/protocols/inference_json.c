@@ -34,10 +34,12 @@ static struct err *read_tensor(struct question *question, const struct item *ten
     TRY(item_find(item_get(tensor, "parameters"), "binary_data_size", ITEM_NUMBER, &size));
     if (size)
         return take_trailing(question, input, size->number, trailing);
-    struct shape found;
+    struct shape stated = input->shape;
     TRY(item_require(tensor, "data", ITEM_LIST, &data));
-    TRY(item_flatten(data, &found, &input->items));
-    return payload_check_count(input, shape_count(&found));
+    TRY(payload_take_nested(input, data));
+    int64_t count = shape_count(&input->shape);
+    input->shape = stated;
+    return payload_check_count(input, count);
 }
 
 static struct err *read_inputs(struct question *question, const struct item *root, struct trailing trailing)

@@ -8,8 +8,10 @@
 #include <utf8proc.h>
 
 #include "base/text.h"
+#include "protocols/grid.h"
 
 enum { DIGITS_MAX = 19, POWER_MAX = 22 }; /* that 64 bits hold, and that a double holds exactly */
+enum { GRID_VALUES_MIN = 16 };
 
 struct scanner {
     struct item *next, *end;
@@ -173,21 +175,22 @@ static char *scan_key(struct scanner *scanner, char *at, int depth)
     return *at == ':' ? skip_space(at + 1) : fail(scanner, at, "':'");
 }
 
-/* The bulk of most requests: a list's small whole numbers, as far as each has a comma after it. */
-static char *scan_small_numbers(struct scanner *scanner, char *at, uint32_t *count)
+/* A member's value. One that is not worth a grid, such as a shape, is read again as the list that it is. */
+static char *scan_member(struct scanner *scanner, char *at, int depth)
 {
-    struct item *item = scanner->next;
-    while (item < scanner->end && is_digit(*at)) {
-        uint64_t digits = 0;
-        char *after = add_digits(at, &digits);
-        if (*after != ',' || after - at > 9 || (*at == '0' && after - at > 1))
-            break;
-        *item++ = (struct item){ ITEM_NUMBER, .number = (int32_t)digits };
-        at = after + 1 + (after[1] == ' ');
-    }
-    *count += item - scanner->next;
-    scanner->next = item;
-    return skip_space(at);
+    struct item *list = scanner->next;
+    if (*at != '[' || scanner->end - list <= 1 + ITEM_GRID_HEAD)
+        return scan_value(scanner, at, depth);
+    struct shape shape;
+    struct item *bytes = list + 1 + ITEM_GRID_HEAD;
+    const char *after = grid_scan(at, &shape, (uint8_t *)bytes, (char *)scanner->end - (char *)bytes);
+    if (!after || shape_count(&shape) < GRID_VALUES_MIN)
+        return scan_value(scanner, at, depth);
+    scanner->next = bytes + divide_up(shape_count(&shape), sizeof *bytes);
+    list[0] = (struct item){ ITEM_LIST, 1, .span = scanner->next - list };
+    list[1] = (struct item){ ITEM_GRID, .span = list->span - 1 };
+    memcpy(list + 2, &shape, sizeof shape);
+    return at + (after - at);
 }
 
 static char *scan_members(struct scanner *scanner, char *at, struct item *item, int depth)
@@ -199,8 +202,9 @@ static char *scan_members(struct scanner *scanner, char *at, struct item *item, 
     *item = (struct item){ .kind = map ? ITEM_MAP : ITEM_LIST };
     at = skip_space(at + 1);
     for (bool more = *at != closer; more; item->size++) {
-        at = map ? scan_key(scanner, at, depth) : scan_small_numbers(scanner, at, &item->size);
-        if (!at || !(at = scan_value(scanner, at, depth + 1)))
+        if (map && !(at = scan_key(scanner, at, depth)))
+            return NULL;
+        if (!(at = map ? scan_member(scanner, at, depth + 1) : scan_value(scanner, at, depth + 1)))
             return NULL;
         at = skip_space(at);
         more = *at == ',';
@@ -218,7 +222,7 @@ static char *scan_value(struct scanner *scanner, char *at, int depth)
         return fail(scanner, at, NULL);
     struct item *item = scanner->next++;
     if (is_digit(*at) || (*at == '-' && at[1] != 'I')) {
-        item->kind = ITEM_NUMBER;
+        *item = (struct item){ .kind = ITEM_NUMBER };
         return scan_number(scanner, at, &item->number);
     }
     if (*at == '[' || *at == '{')
@@ -229,11 +233,13 @@ static char *scan_value(struct scanner *scanner, char *at, int depth)
 struct err *scan_json(struct arena *arena, char *text, size_t length, size_t items_max, struct item **root)
 {
     size_t room = MIN(length / 2 + ITEM_DEPTH_MAX + 2, items_max); /* as each has a comma or a bracket after it */
-    *root = ARENA_NEW(arena, struct item, room);
-    struct scanner scanner = { *root, .end = *root + room };
+    AUTO_FREE struct item *items = memory_resize(NULL, room * sizeof *items);
+    struct scanner scanner = { items, .end = items + room };
     char *at = scan_value(&scanner, skip_space(text + (text_starts_with(text, "\ufeff") ? 3 : 0)), 0);
-    if (at && skip_space(at) == text + length)
+    if (at && skip_space(at) == text + length) {
+        *root = (struct item *)arena_copy(arena, items, (char *)scanner.next - (char *)items);
         return NULL;
+    }
     if (at)
         fail(&scanner, skip_space(at), "the end");
     size_t offset = scanner.where - text;

@@ -9,6 +9,7 @@
 #define MODELS "/v2/models/"
 #define VERSIONS "/versions/"
 
+enum { SMALL_REPLY_BYTES = 1000 };
 enum { WAITING_LARGEST = 10 }; /* as much work may wait as so many of the largest requests make */
 
 /* A path as the routes write it. */
@@ -106,6 +107,7 @@ static void on_answer(struct question *question)
         fail(request, TAKE(question->err));
         return;
     }
+    buf_reserve(&request->exchange->reply, SMALL_REPLY_BYTES);
     request->route->write(request);
     finish(request, STATUS_OK);
 }

@@ -16,9 +16,8 @@ struct item *item_get(const struct item *map, const char *key)
 
 const char *item_kind_name(enum item_kind kind)
 {
-    static const char *const names[] = {
-        "null", "true or false", "a number", "a string", "bytes", "a list", "an object"
-    };
+    static const char *const names[] = { "null",  "true or false", "a number",  "a string",
+                                         "bytes", "a list",        "an object", "a number" };
     return names[kind];
 }
 

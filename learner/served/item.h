@@ -14,7 +14,8 @@ enum item_kind {
     ITEM_TEXT,  /* UTF-8, with a NUL after it */
     ITEM_BYTES, /* anything, with nothing after it */
     ITEM_LIST,
-    ITEM_MAP, /* holds a text and a value in turn */
+    ITEM_MAP,  /* holds a text and a value in turn */
+    ITEM_GRID, /* the only member of a list, in place of nested lists of small numbers: a shape, and a byte for each */
 };
 
 struct item {
@@ -23,9 +24,13 @@ struct item {
     union {
         double number; /* 0 or 1 for a bool */
         const char *text;
-        size_t span; /* of a list or a map: the items that it takes, itself included */
+        size_t span; /* of the last three kinds: the items that it takes, itself included */
     };
 };
+
+enum {
+    ITEM_GRID_HEAD = 1 + (sizeof(struct shape) + sizeof(struct item) - 1) / sizeof(struct item)
+}; /* before its bytes */
 
 /* The one after it and all that it holds. */
 static inline struct item *item_next(const struct item *item)

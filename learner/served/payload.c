@@ -48,6 +48,16 @@ struct err *payload_add_axis(struct payload *payload, double length)
     return NULL;
 }
 
+struct err *payload_take_nested(struct payload *payload, struct item *item)
+{
+    if (item->kind != ITEM_LIST || item->size == 0 || item[1].kind != ITEM_GRID)
+        return item_flatten(item, &payload->shape, &payload->items);
+    memcpy(&payload->shape, item + 2, sizeof payload->shape);
+    payload->raw = item + 1 + ITEM_GRID_HEAD;
+    payload->type = DATATYPE_UINT8;
+    return NULL;
+}
+
 struct err *payload_check_count(const struct payload *payload, size_t count)
 {
     if ((int64_t)count == shape_count(&payload->shape))

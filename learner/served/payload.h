@@ -38,6 +38,8 @@ struct payload {
 
 /* Appends an axis. ERR_INVALID unless its length is a whole number from 1, and the shape stays within the limits. */
 MUST_USE struct err *payload_add_axis(struct payload *payload, double length);
+/* Sets the shape and the elements from nested lists or a lone value, which item_flatten() spoils. */
+MUST_USE struct err *payload_take_nested(struct payload *payload, struct item *item);
 /* These come once the shape is set, and refuse elements that do not fill it. */
 MUST_USE struct err *payload_check_count(const struct payload *payload, size_t count);
 /* Borrows the bytes. Each element of BYTES is its length in four bytes, and then itself. */

@@ -22,7 +22,7 @@ struct err *question_add_nested(struct question *question, const char *name, str
 {
     struct payload *input;
     TRY(question_add_input(question, name, &input));
-    return item_flatten(item, &input->shape, &input->items);
+    return payload_take_nested(input, item);
 }
 
 struct err *question_add_string(struct question *question, enum item_kind kind, const char *bytes, size_t count)

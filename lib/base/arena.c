@@ -13,11 +13,23 @@ struct block {
 
 struct arena {
     struct block *blocks;
+    size_t room; /* that is left of `spare`, which is handed out from its end */
+    max_align_t spare[];
 };
 
 struct arena *arena_new(void)
 {
     return memory_new(sizeof(struct arena));
+}
+
+struct arena *arena_with_room(size_t bytes)
+{
+#ifdef __SANITIZE_ADDRESS__
+    bytes = 0;
+#endif
+    struct arena *arena = memory_new(sizeof *arena + bytes);
+    arena->room = bytes - bytes % _Alignof(max_align_t);
+    return arena;
 }
 
 void arena_free(struct arena *arena)
@@ -34,6 +46,10 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || __builtin_add_overflow(bytes, sizeof(struct block), &bytes))
         abort();
+    if (count * size < arena->room) {
+        arena->room -= roundup(count * size, _Alignof(max_align_t));
+        return (char *)arena->spare + arena->room;
+    }
     struct block *block = memory_new(bytes);
     block->next = arena->blocks;
     arena->blocks = block;

@@ -8,6 +8,8 @@
 struct arena;
 
 struct arena *arena_new(void);
+/* One whose first `bytes` come with it, for a path on which a malloc for each allocation would show. */
+struct arena *arena_with_room(size_t bytes);
 void arena_free(struct arena *arena);
 DEFINE_AUTO(arena)
 

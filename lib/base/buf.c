@@ -14,6 +14,11 @@ static char *make_room(struct buf *buf, size_t count)
     return buf->data + buf->length;
 }
 
+void buf_reserve(struct buf *buf, size_t count)
+{
+    *make_room(buf, count) = '\0';
+}
+
 void buf_append(struct buf *buf, const void *bytes, size_t count)
 {
     char *end = make_room(buf, count);

@@ -12,6 +12,8 @@ struct buf {
 
 #define AUTO_BUF __attribute__((cleanup(buf_release))) struct buf
 
+/* Makes room for `count` more bytes, so that it need not grow by steps. */
+void buf_reserve(struct buf *buf, size_t count);
 void buf_append(struct buf *buf, const void *bytes, size_t count);
 void buf_puts(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);

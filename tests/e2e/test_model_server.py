@@ -225,7 +225,7 @@ def test_long_requests_share_batches_hold_up_no_other_and_end_with_their_clients
                    for family in text_string_to_metric_families(server.call("/metrics").decode()) for sample in family.samples}
         assert samples["ffdl_model_requests_total", "v2", "rest", "503"] == 1
         assert samples["ffdl_model_requests_total", "seldon", "rest", "200"] == 1
-        assert samples[("ffdl_model_waiting_requests",)] == 0 and samples[("ffdl_model_held_bytes",)] < 2000
+        assert samples[("ffdl_model_waiting_requests",)] == 0 and samples[("ffdl_model_held_bytes",)] < 4096
 
 
 def test_a_stalled_request_is_refused_and_an_idle_connection_is_closed(models):
@@ -240,10 +240,10 @@ def test_a_stalled_request_is_refused_and_an_idle_connection_is_closed(models):
 def test_half_sent_requests_hold_a_bounded_memory_and_give_way_to_new_connections(models):
     with Server(models["images"].results, "--max_request_mb", 1, "--max_connections", 24) as server:
         with contextlib.ExitStack() as stack:
-            for size in [1 << 20] * 15 + [1000 << 10]:
+            for size in [1 << 20] * 15 + [964 << 10]:
                 stack.enter_context(server.connect()).sendall(post(INFER, " " * size)[:-1])
-            until(lambda: server.metric("ffdl_model_held_bytes") > (16 << 20) - (8 << 10))
-            stack.enter_context(server.connect()).sendall(post(INFER, " " * (12 << 10))[:-1])
+            until(lambda: server.metric("ffdl_model_held_bytes") > (16 << 20) - (10 << 10))
+            stack.enter_context(server.connect()).sendall(post(INFER, " " * (16 << 10))[:-1])
             until(lambda: server.metric("ffdl_model_held_bytes") > 16 << 20)
             assert "holds its limit of 16 MiB" in server.call(INFER, images(), 503)["error"]
             for _ in range(24):
