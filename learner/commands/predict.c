@@ -68,7 +68,7 @@ static struct err *predict_text(const struct trained *trained, struct device *de
 struct err *predict_command(struct arena *arena, const char *const *arguments)
 {
     struct trained trained;
-    TRY(trained_open(arena, arguments[0], NULL, &trained));
+    TRY(trained_open_any(arena, arguments[0], &trained));
     TRY(options_apply(&trained.model));
     const char *const *paths = text_empty(options.input) ? arguments + 1 : split_paths(arena, options.input);
     if (!text_empty(options.input) && arguments[1])

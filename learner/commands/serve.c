@@ -152,7 +152,7 @@ struct err *serve_command(struct arena *arena, const char *const *arguments)
     AUTO(served) served = NULL;
     TRY(read_settings(&settings));
     TRY(signals_watch_stop(&stop_fd));
-    TRY(trained_open(arena, arguments[0] ? arguments[0] : DEFAULT_FOLDER, NULL, &trained));
+    TRY(trained_open_any(arena, arguments[0] ? arguments[0] : DEFAULT_FOLDER, &trained));
     TRY(devices_open(&device));
     TRY(predictor_new(&trained, device, given.batch_size, BATCHES_ANY, &predictor));
     TRY(served_new(predictor, given.samples, &served));

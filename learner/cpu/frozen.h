@@ -13,7 +13,8 @@ DEFINE_AUTO(frozen)
 /* Whether that holds for the weight of the call's first op. */
 static inline bool cpu_is_frozen(const struct cpu *cpu, const struct call *call)
 {
-    return cpu->frozen && call->nodes[0]->in[1]->role == VALUE_PARAMETER;
+    enum value_role role = cpu->frozen ? call->nodes[0]->in[1]->role : VALUE_TEMPORARY;
+    return role == VALUE_PARAMETER || role == VALUE_STATE;
 }
 
 /* Gives whether the weight must now be packed, into `floats` floats at *packed. If it is frozen, that is moved to

@@ -5,6 +5,7 @@
 enum { WIDTH = 16, BEFORE = 3, AFTER = 1 }; /* a block, and the characters around it that it looks at */
 
 typedef uint8_t block __attribute__((vector_size(WIDTH)));
+typedef uint64_t halves __attribute__((vector_size(WIDTH)));
 
 struct grid {
     struct shape *shape;
@@ -24,22 +25,28 @@ static inline block are_digits(block characters)
     return (block)(characters - '0' < 10);
 }
 
+/* Appends those of eight bytes whose flag is 1, and may write one more. They stay in registers, since a load could have
+ * to wait for each store before it. */
+static inline uint8_t *keep(uint8_t *to, uint64_t bytes, uint64_t flags)
+{
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++, bytes >>= 8, flags >>= 8) {
+        *to = (uint8_t)bytes;
+        to += flags & 1;
+    }
+    return to;
+}
+
 /* Each lane works out the number that would end at its character, and those where one does are kept. Gives a mask of
  * the characters that do not belong. */
-static inline block read_block(const char *at, int count, uint8_t **to)
+static inline __attribute__((always_inline)) block read_block(const char *at, uint8_t **to)
 {
     const block here = load(at), last = load(at - 1);
     const block one = are_digits(here), two = one & are_digits(last), three = two & are_digits(load(at - 2));
     const block tens = two & (last - '0'), hundreds = three & (load(at - 2) - '0');
     const block low = (here - '0') + tens * 10, numbers = low + hundreds * 100;
     const block ends = one & ~are_digits(load(at + 1)) & 1;
-    uint8_t *next = *to;
-#pragma GCC unroll 16
-    for (int i = 0; i < count; i++) {
-        *next = numbers[i];
-        next += ends[i];
-    }
-    *to = next;
+    *to = keep(keep(*to, ((halves)numbers)[0], ((halves)ends)[0]), ((halves)numbers)[1], ((halves)ends)[1]);
 
     const block too_large =
         (three & are_digits(load(at - 3))) | (block)((hundreds > 2) | ((hundreds == 2) & (low > 55)));
@@ -52,11 +59,13 @@ static bool read_numbers(const char *at, const char *end, uint8_t **to)
 {
     static const block lanes = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
     block faults = { 0 };
+    uint8_t *next = *to;
     for (; end - at >= WIDTH; at += WIDTH)
-        faults |= read_block(at, WIDTH, to);
+        faults |= read_block(at, &next);
     char rest[BEFORE + WIDTH + AFTER] = { 0 };
     memcpy(rest, at - BEFORE, BEFORE + (end - at));
-    faults |= read_block(rest + BEFORE, (int)(end - at), to) & (block)(lanes < (uint8_t)(end - at));
+    faults |= read_block(rest + BEFORE, &next) & (block)(lanes < (uint8_t)(end - at));
+    *to = next;
     return memcmp(&faults, &(block){ 0 }, sizeof faults) == 0;
 }
 
@@ -70,7 +79,7 @@ static const char *scan_numbers(struct grid *grid, const char *at, int64_t *coun
 {
     const char *end = is_digit(*at) ? strchr(at, ']') : NULL;
     const uint8_t *first = grid->to;
-    if (!end || !is_digit(end[-1]) || end - at > grid->end - grid->to || !read_numbers(at, end, &grid->to))
+    if (!end || !is_digit(end[-1]) || end - at >= grid->end - grid->to || !read_numbers(at, end, &grid->to))
         return NULL;
     *count = grid->to - first;
     return end;

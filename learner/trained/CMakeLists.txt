@@ -1,1 +1,1 @@
-ffdl_module(trained LINKS train)
+ffdl_module(trained LINKS import train)

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capacity/capacity.h"
+#include "import/imported.h"
 #include "train/trainer.h"
+#include "trained/bare.h"
 
 struct trained trained_locate(struct arena *arena, const char *path)
 {
@@ -45,9 +47,18 @@ struct err *trained_open(struct arena *arena, const char *path, const char *mode
     return model_read(arena, root, &trained->model);
 }
 
+struct err *trained_open_any(struct arena *arena, const char *path, struct trained *trained)
+{
+    const char *file;
+    TRY(bare_find(arena, path, &file));
+    return file ? bare_open(arena, file, trained) : trained_open(arena, path, NULL, trained);
+}
+
 struct err *trained_build(const struct trained *trained, const struct schema *schema, struct graph *graph,
                           struct value *const *inputs, struct value **scores)
 {
+    if (trained->bare)
+        return imported_infer(trained->bare, graph, inputs, scores);
     struct feed feed = { .samples = &(struct samples){ .schema = schema, .n_fields = schema->n_inputs } };
     for (size_t i = 0; i < schema->n_inputs; i++)
         feed.fields[i] = inputs[i];
@@ -59,8 +70,9 @@ struct err *trained_load(const struct trained *trained, const struct device *dev
 {
     AUTO(safetensors) file = NULL;
     int64_t tensors = device->on_host ? (int64_t)session_bytes(session) : 0;
-    TRY(safetensors_open(trained->weights, &file));
+    TRY(trained->bare ? NULL : safetensors_open(trained->weights, &file));
+    more_bytes += trained->bare ? imported_bytes(trained->bare) : 0;
     TRY(trainer_check_memory(tensors + weights_memory(weights) + more_bytes, capacity_memory_bytes()));
     TRY(session_reserve(session, 0));
-    return weights_read(weights, file);
+    return file ? weights_read(weights, file) : NULL;
 }

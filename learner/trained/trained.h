@@ -19,6 +19,7 @@ struct trained {
     const char *folder, *weights; /* paths */
     const char *schema;           /* as schema_print() gave it */
     struct model model;
+    const struct imported *bare; /* NULL, or a file that stands for the layers and the weights: see bare.h */
 };
 
 /* `path` is a results folder, which means its last model, or a file of weights in one. Sets the two paths alone. */
@@ -28,6 +29,8 @@ MUST_USE struct err *trained_read_schema(struct arena *arena, struct trained *tr
 /* All of it. `model_file` takes the place of the folder's own, unless it is NULL. */
 MUST_USE struct err *trained_open(struct arena *arena, const char *path, const char *model_file,
                                   struct trained *trained);
+/* The same to predict with, for which `path` may also be a bare ONNX file or its folder. */
+MUST_USE struct err *trained_open_any(struct arena *arena, const char *path, struct trained *trained);
 /* Applies its layers to a batch of each of the schema's inputs. */
 MUST_USE struct err *trained_build(const struct trained *trained, const struct schema *schema, struct graph *graph,
                                    struct value *const *inputs, struct value **scores);

@@ -3,6 +3,7 @@ import base64
 import contextlib
 import http.client
 import json
+import shutil
 import socket
 import struct
 import subprocess
@@ -113,6 +114,21 @@ def test_a_prompt_is_continued_as_predict_does(models, servers):
     query, plain = "/predict?" + urllib.parse.urlencode(WRITING), {"Content-Type": "text/plain"}
     assert server.call(query, b"\xef\xbb\xbfone", headers=plain)["strData"] == text
     assert server.call("/predict?length=0", b"one\r\n", headers=plain)["strData"] == "one\n"
+
+
+def test_a_bare_onnx_file_takes_and_gives_its_own_tensors(models, tmp_path):
+    model, pixels = models["images"], [[pixel / 255 for pixel in image] for image in FLAT[:5]]
+    shutil.copy(model.results / "model.onnx", tmp_path / "Net.ONNX")
+    with Server(tmp_path) as server:
+        assert server.call("/metadata")["inputs"] == [{"name": "images", "datatype": "FP32", "shape": [-1, 1, 6, 4]}]
+        (output,) = server.call(INFER, images([5, 1, 6, 4], pixels, "FP32"))["outputs"]
+    assert output["data"] == close_to([score for answer in model.expected[:5] for score in answer["outputs"]])
+    header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (1, 24), }\n"
+    (tmp_path / "x.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack(f"<H{len(header)}s24f", len(header), header, *pixels[0]))
+    printed = json.loads(model.job.use("predict", tmp_path / "Net.ONNX", tmp_path / "x.npy"))
+    assert printed == {"sample": 1, "outputs": close_to(output["data"][:3])}
+    (tmp_path / "other.onnx").touch()
+    assert "holds 2 ONNX files; name one" in model.job.use("serve", tmp_path, status=1)
 
 
 REFUSALS = [
