@@ -1,10 +1,9 @@
 /** Each setting against the result, with a point for each trial. */
-/** @import { Chart, ChartOptions } from 'chart.js' */
+/** @import { Chart, ChartOptions, Scale } from 'chart.js' */
 /** @import { Sweep, Trial } from '../../api/sweeps.js' */
 import { card } from '../../components/blocks.js';
 import { axisLook } from '../../components/plot/chart.js';
 import { loadChart } from '../../components/plot/library.js';
-import { swatch } from '../../components/plot/plot.js';
 import { h } from '../../lib/dom.js';
 import { formatNumber, formatPlural } from '../../lib/format.js';
 import { jobPage } from '../../lib/job.js';
@@ -13,9 +12,9 @@ import { theme, themeColor } from '../../lib/theme.js';
 
 /** A trial is in the first that fits it. Each has a shape too, for those who cannot tell the colours apart. */
 const KINDS = /** @type {const} */ ([
-  { name: 'The best', color: 1, pointStyle: 'rectRot', pointRadius: 7 },
-  { name: 'Completed', color: 0, pointStyle: 'circle', pointRadius: 4 },
-  { name: 'Stopped early, or under way', color: 7, pointStyle: 'triangle', pointRadius: 4 },
+  { name: 'The best', color: 1, pointStyle: 'rectRot', mark: '◆', pointRadius: 7 },
+  { name: 'Completed', color: 0, pointStyle: 'circle', mark: '●', pointRadius: 4 },
+  { name: 'Stopped early, or under way', color: 7, pointStyle: 'triangle', mark: '▲', pointRadius: 4 },
 ]);
 
 /**
@@ -23,6 +22,15 @@ const KINDS = /** @type {const} */ ([
  * @param {Trial} trial
  */
 const kindOf = ({ best }, { number, state }) => [number === best?.number, state === 'completed', true].indexOf(true);
+
+/**
+ * Chart.js would crowd 80, 90 and 100.
+ * @param {Scale} scale
+ */
+function thinTicks(scale) {
+  const round = scale.ticks.filter(({ value }) => /^[125]e/.test(value.toExponential(0)));
+  if (round.length > 2) scale.ticks = round;
+}
 
 /**
  * Choices are evenly spaced, and in order if they are numbers.
@@ -37,7 +45,8 @@ function axisOf(kind, values) {
     return { type: /** @type {const} */ ('category'), labels, offset: true, grid, ticks };
   }
   const type = kind.startsWith('log') ? /** @type {const} */ ('logarithmic') : /** @type {const} */ ('linear');
-  return { type, grid, ticks: { ...ticks, callback: formatNumber } };
+  const afterBuildTicks = type === 'logarithmic' ? thinTicks : undefined;
+  return { type, afterBuildTicks, grid, ticks: { ...ticks, callback: formatNumber } };
 }
 
 /**
@@ -50,8 +59,9 @@ function draw(chart, setting, sweep, trials) {
   const { ticks, grid } = axisLook();
   const groups = KINDS.map((_, kind) => trials.filter((trial) => kindOf(sweep, trial) === kind));
   const x = axisOf(sweep.space[setting], trials.map(({ hyperparams }) => hyperparams[setting]));
+  // An axis of categories finds a point's place by its text, which Chart.js's types do not know.
   const place = (/** @type {Trial} */ { hyperparams }) => (
-    'labels' in x ? x.labels?.indexOf(String(hyperparams[setting])) ?? 0 : Number(hyperparams[setting]));
+    /** @type {number} */ (x.type === 'category' ? String(hyperparams[setting]) : hyperparams[setting]));
 
   chart.data.datasets = KINDS.map(({ color, pointStyle, pointRadius }, kind) => ({
     data: groups[kind].map((trial) => ({ x: place(trial), y: Number(trial.value) })),
@@ -93,7 +103,8 @@ function draw(chart, setting, sweep, trials) {
 export function scatterGrid(signal) {
   const plots = h('div', { class: 'plots scatters' });
   const legend = h('p', { class: 'scatter-legend muted' },
-    KINDS.map(({ name, color }) => h('span', { class: 'series' }, swatch(color), name)));
+    KINDS.map(({ name, color, mark }) => (
+      h('span', {}, h('span', { class: `series-${color}`, 'aria-hidden': 'true' }, mark), ` ${name}`))));
   const element = h('div', { class: 'stack', hidden: true }, plots, legend);
   /** @type {Map<string, Chart>} */
   const charts = new Map();
