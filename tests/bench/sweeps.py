@@ -90,10 +90,9 @@ def run_in_pytorch(python, folder, trials):
 def compare_with_pytorch(user, folder, args):
     """Two trials on each side come first, so that the data and the programs are in their caches."""
     command = "ffdl-learner train model.yml --epochs 1 --learning_rate $learning_rate --hidden_units $hidden_units"
-    space = {name: MANIFEST["sweep"]["space"][name] for name in ("learning_rate", "hidden_units")}
     for count in CORES, args.trials:
         trials, ours = run_sweep(user, folder, {"framework": {**MANIFEST["framework"], "command": command}},
-                                 method="random", rungs=None, space=space, trials=count, parallel=2 * CORES)
+                                 method="random", rungs=None, trials=count, parallel=2 * CORES)
         assert [(trial["state"], trial["step"]) for trial in trials] == [("completed", 600)] * count
         time.sleep(2 + count / 20)  # for the platform to finish tidying, which must not slow its peer
         accuracies, theirs = run_in_pytorch(args.pytorch, folder, trials)
