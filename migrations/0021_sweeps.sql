@@ -3,7 +3,7 @@
 CREATE TABLE sweeps (
     id       text PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
     restless boolean NOT NULL DEFAULT true, -- it needs a turn even though none of its trials has news
-    warned   boolean NOT NULL DEFAULT false, -- its log has said that no trial reports the metric
+    expects  boolean NOT NULL DEFAULT true, -- no trial has reported the metric, and its log has yet to say so
     failure  text, -- the last trial's to end, and how many in a row have been like it
     failures integer NOT NULL DEFAULT 0,
     verdict  text -- why it is to fail, once its trials have been halted

@@ -10,14 +10,15 @@
 struct err *db_sweeps_due(struct db *db, struct arena *arena, const char ***ids, bool *any_under_way)
 {
     static const char sql[] =
-        "SELECT s.id, restless OR halt_requested OR EXISTS ("
+        "SELECT s.id, restless OR halt_requested OR disabled OR EXISTS ("
         "  SELECT FROM trials t LEFT JOIN jobs j ON j.id = t.job_id LEFT JOIN metric_logs m ON m.job_id = t.job_id"
         "  WHERE sweep_id = s.id AND state IN ('running', 'stopping')"
-        "    AND (j.id IS NULL OR coalesce(j.completed_at, j.deleted_at) IS NOT NULL OR m.records <> t.records)) "
-        "FROM attempts a JOIN sweeps s ON s.id = a.job_id JOIN jobs ON jobs.id = s.id "
+        "    AND (j.id IS NULL OR coalesce(j.completed_at, j.deleted_at) IS NOT NULL OR m.records <> t.records"
+        "         OR expects AND j.running_since <= now() - $1::integer * interval '1 ms')) "
+        "FROM attempts a JOIN sweeps s ON s.id = a.job_id JOIN jobs ON jobs.id = s.id JOIN users ON name = owner "
         "WHERE a.ended_at IS NULL ORDER BY a.id";
     AUTO_ROWS rows = NULL;
-    TRY(db_query_often(db, &rows, sql, NO_PARAMS));
+    TRY(db_query_often(db, &rows, sql, PARAMS(INT(DB_TRIAL_SILENCE_MS))));
     const char **next = *ids = ARENA_NEW(arena, const char *, PQntuples(rows) + 1);
     for (int i = 0; i < PQntuples(rows); i++) {
         struct row row = { .rows = rows, .index = i };
@@ -87,7 +88,7 @@ static struct err *load_sweep(struct db *db, struct arena *arena, const char *id
 {
     static const char sql[] =
         "SELECT halt_requested, disabled, a.id, (SELECT bytes FROM log_parts WHERE attempt_id = a.id),"
-        "       restless, warned, failure, failures, verdict "
+        "       restless, expects, failure, failures, verdict "
         "FROM sweeps s JOIN jobs USING (id) JOIN users ON name = owner JOIN attempts a ON a.job_id = s.id "
         "WHERE s.id = $1 AND a.ended_at IS NULL";
     AUTO_ROWS rows = NULL;
@@ -102,7 +103,7 @@ static struct err *load_sweep(struct db *db, struct arena *arena, const char *id
     sweep->attempt = row_int(&row);
     sweep->log_bytes = row_int(&row);
     sweep->restless = row_bool(&row);
-    sweep->warned = row_bool(&row);
+    sweep->expects = row_bool(&row);
     sweep->streak.failure = row_text(&row, arena);
     sweep->streak.count = (int)row_int(&row);
     sweep->verdict = row_text(&row, arena);
@@ -113,14 +114,14 @@ static struct err *load_sweep(struct db *db, struct arena *arena, const char *id
 static struct err *take_turn(struct db *db, struct arena *arena, const char *id, sweep_turn *turn, void *context)
 {
     static const char sql[] =
-        "UPDATE sweeps SET (restless, warned, failure, failures, verdict) = ($2, $3, $4, $5, $6) WHERE id = $1";
+        "UPDATE sweeps SET (restless, expects, failure, failures, verdict) = ($2, $3, $4, $5, $6) WHERE id = $1";
     struct sweep_state sweep = { 0 };
     TRY(load_sweep(db, arena, id, &sweep));
     if (!sweep.attempt)
         return NULL;
     TRY(turn(&sweep, context));
     return db_execute(db, sql,
-                      PARAMS(TEXT(id), INT(sweep.restless), INT(sweep.warned), TEXT(sweep.streak.failure),
+                      PARAMS(TEXT(id), INT(sweep.restless), INT(sweep.expects), TEXT(sweep.streak.failure),
                              INT(sweep.streak.count), TEXT(sweep.verdict)));
 }
 

@@ -6,7 +6,8 @@
 #include "search/search.h"
 #include "search/steps.h"
 
-#define DB_SWEEP_NEWS "sweeps" /* what db_take_news gives a scheduler when one may need a turn */
+#define DB_SWEEP_NEWS "sweeps"        /* what db_take_news gives a scheduler when one may need a turn */
+enum { DB_TRIAL_SILENCE_MS = 10000 }; /* for which a trial may run before its sweep `expects` the metric no longer */
 
 /* What is known of a trial beside what the search goes by. */
 struct trial_facts {
@@ -32,7 +33,7 @@ struct sweep_state {
     struct trials trials;
     struct trial_facts *facts; /* of each of those, with as much room */
     /* The rest are the columns of `sweeps`. */
-    bool restless, warned;
+    bool restless, expects;
     struct streak streak;
     const char *verdict;
 };

@@ -107,7 +107,7 @@ static struct err *take_turn(struct sweep_state *state, void *context)
         introduce(turn);
     TRY(halt_for_disabled_owner(turn));
     TRY(steer_watch(turn));
-    state->restless = !steer_any_has_reported(turn) && !state->warned;
+    state->restless = false;
     bool over = false;
     if (!state->halt_requested && !state->verdict)
         TRY(steer_advance(turn, &over));

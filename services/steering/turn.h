@@ -28,7 +28,6 @@ void steer_give_up(struct turn *turn, const char *format, ...) PRINTF(2, 3);
 
 /* watch.c: takes in the trials' metrics and ends, and halts those that ASHA finds weak. */
 MUST_USE struct err *steer_watch(struct turn *turn);
-bool steer_any_has_reported(const struct turn *turn);
 
 /* moves.c. Each says whether the sweep is over. */
 /* Queues all that the search asks for, and that there is room for. */

@@ -9,12 +9,9 @@
 #include "job/sweep.h"
 #include "steering/gauge.h"
 
-enum {
-    SILENCE_MS = 10000, /* for which a trial may run before it is said that none has reported the metric */
-    SILENT_TRIALS = 2,  /* that must end without it, so that one which has nothing to do ends no sweep */
-};
+enum { SILENT_TRIALS = 2 }; /* that must end without the metric, so that one which has nothing to do ends no sweep */
 
-bool steer_any_has_reported(const struct turn *turn)
+static bool any_has_reported(const struct turn *turn)
 {
     for (int i = 0; i < turn->state->trials.count; i++)
         if (turn->state->facts[i].has_value)
@@ -64,6 +61,7 @@ static struct err *read_metric(struct turn *turn, struct trial *trial, const str
         return NULL;
     struct point latest;
     TRY(gauge_latest(turn->db, gauge, &latest));
+    turn->state->expects = false;
     facts->has_value = true;
     facts->value = latest.value;
     facts->step = latest.step;
@@ -75,9 +73,9 @@ static void note_silence(struct turn *turn, const struct trial *trial, const str
 {
     turn->obstacle = arena_printf(turn->arena, "no trial has reported %s yet, and trial %d has reported %s",
                                   turn->sweep->metric, trial->number, gauge->names);
-    if (!turn->state->warned)
+    if (turn->state->expects)
         steer_say(turn, "Warning: %s", turn->obstacle);
-    turn->state->warned = true;
+    turn->state->expects = false;
 }
 
 static void enter_result(const struct turn *turn, struct trial *trial, double result)
@@ -99,7 +97,7 @@ static struct err *fail(struct turn *turn, struct trial *trial, const char *fail
         return NULL;
     if (!facts_of(turn, trial)->retried)
         state->streak = streak_after(state->streak, failure, any_has_worked(state->trials));
-    const bool silent = facts_of(turn, trial)->remark && !steer_any_has_reported(turn);
+    const bool silent = facts_of(turn, trial)->remark && !any_has_reported(turn);
     if (state->streak.count >= MIN(turn->sweep->max_failures, silent ? SILENT_TRIALS : INT32_MAX))
         steer_give_up(turn, "%d trial%s failed in the same way, the last being trial %d: %s", state->streak.count,
                       state->streak.count == 1 ? "" : "s in a row", trial->number, failure);
@@ -170,7 +168,7 @@ static struct err *watch(struct turn *turn, struct trial *trial)
 {
     const struct trial_facts *facts = facts_of(turn, trial);
     const bool ended = job_is_final(facts->status);
-    const bool overdue = facts->running_ms >= SILENCE_MS && !steer_any_has_reported(turn);
+    const bool overdue = facts->running_ms >= DB_TRIAL_SILENCE_MS && !any_has_reported(turn);
     if (!ended && !overdue && facts->records == facts->records_read)
         return NULL;
     struct gauge gauge;
@@ -178,7 +176,7 @@ static struct err *watch(struct turn *turn, struct trial *trial)
     TRY(read_metric(turn, trial, &gauge));
     if (ended)
         TRY(settle(turn, trial, &gauge));
-    if ((overdue || facts->remark) && !steer_any_has_reported(turn))
+    if ((overdue || facts->remark) && !any_has_reported(turn))
         note_silence(turn, trial, &gauge);
     return db_trial_save(turn->db, turn->state, trial);
 }

@@ -133,6 +133,31 @@ def test_a_metric_that_no_trial_reports_is_said_early_with_those_that_were(user)
     assert "sweep.metric" in user.get(f"/v1/models/{sweep}").json()["failure"]["advice"]
 
 
+def test_a_long_trial_is_not_awaited_to_say_so_and_disabling_the_owner_halts_the_sweep(user):
+    def sql(text):
+        return psql(user.stack.database_url, text)
+
+    sweep = submit(user, "echo step 1 loss 1; sleep 600", parallel=1, space={"x": [1, 2]})
+    wait_until(lambda: sql(f"SELECT records FROM trials WHERE sweep_id = '{sweep}'") == "1", PATIENCE, "a metric")
+    sql(f"UPDATE jobs SET running_since = running_since - interval '1 min' WHERE parent = '{sweep}'")
+    wait_until(lambda: "no trial has reported score yet, and trial 1 has reported val/loss" in
+               user.status(sweep)["reason"], PATIENCE, "the warning")
+    sql("UPDATE users SET disabled = true")
+    try:
+        wait_until(lambda: sql(f"SELECT status FROM jobs WHERE id = '{sweep}'") == "HALTED", PATIENCE, "the halt")
+    finally:
+        sql("UPDATE users SET disabled = false")
+    assert states(user, sweep) == ["halted"]
+
+
+def test_a_metric_of_several_groups_is_not_guessed_at(user):
+    group = {**METRICS["groups"]["val"], "regex": r"train " + METRICS["groups"]["val"]["regex"]}
+    sweep = user.submit("echo step 1 loss 1; echo train step 1 loss 2",
+                        evaluation_metrics={**METRICS, "groups": {**METRICS["groups"], "train": group}},
+                        sweep={"method": "grid", "metric": "loss", "goal": "minimize", "space": {"x": [1]}})
+    assert user.finish(sweep, "FAILED")["reason"] == "trial 1 did not report one loss, but several: val/loss, train/loss"
+
+
 def test_quotas_hold_trials_back_and_halt_resume_and_delete_reach_them(user):
     assert user.call("PATCH", "/v1/quotas/test-user", json={"running_jobs": 1, "queued_jobs": 1}).ok
     try:
@@ -166,7 +191,7 @@ def test_a_bad_sweep_is_refused_at_submit_and_leaves_nothing(user):
 
 def test_a_sweep_whose_scheduler_is_killed_ends_with_each_trial_run_once(user):
     """The first kill comes within a turn, after it has added a trial's job and before it has recorded the trial."""
-    stack, count = user.stack, 8
+    stack, count = user.stack, 7
     psql(stack.database_url, """
         CREATE SEQUENCE stalls;
         CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
