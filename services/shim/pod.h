@@ -69,7 +69,9 @@ enum { POD_USER = 65532, POD_STORING_SECONDS = 600, POD_STOP_SECONDS = 48 * 3600
  *   etc              the files `passwd` and `group`, with POD_PASSWD and POD_GROUP: a downwardAPI volume of two
  *                    annotations needs no other object
  *
- * Each of a job's volume_binds is one more, at its `place`; the runner is to see its `volume` at that very path. */
+ * Each of a job's volume_binds is one more, at its `place`; the runner is to see its `volume` at that very path.
+ * The runner also has that `place` of `job` mounted on itself. The kubelet then makes the folders on the way, and open
+ * to us; else the learner's runtime may be first, and make them root's. */
 struct pod_mount {
     const char *container, *volume;
     const char *sub_path; /* or NULL */

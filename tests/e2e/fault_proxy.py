@@ -88,12 +88,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 class FaultProxy(http.server.ThreadingHTTPServer):
-    def __init__(self, store_url: str, tls: ssl.SSLContext | None = None) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, store_url: str, tls: ssl.SSLContext | None = None, address: str = "127.0.0.1") -> None:
+        super().__init__((address, 0), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.store = urlsplit(store_url).netloc
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://{address}:{self.server_port}"
         self.requests: list[Request] = []
         self.faults: list[tuple[str, Fault]] = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -7,19 +7,33 @@ import signal
 
 import pytest
 
+from fault_proxy import FaultProxy
 from machine import let_go, runner_of
 from site_of_jobs import Site, folder_of
 from stack import wait_until
+from swift_client import Swift
 from test_curves import curves
 from test_gangs import SMALL, await_running, await_snapshot, restarts
 from test_learner_jobs import TABLE
 from test_metrics import REGEX, json_lines, records
+from test_staging import given_a_petabyte, record_of
 from user import PATIENCE, User
+
+
+def given_claim(site, name):
+    folder = site.enter_context(site.cluster.volume(site.namespace, name, "ReadWriteMany"))
+    folder.chmod(0o777)
+    site.cluster.create({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": {
+        "accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}}}, namespace=site.namespace)
+    return folder
 
 
 @pytest.fixture(scope="module")
 def site(cluster):
-    with Site(cluster, frameworks={"plain": {"image": "localhost/debian:bookworm-slim"}}) as installed:
+    with Site(cluster, frameworks={"plain": {"image": "localhost/debian:bookworm-slim"}},
+              kubernetes={"volumes": {"/srv/lab": "lab"}, "cache_claim": "cache"}) as installed:
+        installed.lab = given_claim(installed, "lab")
+        given_claim(installed, "cache")
         yield installed
 
 
@@ -142,3 +156,30 @@ def test_a_learners_use_is_measured_in_its_own_container(user):
 
     learner = wait_until(use, PATIENCE, "some figures")
     assert 0.02 < learner["cpus"]["mean"] < 0.15 and 20 << 20 < learner["memory_bytes"]["peak"] < 128 << 20
+
+
+def test_a_volume_is_read_and_written_in_place_beside_a_bucket_which_comes_from_the_cache_the_second_time(user):
+    (user.stack.lab / "in/deep").mkdir(parents=True)
+    (user.stack.lab / "in/deep/rows").write_text("rows\n")
+    assert user.call("PUT", "/v1/data/beside/more", data=b"more\n").ok
+    stores = [{"type": "mount_volume", "training_data": {"container": "in/deep"},
+               "training_results": {"container": "out"}, "connection": {"type": "host_mount", "path": "/srv/lab"}},
+              {"training_data": {"container": "beside"}}]
+    for cached in 0, 1:
+        job = user.submit("cat rows /mnt/data/beside/more > $RESULT_DIR/model; touch $DATA_DIR/new 2>&1 | grep -o "
+                          "Read-only; stat -c %a /mnt/data /mnt/results", data_stores=stores, **SMALL)
+        user.finish(job)
+        assert user.output(job) == ["Read-only", "777", "777"]  # or the runner might have been unable to stage
+        assert [data.get("cached") for data in record_of(user, job)["data"]] == [None, cached]
+    assert (user.stack.lab / "out/model").read_text() == "rows\nmore\n"
+
+
+def test_data_too_big_for_the_node_is_refused_with_the_sizes_and_why_it_is_not_mounted(user):
+    env = user.stack.env
+    with FaultProxy(env["AWS_ENDPOINT_URL"], address=user.stack.cluster.address) as proxy:
+        given_a_petabyte(Swift(user.stack), proxy)
+        keys = {"auth_url": proxy.url, "user_name": env["AWS_ACCESS_KEY_ID"], "password": env["AWS_SECRET_ACCESS_KEY"]}
+        stores = [{"type": "mount_cos", "connection": keys, "training_data": {"container": "huge"}}]
+        status = user.finish(user.submit("true", data_stores=stores, **SMALL), "FAILED")
+    assert status["error_code"] == "S302"
+    assert re.search(r"it needs 1024[.0]* TiB and the disk has room for .* pod has not the privilege", status["reason"])
