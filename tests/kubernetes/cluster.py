@@ -10,7 +10,9 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import images
 import node
+from box import Box
 
 PATIENCE = 300  # seconds
 
@@ -34,8 +36,6 @@ def write_entrance(box, folder):
 @contextmanager
 def new_cluster():
     """Gives the folder of a cluster that has the images of this tree. If it does not start, its logs are left there."""
-    import images
-    from box import Box
     archives = images.build()
     folder = Path(tempfile.mkdtemp(prefix="ffdl-cluster-", dir="/var/tmp"))
     print(f"Starting Kubernetes in {folder}", flush=True)
