@@ -121,22 +121,22 @@ struct err *inference_read_json(struct request *request)
 /* Its elements go to `raw`, unless that is NULL. */
 static void write_tensor(struct buf *out, const struct payload *output, struct buf *raw)
 {
-    buf_puts(out, "{\"name\":");
+    print_text(out, "{\"name\":");
     print_string(out, output->name);
-    buf_puts(out, ",\"datatype\":");
+    print_text(out, ",\"datatype\":");
     print_string(out, datatype_names[output->type]);
-    buf_puts(out, ",\"shape\":");
+    print_text(out, ",\"shape\":");
     print_shape(out, &output->shape);
     if (raw) {
         size_t before = raw->length;
         payload_put_raw(output, raw);
-        buf_puts(out, ",\"parameters\":{\"binary_data_size\":");
+        print_text(out, ",\"parameters\":{\"binary_data_size\":");
         print_integer(out, (int64_t)(raw->length - before));
-        buf_puts(out, "}}");
+        print_text(out, "}}");
     } else {
-        buf_puts(out, ",\"data\":");
+        print_text(out, ",\"data\":");
         print_flat(out, output);
-        buf_puts(out, "}");
+        print_text(out, "}");
     }
 }
 
@@ -145,16 +145,16 @@ void inference_write_json(const struct request *request)
     struct exchange *exchange = request->exchange;
     struct buf *out = &exchange->reply;
     AUTO_BUF raw = { 0 };
-    buf_puts(out, "{\"model_name\":");
+    print_text(out, "{\"model_name\":");
     print_string(out, request->service->settings.name);
-    buf_puts(out, ",\"model_version\":\"" MODEL_VERSION "\",\"id\":");
+    print_text(out, ",\"model_version\":\"" MODEL_VERSION "\",\"id\":");
     print_string(out, request->id ? request->id : "");
     for (size_t i = 0; request->wanted[i].output; i++) {
         struct payload output = served_answer(request->service->served, &request->question, request->wanted[i].output);
-        buf_puts(out, i == 0 ? ",\"outputs\":[" : ",");
+        print_text(out, i == 0 ? ",\"outputs\":[" : ",");
         write_tensor(out, &output, request->wanted[i].raw ? &raw : NULL);
     }
-    buf_puts(out, "]}");
+    print_text(out, "]}");
     exchange->reply_type = raw.length > 0 ? "application/octet-stream" : JSON_TYPE;
     exchange->reply_json_length = raw.length > 0 ? out->length : 0;
     buf_append(out, raw.data, raw.length);

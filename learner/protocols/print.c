@@ -1,22 +1,21 @@
 #include "protocols/print.h"
 
 #include <float.h>
-#include <string.h>
 
 void print_string(struct buf *out, const char *text)
 {
-    buf_puts(out, "\"");
+    print_text(out, "\"");
     for (const char *end = text; *text; text = end) {
         while ((uint8_t)*end >= ' ' && *end != '"' && *end != '\\')
             end++;
-        buf_append(out, text, end - text);
+        print_bytes(out, text, end - text);
         if (*end == '\n' || *end == '"' || *end == '\\')
-            buf_append(out, (char[]){ '\\', *end == '\n' ? 'n' : *end }, 2);
+            print_bytes(out, (char[]){ '\\', *end == '\n' ? 'n' : *end }, 2);
         else if (*end)
             buf_printf(out, "\\u%04x", *end);
         end += *end != '\0';
     }
-    buf_puts(out, "\"");
+    print_text(out, "\"");
 }
 
 /* Writes backwards, and gives where the digits start. */
@@ -34,7 +33,7 @@ void print_integer(struct buf *out, int64_t number)
                    *start = put_digits(end, number < 0 ? -(uint64_t)number : (uint64_t)number);
     if (number < 0)
         *--start = '-';
-    buf_append(out, start, end - start);
+    print_bytes(out, start, end - start);
 }
 
 /* The first FLT_DECIMAL_DIG digits of a positive number, less any zeros at their end, and the power of ten of the last
@@ -57,7 +56,7 @@ static uint32_t leading_digits(double number, int *exponent)
 void print_float(struct buf *out, float number)
 {
     if (number == 0) {
-        buf_puts(out, "0.0");
+        print_text(out, "0.0");
         return;
     }
     int exponent;
@@ -69,14 +68,15 @@ void print_float(struct buf *out, float number)
         *--start = '0';
     while (end - start <= whole)
         *end++ = '0';
-    memmove(start - 1, start, whole);
+    for (int i = 0; i < whole; i++)
+        start[i - 1] = start[i];
     start[whole - 1] = '.';
     start--;
     if (number < 0)
         *--start = '-';
     if (!plain)
         *end++ = 'e';
-    buf_append(out, start, end - start);
+    print_bytes(out, start, end - start);
     if (!plain)
         print_integer(out, magnitude);
 }
@@ -96,13 +96,13 @@ static int64_t print_lists(struct buf *out, const struct payload *payload, const
                            int64_t index)
 {
     for (int64_t i = 0; i < shape->dims[axis]; i++) {
-        buf_append(out, i == 0 ? "[" : ",", 1);
+        print_bytes(out, i == 0 ? "[" : ",", 1);
         if (axis + 1 < shape->rank)
             index = print_lists(out, payload, shape, axis + 1, index);
         else
             print_element(out, payload, index++);
     }
-    buf_puts(out, "]");
+    print_text(out, "]");
     return index;
 }
 

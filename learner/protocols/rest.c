@@ -64,6 +64,11 @@ static struct err *take_prompt(struct question *question, const struct buf *body
                                prompt.length);
 }
 
+static bool starts_as_object(const char *text)
+{
+    return text[strspn(text, "\ufeff \t\r\n")] == '{';
+}
+
 /* Browsers call JSON text/plain unless they are told otherwise, and curl calls everything a form. */
 struct err *rest_take_file(struct request *request, bool *taken)
 {
@@ -76,8 +81,8 @@ struct err *rest_take_file(struct request *request, bool *taken)
     *taken = true;
     if (text && text_equal(request->service->served->takes, "text"))
         return take_prompt(&request->question, body);
-    *taken =
-        (text && buf_text(body)[0] != '{') || has_type(exchange, "image/") || picture_starts(body->data, body->length);
+    *taken = (text && !starts_as_object(buf_text(body))) || has_type(exchange, "image/") ||
+             picture_starts(body->data, body->length);
     return *taken ? question_add_string(&request->question, ITEM_BYTES, buf_text(body), body->length) : NULL;
 }
 
@@ -85,10 +90,12 @@ struct err *rest_read_object(struct request *request, char *text, size_t length,
 {
     if (length == 0)
         return err_new(ERR_INVALID, "the request is empty; send a JSON object as its body");
+    if (!starts_as_object(text))
+        return err_new(ERR_INVALID,
+                       "the request must be a JSON object in UTF-8, or a file with its Content-Type, such as "
+                       "text/csv or text/plain");
     TRY(scan_json(request->exchange->arena, text, length, request_items_max(request), object));
     request->question.bytes += (char *)item_next(*object) - (char *)*object;
-    if ((*object)->kind != ITEM_MAP)
-        return err_new(ERR_INVALID, "the request must be a JSON object, not %s", item_kind_name((*object)->kind));
     return NULL;
 }
 

@@ -96,19 +96,19 @@ struct err *seldon_read_json(struct request *request)
 static void write_data(struct buf *out, const struct seldon_answer *answer, bool tensor)
 {
     for (size_t i = 0; i < answer->n_names; i++) {
-        buf_puts(out, i == 0 ? "\"data\":{\"names\":[" : ",");
+        print_text(out, i == 0 ? "\"data\":{\"names\":[" : ",");
         print_string(out, answer->names[i]);
     }
     if (tensor) {
-        buf_puts(out, "],\"tensor\":{\"shape\":");
+        print_text(out, "],\"tensor\":{\"shape\":");
         print_shape(out, &answer->data.shape);
-        buf_puts(out, ",\"values\":");
+        print_text(out, ",\"values\":");
         print_flat(out, &answer->data);
-        buf_puts(out, "}}");
+        print_text(out, "}}");
     } else {
-        buf_puts(out, "],\"ndarray\":");
+        print_text(out, "],\"ndarray\":");
         print_nested(out, &answer->data);
-        buf_puts(out, "}");
+        print_text(out, "}");
     }
 }
 
@@ -117,21 +117,21 @@ void seldon_write_json(const struct request *request)
     struct buf *out = &request->exchange->reply;
     struct seldon_answer answer = seldon_answer(request);
     request->exchange->reply_type = JSON_TYPE;
-    buf_puts(out, "{\"meta\":{\"puid\":");
+    print_text(out, "{\"meta\":{\"puid\":");
     print_string(out, request->id ? request->id : "");
-    buf_puts(out, ",\"routing\":{},\"tags\":{");
+    print_text(out, ",\"routing\":{},\"tags\":{");
     if (answer.classes.name) {
-        buf_puts(out, "\"class\":");
+        print_text(out, "\"class\":");
         print_nested(out, &answer.classes);
     }
-    buf_puts(out, "}},");
+    print_text(out, "}},");
     if (answer.form == SELDON_STRING) {
-        buf_puts(out, "\"strData\":");
+        print_text(out, "\"strData\":");
         print_string(out, answer.data.items->text);
     } else {
         write_data(out, &answer, answer.form == SELDON_TENSOR);
     }
-    buf_puts(out, "}");
+    print_text(out, "}");
 }
 
 struct err *seldon_feedback_json(struct request *request)

@@ -36,8 +36,8 @@ def until(condition):
 
 class Server:
     def __init__(self, results, *flags, ports=("--port", 0, "--grpc_port", 0), prefix=(), **variables):
-        self.process = subprocess.Popen([*prefix, LEARNER, "serve", results, *map(str, (*ports, *flags))], env=variables,
-                                        text=True, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen([*prefix, LEARNER, "serve", results, *map(str, (*ports, *flags))],
+                                        env=variables, text=True, stdout=subprocess.PIPE)
         self.greeting = self.process.stdout.readline()
         self.ports = {use: int(port) for port, use in re.findall(r":(\d+) \((\w+)\)", self.greeting)}
 

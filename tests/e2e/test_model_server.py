@@ -12,7 +12,8 @@ import urllib.parse
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from model_server import CSV, IMAGES, ROWS, WRITING, Server, Trained, check_seldon, check_v2, close_to, field, png, until
+from model_server import (CSV, IMAGES, ROWS, WRITING, Server, Trained, check_seldon, check_v2, close_to, field, png,
+                          until)
 
 INFER, SELDON = "/v2/models/model/infer", "/api/v0.1/predictions"
 FLAT = [[pixel for row in image for pixel in row] for image in IMAGES]
@@ -27,9 +28,9 @@ def models(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def servers(models):
+    flags = "--max_request_mb", 1, "--max_samples", 100, "--threads", 1
     with contextlib.ExitStack() as stack:
-        yield {kind: stack.enter_context(Server(model.results, "--max_request_mb", 1, "--max_samples", 100, "--threads", 1))
-               for kind, model in models.items()}
+        yield {kind: stack.enter_context(Server(model.results, *flags)) for kind, model in models.items()}
 
 
 def tensor(name, datatype, shape, data=None, **parameters):
@@ -55,7 +56,8 @@ def test_pixels_in_any_form_and_number_give_what_predict_does(models, servers):
     for count in (1, 2, 3, 37, 90):
         check_v2(server.call(INFER, images([count, 6, 4, 1], sum(FLAT[:count], []))), expected[:count])
         check_seldon(server.call(SELDON, {"data": {"ndarray": IMAGES[:count]}}), expected[:count])
-    check_v2(server.call("/v2/models/model/versions/1/infer", images([24], [float(x) for x in FLAT[0]], "FP32")), expected[:1])
+    floats = images([24], [float(pixel) for pixel in FLAT[0]], "FP32")
+    check_v2(server.call("/v2/models/model/versions/1/infer", floats), expected[:1])
     check_seldon(server.call("/api/v1.0/predictions", {"jsonData": {"images": FLAT[:2]}}), expected[:2])
     field = urllib.parse.urlencode({"json": json.dumps({"data": {"ndarray": FLAT[0]}})})
     check_seldon(server.call("/predict", field.encode()), expected[:1])
@@ -86,13 +88,15 @@ def test_tensors_may_follow_the_json_as_bytes(models, servers):
 def test_rows_are_sent_as_they_are_and_their_classes_are_named(models, servers):
     server, expected = servers["table"], models["table"].expected
     sizes, kinds = map(list, zip(*ROWS))
-    check_v2(server.call(INFER, {"inputs": [tensor("Kind", "BYTES", [4, 1], kinds), tensor("size", "FP64", [4], sizes)]}),
-             expected)
-    for message in [{"data": {"names": ["kind", "other", "size"], "ndarray": [[f" {kind or ''}", 0, size] for size, kind in ROWS]}},
+    columns = [tensor("Kind", "BYTES", [4, 1], kinds), tensor("size", "FP64", [4], sizes)]
+    check_v2(server.call(INFER, {"inputs": columns}), expected)
+    records = [{"kind": "Oak", "size": 0.8}, *({"size": size, "kind": kind} for size, kind in ROWS[1:])]
+    for message in [{"data": {"names": ["kind", "other", "size"],
+                              "ndarray": [[f" {kind or ''}", 0, size] for size, kind in ROWS]}},
                     {"data": {"ndarray": [[size, "x", kind] for size, kind in ROWS]}},
                     {"data": {"ndarray": [[size, "x", kind, "Tall"] for size, kind in ROWS]}},
                     {"data": {"ndarray": ROWS}},
-                    {"jsonData": [{"kind": "Oak", "size": 0.8}, *({"size": size, "kind": kind} for size, kind in ROWS[1:])]},
+                    {"jsonData": records},
                     {"jsonData": {"size": sizes, "kind": kinds}},
                     {"strData": CSV}]:
         check_seldon(server.call(SELDON, message), expected)
@@ -124,7 +128,8 @@ def test_a_bare_onnx_file_takes_and_gives_its_own_tensors(models, tmp_path):
         (output,) = server.call(INFER, images([5, 1, 6, 4], pixels, "FP32"))["outputs"]
     assert output["data"] == close_to([score for answer in model.expected[:5] for score in answer["outputs"]])
     header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (1, 24), }\n"
-    (tmp_path / "x.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack(f"<H{len(header)}s24f", len(header), header, *pixels[0]))
+    npy = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack("<24f", *pixels[0])
+    (tmp_path / "x.npy").write_bytes(npy)
     printed = json.loads(model.job.use("predict", tmp_path / "Net.ONNX", tmp_path / "x.npy"))
     assert printed == {"sample": 1, "outputs": close_to(output["data"][:3])}
     (tmp_path / "other.onnx").touch()
@@ -132,7 +137,7 @@ def test_a_bare_onnx_file_takes_and_gives_its_own_tensors(models, tmp_path):
 
 
 REFUSALS = [
-    ("images", INFER, images([1, 4, 6]), 400, "has the shape [1, 4, 6]; for N samples, give it [N, 6, 4, 1] or [N, 24]"),
+    ("images", INFER, images([1, 4, 6]), 400, "the shape [1, 4, 6]; for N samples, give it [N, 6, 4, 1] or [N, 24]"),
     ("images", INFER, images([2, 24]), 400, "has 24 values, but its shape [2, 24] needs 48"),
     ("images", INFER, images([-1, 24]), 400, "its shape holds -1"),
     ("images", INFER, images([1 << 30, 1 << 30, 16]), 400, "more than 2147483647 elements"),
@@ -151,15 +156,16 @@ REFUSALS = [
     ("images", SELDON, {"data": {"ndarray": [FLAT[0], FLAT[0][1:]]}}, 400, "one has 23 members where the first has 24"),
     ("images", SELDON, {"data": {"ndarray": "x"}}, 400, "`ndarray` must be a list, not a string"),
     ("images", SELDON, {}, 400, "the request has no data"),
-    ("images", SELDON, b"[" * 100000, 400, "nested more than 32 deep"),
-    ("images", SELDON, b"[" + b"0," * 300000, 400, "more than the limit of 262144 values"),
+    ("images", SELDON, b'{"a":' * 100000, 400, "nested more than 32 deep"),
+    ("images", SELDON, b'{"a":[' + b"-1," * 300000, 400, "more than the limit of 262144 values"),
     ("images", SELDON, b" " * (2 << 20), 413, "over the limit of 1 MiB"),
     ("table", SELDON, {"jsonData": {"size": 1, "kind": "ash"}}, 400,
      "row 1: column 'kind': 'ash' is not a category of the training data; send one of elm, oak"),
-    ("table", SELDON, {"jsonData": {"size": "big", "kind": "oak"}}, 400, "column 'size': 'big' is not plainly a number"),
+    ("table", SELDON, {"jsonData": {"size": "big", "kind": "oak"}}, 400, "'size': 'big' is not plainly a number"),
     ("table", SELDON, {"jsonData": {"sise": 1, "kind": "oak"}}, 400, "no column 'size'; did you mean 'sise'?"),
     ("table", SELDON, {"data": {"ndarray": [[1]]}}, 400, "name its columns, or give these 3: size, note, kind"),
     ("table", SELDON, {"strData": "size,kind\n" + "1,oak\n" * 101}, 400, "more than the limit of 100 samples"),
+    ("table", SELDON, CSV.encode(), 400, "must be a JSON object in UTF-8, or a file with its Content-Type"),
     ("text", SELDON, {"strData": "one"}, 400, "more than the limit of 100 characters"),
     ("text", SELDON + "?length=1", {"strData": "one?"}, 400, "'?'"),
     ("text", SELDON + "?temperature=hot", {"strData": "one"}, 400, "`temperature` must be a number from 0 to 100"),
@@ -177,8 +183,8 @@ def test_bad_input_gets_its_protocols_answer_saying_what_was_expected(servers, k
 
 
 def grpc(server, method, body):
-    done = subprocess.run(["curl", "-si", "--http2-prior-knowledge", "-H", "Content-Type: application/grpc", "--data-binary",
-                           "@-", f"http://127.0.0.1:{server.ports['gRPC']}/{method}"],
+    done = subprocess.run(["curl", "-si", "--http2-prior-knowledge", "-H", "Content-Type: application/grpc",
+                           "--data-binary", "@-", f"http://127.0.0.1:{server.ports['gRPC']}/{method}"],
                           input=body, capture_output=True, check=True, timeout=60, env={})
     return done.stdout.partition(b"\r\n\r\n")[2]
 
@@ -231,14 +237,16 @@ def test_long_requests_share_batches_hold_up_no_other_and_end_with_their_clients
             for connection in (first, second):
                 connection.sendall(post(LONG, "one", "Content-Type: text/plain"))
             until(lambda: server.metric("ffdl_model_waiting_requests") == 2)
-            assert server.call(SELDON, {"meta": {"tags": WRITING}, "strData": "one"})["strData"] == models["text"].expected
+            short = server.call(SELDON, {"meta": {"tags": WRITING}, "strData": "one"})
+            assert short["strData"] == models["text"].expected
             third.sendall(post(LONG, "one", "Content-Type: text/plain"))
             until(lambda: server.metric("ffdl_model_waiting_requests") == 3)
             assert "overloaded: 3 requests wait" in server.call(INFER, {}, 503)["error"]
         until(lambda: server.metric("ffdl_model_abandoned_total") == 3)
         assert server.metric("ffdl_model_samples_total") > server.metric("ffdl_model_batches_total")
+        families = text_string_to_metric_families(server.call("/metrics").decode())
         samples = {(sample.name, *sample.labels.values()): sample.value
-                   for family in text_string_to_metric_families(server.call("/metrics").decode()) for sample in family.samples}
+                   for family in families for sample in family.samples}
         assert samples["ffdl_model_requests_total", "v2", "rest", "503"] == 1
         assert samples["ffdl_model_requests_total", "seldon", "rest", "200"] == 1
         assert samples[("ffdl_model_waiting_requests",)] == 0 and samples[("ffdl_model_held_bytes",)] < 4096

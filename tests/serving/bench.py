@@ -71,13 +71,14 @@ def cpu_seconds(pid):
 
 
 def load(args, port, pid, seconds):
-    before = cpu_seconds(pid)
+    before, loaders = cpu_seconds(pid), sum(os.times()[2:4])
     output = subprocess.check_output(["wrk", "-t1", f"-c{args.connections}", f"-d{seconds}", "--timeout", "30", "-s",
                                       HERE / "load.lua", f"http://127.0.0.1:{port}{INFER}", "--", args.bodies])
     result = json.loads(output.splitlines()[-1])
     assert result["errors"] == 0, result
     return {**result, "rate": result["requests"] / result["seconds"],
-            "cpu_us": 1e6 * (cpu_seconds(pid) - before) / result["requests"]}
+            "cpu_us": 1e6 * (cpu_seconds(pid) - before) / result["requests"],
+            "load_us": 1e6 * (sum(os.times()[2:4]) - loaders) / result["requests"]}
 
 
 def verdict(met):
@@ -96,11 +97,11 @@ def compare_requests(args, name, results):
             until(lambda: scores_from(port, body))
             assert numpy.allclose(scores_from(port, body), scores_from(own.ports["REST"], body), atol=1e-3)
         turns = [{side: load(args, *sides[side], args.seconds) for side in sides} for _ in range(args.turns)]
-    rates, p99s, costs = ({side: median(turn[side][key] for turn in turns) for side in sides}
-                          for key in ("rate", "p99_ms", "cpu_us"))
-    print(f"\n{f'{name}, {args.connections} connections':32}  requests/s    p99 ms   CPU us each   ours / theirs")
+    rates, p99s, costs, loads = ({side: median(turn[side][key] for turn in turns) for side in sides}
+                                 for key in ("rate", "p99_ms", "cpu_us", "load_us"))
+    print(f"\n{name:32}  requests/s    p99 ms   CPU us each  and wrk's   ours / theirs")
     for side in sides:
-        print(f"  {side:30}{rates[side]:12,.0f}{p99s[side]:10.2f}{costs[side]:14.1f}"
+        print(f"  {side:30}{rates[side]:12,.0f}{p99s[side]:10.2f}{costs[side]:14.1f}{loads[side]:11.1f}"
               f"{rates['ffdl-learner'] / rates[side]:16.2f}")
     rate, p99 = rates.pop("ffdl-learner"), p99s.pop("ffdl-learner")
     met = rate >= TARGETS[name] * max(rates.values()) and p99 < min(p99s.values())
@@ -149,7 +150,8 @@ def compare_inference(args, name, results, batch):
     body, nothing, seconds = request_for(args.pixels).encode(), [numpy.zeros(1, numpy.float32)] * 256, args.seconds / 4
     os.sched_setaffinity(0, {SERVER_CORE})
     with ours(results, "--batch_size", batch) as server:
-        turns = [(time_ours(server, body, seconds), time_onnxruntime(results / "model.onnx", "images", batches, seconds),
+        turns = [(time_ours(server, body, seconds),
+                  time_onnxruntime(results / "model.onnx", "images", batches, seconds),
                   time_onnxruntime(identity_model(), "x", nothing, seconds / 4)) for _ in range(2 * args.turns + 1)]
     os.sched_setaffinity(0, {LOAD_CORE})
     own, theirs, call = (1e6 * median(times) for times in zip(*turns))

@@ -11,7 +11,7 @@
 #include "support/support.h"
 #include "trained/fold.h"
 
-enum { BATCH = 7 };
+enum { BATCH = 9 };
 
 /* It has each kind of layer whose weight is kept: a wide window with and without pooling, 3x3, groups, and dense layers
  * of several blocks and of part of a vector. Of its norms, only that behind a sum cannot be folded. */
@@ -89,7 +89,7 @@ Test(predictor, gives_the_reference_loops_results_for_any_batch_width_and_thread
         AUTO(predictor) predictor = NULL;
         CHECK_OK(predictor_new(&given.trained, device, BATCH, BATCHES_ANY, &predictor));
         cr_assert(predictor_fit(predictor, 3) == 2 && predictor_fit(predictor, 100) == BATCH);
-        for (int64_t count = 1; count <= BATCH; count += count < 3 ? 1 : 4)
+        for (int64_t count = 1; count <= BATCH; count += count < 3 ? 1 : BATCH - 3)
             check_batch(predictor, &given, count, device->description);
     }
 }
