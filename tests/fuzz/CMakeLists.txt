@@ -1,6 +1,6 @@
 # Each C file here but fuzz.c is a libFuzzer program. Other builds only compile them, so that none falls behind.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-set(parsers api backup cli cluster collector formats gpus http_server kube_executor model servers store)
+set(parsers api backup cli cluster collector formats gpus http_server kube_executor model protocols servers store)
 if(FFDL_FUZZ)
     list(FILTER sources EXCLUDE REGEX "/fuzz\\.c$")
     foreach(source ${sources})

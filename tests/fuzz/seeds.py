@@ -142,6 +142,39 @@ def members():
             b"".join([b"\5", note(0, 1, bytes(32) + b"\1\1\1"), *notes])]
 
 
+def requests():
+    def tensor(name, datatype, shape, **more):
+        return {"name": name, "datatype": datatype, "shape": shape, **more}
+
+    def values(*items):
+        return b"".join(field(1, item) for item in items)
+
+    one, letter = b"\x11" + struct.pack("<d", 1), field(3, b"a")
+    head = json.dumps({"parameters": {"length": 3, "binary_data_output": True}, "outputs": [{"name": "text"}],
+                       "inputs": [tensor("prompt", "BYTES", [1], parameters={"binary_data_size": 5})]})
+    column = field(1, b"x") + field(2, b"FP32") + field(3, b"\1") + field(5, field(6, struct.pack("<f", 1)))
+    words = field(1, b"y") + field(2, b"BYTES") + field(3, b"\1") + field(5, field(8, b"a"))
+    messages = [
+        (0, 0, "\n", {"id": "a", "inputs": [tensor("x", "UINT8", [1, 16], data=[*range(0, 256, 16)])]}),
+        (0, 1, "\n", {"data": {"ndarray": [[[0, 9, 10, 255]] * 4] * 2}, "meta": {"puid": "\u00e9"}}),
+        (0, 1, "\n", {"binData": base64.b64encode(b"\x89PNG\r\n\x1a\n").decode()}),
+        (1, 1, "\n", {"jsonData": {"x": [[0.5, -1e3]], "y": [2]}}),
+        (2, 1, "allow_unknown=1\n", {"jsonData": [{"x": 1, "y": "a"}, {"y": "c", "x": None}]}),
+        (2, 1, "\n", {"data": {"names": ["y", "x"], "tensor": {"shape": [1, 2], "values": [1, 2]}}}),
+        (2, 0, "\ntext/csv", b"x;y\r\n1,5;a\r\n"), (2, 2, "\n", b"json=%7B%22reward%22:1%7D"),
+        (3, 0, f"\n{len(head)}", head.encode() + b"\1\0\0\0a"), (3, 1, "length=4&seed=1\ntext/plain", b"a\r\n"),
+        (0, 3, "\n", field(1, b"m") + field(5, field(1, b"x") + field(2, b"UINT8") + field(3, b"\x10"))
+         + field(7, bytes(16))),
+        (2, 3, "\n", field(1, b"m") + field(5, column) + field(5, words) + field(6, field(1, b"class"))),
+        (2, 5, "\n", field(3, field(1, b"x") + field(1, b"y") + field(3, values(field(6, values(one, letter)))))),
+        (3, 5, "\n", field(2, field(2, field(1, b"length") + field(2, one))) + field(5, b"a")),
+        (0, 4, "\n", field(1, b"m")), (0, 6, "\n", b"\x1d" + struct.pack("<f", 1)),
+        (0, 7, "\n", field(4, b"inference.A")),
+    ]
+    return [bytes([kind, route]) + f"{lines}\n".encode()
+            + (body if isinstance(body, bytes) else json.dumps(body).encode()) for kind, route, lines, body in messages]
+
+
 def examples(name):
     return [path.read_bytes() for path in sorted(EXAMPLES.glob(f"*/{name}"))]
 
@@ -153,6 +186,7 @@ SEEDS = {
     "members": members(),
     "metrics": metrics(),
     "model": examples("model.yml"),
+    "request": requests(),
     "server": server(),
     "words": [bytes([parser]) + text.encode() for parser, texts in enumerate(WORDS) for text in texts],
     "zip": [zipped(zipfile.ZIP_STORED), zipped(zipfile.ZIP_DEFLATED)],
