@@ -99,6 +99,8 @@ static struct err *add_operators_volume(struct draft *draft, size_t index, struc
             continue;
         const char *folder = arena_printf(arena, "%s%s%s", path.rest, *path.rest ? "/" : "", bind->folder);
         add_mount(draft, (struct pod_mount){ POD_LEARNER, name, folder, bind->place, !bind->results });
+        add_mount(draft, (struct pod_mount){ POD_RUNNER, "job", arena_printf(arena, WORK_ROOT "%s", bind->place),
+                                             arena_printf(arena, POD_WORK "/" WORK_ROOT "%s", bind->place), false });
         written |= bind->results;
         last_place = bind->place;
     }
@@ -153,7 +155,7 @@ static json_t *runner_variables(const struct draft *draft)
     if (site->kube->api_ca)
         set_variable(env, HTTP_API_CA_FILE, API_CA_FOLDER "/ca.crt");
     if (has_cache(site)) {
-        set_variable(env, RUNNER_CACHE_FOLDER, CACHE_FOLDER);
+        set_variable(env, RUNNER_CACHE_FOLDER, CACHE_FOLDER "/entries"); /* the top is open to others, so unfit */
         set_variable(env, RUNNER_CACHE_BYTES, arena_printf(draft->arena, "%" PRId64, site->settings->cache_bytes));
     }
     return env;
