@@ -141,7 +141,8 @@ static struct err *run_command(struct attempt *attempt, struct command_end *end)
     gauge_finish(gauge, end);
     if (attempt_is_apart(attempt)) /* before the others store */
         stop_preview(attempt);
-    if (!attempt->cues || storing_holds_files(attempt)) /* before the log goes on, lest our lines be taken for its */
+    /* Before the log goes on, lest our lines be taken for the command's. */
+    if (!attempt->cues || storing_holds_files(attempt))
         stop_watching(attempt);
     return err;
 }
