@@ -23,7 +23,7 @@ export const pages = [
   { path: /^\/ui\/jobs\/(?<id>[\w-]+)(\/(?<tab>[^/]+))?$/, title: 'Job', section: '/ui/jobs', view: jobView },
   { path: /^\/ui\/queue$/, title: 'Queue', section: '/ui/queue', view: queueView },
   { path: /^\/ui\/deployments$/, title: 'Deployments', section: '/ui/deployments', view: deploymentsView },
-  { path: /^\/ui\/deployments\/(?<name>[\w-]+)$/, title: 'Deployment', section: '/ui/deployments', view: deploymentView },
+  { path: /^\/ui\/deployments\/(?<name>[\w-]+)$/, title: 'Serving', section: '/ui/deployments', view: deploymentView },
   { path: /^\/ui\/compare$/, title: 'Compare', section: '/ui/compare', view: compareView },
   { path: /^\/ui\/data$/, title: 'Data', section: '/ui/data', view: bucketsView },
   { path: /^\/ui\/data\/(?<name>[\w.-]+)$/, title: 'Bucket', section: '/ui/data', view: bucketView },
