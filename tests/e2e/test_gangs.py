@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from conftest import MACHINE, reachable_folder
-from machine import kill, long_sleep, of_down, of_killed_runner, one_machine, processes, runner_of, runners, work_folders
+from machine import (kill, long_sleep, of_down, of_killed_runner, one_machine, processes, runner_of, runners,
+                     work_folders)
 from stack import Stack, psql, wait_until
 from test_isolation import WARNING
 from test_learner_jobs import TABLE
