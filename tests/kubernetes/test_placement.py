@@ -1,7 +1,7 @@
 """The executor against the real API server and its scheduler, on registered nodes, and through a proxy that fails.
 
-No pod runs on those nodes, so a job that is placed stays PENDING until it is deleted. The platform is a local one, which
-reaches the cluster with a kubeconfig and has only the permissions that the manual lists.
+No pod runs on those nodes, so a job that is placed stays PENDING until it is deleted. The platform is a local one,
+which reaches the cluster with a kubeconfig and has only the permissions that the manual lists.
 """
 import base64
 import json
@@ -53,7 +53,8 @@ class Platform(ExitStack):
 
     def configure(self, name, cluster, user):
         (self.folder / f"{name}.kube").write_text(json.dumps({
-            "current-context": "c", "clusters": [{"name": "k", "cluster": cluster}], "users": [{"name": "u", "user": user}],
+            "current-context": "c", "clusters": [{"name": "k", "cluster": cluster}],
+            "users": [{"name": "u", "user": user}],
             "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u", "namespace": self.namespace}}]}))
         (self.folder / name).write_text(json.dumps({
             "frameworks": {"conda": {"prefix": "/opt/conda"}},
@@ -65,7 +66,8 @@ class Platform(ExitStack):
         here, name = f"namespaces/{self.namespace}", {"metadata": {"name": self.namespace}}
         subjects = [{"kind": "ServiceAccount", "name": self.namespace, "namespace": self.namespace}]
         self.admin.call("POST", f"/api/v1/{here}/serviceaccounts", name)
-        for kind, path, rules in ("Role", f"{RBAC}/{here}/role", RULES), ("ClusterRole", f"{RBAC}/clusterrole", WIDE_RULES):
+        for kind, path, rules in (("Role", f"{RBAC}/{here}/role", RULES),
+                                  ("ClusterRole", f"{RBAC}/clusterrole", WIDE_RULES)):
             self.admin.call("POST", f"{path}s", {**name, "rules": rules})
             self.admin.call("POST", f"{path}bindings", {**name, "subjects": subjects,
                                                         "roleRef": {"kind": kind, "name": self.namespace}})
@@ -255,8 +257,7 @@ def test_a_hundred_and_fifty_nodes_are_listed_in_pages_and_filled_exactly(platfo
 
 def test_preflight_knows_what_a_cluster_cannot_give(platform):
     platform.add_nodes("a")
-    files = {"model_definition": ("model.zip", zip_of({"README": ""}))}
-    gang = platform.user.call("POST", "/v1/models", files={**files, "manifest": ("m.yml", manifest_of("true", learners=2))})
+    gang = platform.user.post(manifest_of("true", learners=2), zip_of({"README": ""}))
     assert gang.status_code == 201 and "its learners will share no folder" in gang.text
     prefix = platform.user.post(manifest_of("", framework={"name": "conda", "version": "1", "command": "true"}),
                                 zip_of({"README": ""}))
@@ -286,7 +287,8 @@ def test_a_job_starts_once_through_throttling_faults_lost_replies_and_a_lagging_
     platform.add_nodes("a")
     times = []
     for fault in refuse(429, Retry_After="1"), lose_reply:
-        platform.proxy.inject("POST .*/pods", lambda exchange, fault=fault: (times.append(time.monotonic()), fault(exchange)))
+        platform.proxy.inject("POST .*/pods",
+                              lambda exchange, fault=fault: (times.append(time.monotonic()), fault(exchange)))
     platform.proxy.inject("POST .*/services", lose_reply)
     platform.proxy.inject("POST .*/secrets", refuse(503))
     platform.proxy.events_flow.clear()
@@ -355,7 +357,8 @@ def test_a_client_certificate_works_from_files_and_from_data_and_a_strange_serve
     files = {"client-certificate": str(pki / "admin.crt"), "client-key": str(pki / "admin.key")}
     data = {f"{key}-data": base64.encodebytes(Path(path).read_bytes()).decode() for key, path in files.items()}
     trusted = {"server": "https://127.0.0.1:6443", "certificate-authority": str(pki / "ca.crt")}
-    for cluster, user, words in ((trusted, files, "allows all that is needed"), (trusted, data, "allows all that is needed"),
+    for cluster, user, words in ((trusted, files, "allows all that is needed"),
+                                 (trusted, data, "allows all that is needed"),
                                  (trusted, {"token": "wrong"}, "does not accept our credentials"),
                                  ({"server": trusted["server"]}, files, "certificate")):
         platform.configure("other.yml", cluster, user)
