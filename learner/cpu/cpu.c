@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "cpu/conv_cells.h"
 #include "cpu/frozen.h"
 #include "cpu/general.h"
 #include "device/host.h"
@@ -11,10 +12,18 @@
 #define DIRECT(...) (&(const struct kernel){ { __VA_ARGS__ }, cpu_conv, cpu_conv_workspace, is_direct })
 #define WINOGRAD(...) \
     (&(const struct kernel){ { __VA_ARGS__ }, cpu_winograd, cpu_winograd_workspace, cpu_winograd_accepts })
+#define CONV_GRADIENT(...) \
+    (&(const struct kernel){ { __VA_ARGS__ }, cpu_conv_gradient, cpu_conv_gradient_workspace, is_by_images })
+#define CELLS(run, op) (&(const struct kernel){ { op }, run, cpu_cells_workspace, cpu_cells_accept })
+
+static bool is_by_images(const struct call *call)
+{
+    return !cpu_cells_accept(call);
+}
 
 static bool is_direct(const struct call *call)
 {
-    return !cpu_winograd_accepts(call);
+    return !cpu_winograd_accepts(call) && is_by_images(call);
 }
 
 /* The ops not named here touch a few numbers a sample, and run as their reference loops. */
@@ -47,16 +56,18 @@ static const struct kernel *const kernels[] = {
     KERNEL(cpu_sum_rows, cpu_sum_rows_workspace, "positions_gradient"),
     WINOGRAD("conv"),
     WINOGRAD("conv", "relu"),
+    CELLS(cpu_cells, "conv"),
+    CELLS(cpu_cells_gradient, "conv_gradient"),
     DIRECT("conv"),
     DIRECT("conv", "relu"),
     DIRECT("conv", "max_pool"),
     DIRECT("conv", "max_pool", "relu"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "max_pool_gradient", "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "max_pool_gradient", "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "batch_norm_gradient", "conv_gradient"),
-    KERNEL(cpu_conv_gradient, cpu_conv_gradient_workspace, "relu_gradient", "batch_norm_gradient", "conv_gradient"),
+    CONV_GRADIENT("conv_gradient"),
+    CONV_GRADIENT("relu_gradient", "conv_gradient"),
+    CONV_GRADIENT("max_pool_gradient", "conv_gradient"),
+    CONV_GRADIENT("relu_gradient", "max_pool_gradient", "conv_gradient"),
+    CONV_GRADIENT("batch_norm_gradient", "conv_gradient"),
+    CONV_GRADIENT("relu_gradient", "batch_norm_gradient", "conv_gradient"),
     KERNEL(cpu_batch_norm, cpu_batch_norm_workspace, "batch_norm"),
     KERNEL(cpu_batch_norm, cpu_batch_norm_workspace, "batch_norm", "relu"),
     KERNEL(cpu_batch_norm, cpu_batch_norm_workspace, "batch_norm", "add"),

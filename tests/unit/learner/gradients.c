@@ -4,6 +4,7 @@
 #include "compile/passes.h"
 #include "nets.h"
 #include "ops/add.h"
+#include "ops/batch_norm.h"
 #include "ops/cross_entropy.h"
 #include "ops/dense.h"
 #include "ops/relu.h"
@@ -105,6 +106,25 @@ Test(gradients, of_every_layer_in_the_catalog_match_finite_differences)
         for (int i = 0; i < 400 && checked < 16; i++)
             checked += check_layer((const struct layer_type *)*form, i % 4 ? SHAPE(2, 4, 5, 2) : SHAPE(2, 5, 6), &seed);
         cr_assert_eq(checked, 16, "%s refused most settings", (*form)->name);
+    }
+}
+
+Test(gradients, of_every_general_op_and_of_a_frozen_batch_norm_match_finite_differences)
+{
+    for (int number = 0; number <= GENERAL_OPS; number++) {
+        AUTO(arena) arena = arena_new();
+        struct graph *graph = graph_new(arena);
+        struct value *x = graph_value(graph, VALUE_PARAMETER, "x", DTYPE_F32, SHAPE(2, 4, 5, 3));
+        graph_value(graph, VALUE_INPUT, "unused", DTYPE_I32, SHAPE(1));
+        struct value *held = graph_value(graph, VALUE_STATE, "held", DTYPE_F32, SHAPE(3));
+        held->mean = 2;
+        held->spread = 1;
+        struct value *y =
+            number < GENERAL_OPS
+                ? general_op(graph, x, number)
+                : batch_norm_apply(graph, "norm", x, (struct batch_norm_vectors){ held, held, held, held },
+                                   (struct batch_norm_attributes){ .epsilon = 0.1f }, NULL);
+        check_gradients(graph, y, &(int32_t){ 0 }, arena_printf(arena, "general op %d", number));
     }
 }
 

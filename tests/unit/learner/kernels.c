@@ -118,6 +118,13 @@ static void judge_every_kernel(struct device *device, int first_net)
         struct net net = net_awkward(arena, number, true);
         judge_net(&judge, &net);
     }
+    for (int number = first_net; number <= first_net + GENERAL_OPS; number++) {
+        AUTO(arena) arena = arena_new();
+        struct net net = number > first_net
+                             ? net_general(arena, number)
+                             : net_sketch(arena, "w33 w35", SHAPE(1 + number % 2, 2, 1), 7, number, true);
+        judge_net(&judge, &net);
+    }
     for (int i = 0; device->kernels[i]; i++)
         cr_assert(judge.seen[i], "no net reached kernel %d, which starts with %s", i, device->kernels[i]->ops[0]);
 }
@@ -145,7 +152,7 @@ Test(kernels, match_their_references_on_shapes_that_need_several_blocks)
         { "w30 w67", SHAPE(2, 1, 1), 2 },  { "w8 b r w9 s5 m", SHAPE(37, 35, 1), 3 },
         { "w130 w9", SHAPE(4, 4, 1), 17 }, { "w70 h h g", SHAPE(19, 17, 1), 2 },
         { "e6 A A", SHAPE(150), 2 },       { "e100 A", SHAPE(9), 1 },
-        { "f d200", SHAPE(3, 5, 1), 2 },
+        { "f d200", SHAPE(3, 5, 1), 2 },   { "w40 s33 s35 w32", SHAPE(5, 3, 1), 9 },
     };
     for (int threads = 1; threads <= 2; threads++) {
         AUTO(device) device = eager_cpu(threads, NULL);

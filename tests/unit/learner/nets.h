@@ -27,6 +27,10 @@ struct net net_sketch(struct arena *arena, const char *sketch, struct shape samp
  */
 struct net net_awkward(struct arena *arena, int number, bool simplify);
 enum { NET_KINDS = 19 };
+/* One of the ops that only imported models have, applied to images; and an endless series of nets with each in turn. */
+struct value *general_op(struct graph *graph, struct value *x, int number);
+struct net net_general(struct arena *arena, int number);
+enum { GENERAL_OPS = 20 };
 
 /* The inputs of a net, and all that follows its loss. If there are `ids`, each is a sample's element, with a label. */
 struct net net_begin(struct arena *arena, const char *text, struct shape sample, int64_t batch, int64_t ids);

@@ -4,10 +4,17 @@
  *   C conv, and D dense, as wide as at the bracket d dense         e embedding     n positions      A attention
  *   p max_pool    a avg_pool      m global_pool    f flatten       j random_crop   k random_flip    o dropout
  *   r relu        u gelu          i sigmoid        t tanh          l layer_norm    b batch_norm     z the same, frozen
+ *   G the general op of that number
  *   (...) adds its input to its output, and [...] concatenates them; with a = anywhere, the input is the label */
 #include <stdlib.h>
 
 #include "nets.h"
+#include "ops/curve.h"
+#include "ops/matmul.h"
+#include "ops/multiply.h"
+#include "ops/softmax.h"
+#include "ops/strided.h"
+#include "ops/window_max.h"
 
 #define PICK(pen, ...) ((const int[]){ __VA_ARGS__ }[test_random(&(pen)->seed) % COUNT(((const int[]){ __VA_ARGS__ }))])
 #define WITH(...) ((const struct given[]){ __VA_ARGS__, { 0 } })
@@ -78,6 +85,53 @@ static void draw_conv(struct pen *pen, char letter, int width, bool bias)
               { "groups", groups }, { "bias", bias }));
 }
 
+static struct value *apply_curve(struct graph *graph, struct value *x, enum curve_kind kind)
+{
+    if (kind == CURVE_POWER || kind == CURVE_LOG)
+        x = curve_apply(graph, "positive", x, (struct curve){ .kind = CURVE_EXP });
+    return curve_apply(graph, "curve", x, (struct curve){ kind, -0.32f, 0.48f });
+}
+
+/* Channels first, of every other row and all columns but the first, each twice; or the reverse, for a larger image. */
+static struct value *apply_strided(struct graph *graph, struct value *x, bool collects)
+{
+    const int64_t *n = x->tensor.shape.dims, row = n[2] * n[3];
+    struct strided_attributes out = {
+        n[3], 5, { { n[0], n[1] * row }, { n[3], 1 }, { 2, 0 }, { divide_up(n[1], 2), 2 * row }, { n[2] - 1, n[3] } }
+    };
+    struct strided_attributes in = { 1,
+                                     4,
+                                     { { n[0], (n[2] + 1) * n[3] }, { n[1], 0 }, { n[2], 1 }, { n[3], n[2] + 1 } } };
+    if (collects)
+        return collect_apply(graph, "collect", x, &in, SHAPE(n[0], n[3], n[2] + 1, 1));
+    return spread_apply(graph, "spread", x, &out, SHAPE(n[0], 2 * n[3], divide_up(n[1], 2), n[2] - 1));
+}
+
+struct value *general_op(struct graph *graph, struct value *x, int number)
+{
+    const int64_t *n = x->tensor.shape.dims;
+    if (number >= GENERAL_OPS - CURVE_KINDS)
+        return apply_curve(graph, x, number - (GENERAL_OPS - CURVE_KINDS));
+    if (number < 4) /* each way to turn the factors */
+        return matmul_apply(graph, "matmul", x, apply_curve(graph, x, CURVE_LINE),
+                            (struct matmul_attributes){ n[0] * n[1], n[2], n[2], n[3], number % 2, number / 2 },
+                            SHAPE(n[0], n[1], n[2], n[2]));
+    if (number < 6)
+        return apply_strided(graph, x, number == 5);
+    if (number == 6)
+        return multiply_apply(graph, "multiply", x, apply_curve(graph, x, CURVE_LINE));
+    if (number == 7)
+        return softmax_apply(graph, "softmax", x, 0.7f);
+    if (number == 8) {
+        struct strided_attributes turned = { 0,
+                                             3,
+                                             { { n[0], n[1] * n[2] * n[3] }, { n[3], 1 }, { n[1] * n[2], n[3] } } };
+        return spread_apply(graph, "turn", x, &turned, SHAPE(n[0], n[3], n[1], n[2]));
+    }
+    struct window_attributes window = { { 3, 2 }, { 2, 1 }, { 1, 1 } };
+    return window_max_apply(graph, "window", x, window, divide_up(n[1], 2), n[2] + 1);
+}
+
 static void draw_letter(struct pen *pen, char letter, int width, char next)
 {
     static const char *const plain[] = {
@@ -106,6 +160,8 @@ static void draw_letter(struct pen *pen, char letter, int width, char next)
         draw(pen, "random_crop", WITH({ "padding", PICK(pen, 1, 3, 13) }));
     else if (letter == 'o')
         draw(pen, "dropout", WITH({ "rate", 0.25 }));
+    else if (letter == 'G')
+        pen->last = general_op(pen->net.graph, pen->last, width);
     else if (letter == '=')
         pen->net.y = pen->net.x;
     else if (letter == '(' || letter == '[')
@@ -179,4 +235,10 @@ struct net net_awkward(struct arena *arena, int number, bool simplify)
     sample.dims[2] = PICK(&pen, 1, 2, 3);
     return net_sketch(arena, sketch, sample, strpbrk(sketch, "bw") ? PICK(&pen, 5, 7) : PICK(&pen, 1, 2, 5, 7), number,
                       simplify);
+}
+
+struct net net_general(struct arena *arena, int number)
+{
+    int op = number % GENERAL_OPS;
+    return net_sketch(arena, arena_printf(arena, "c%d G%d", op % 2 ? 3 : 19, op), SHAPE(3, 7, 1), 3, number, true);
 }
