@@ -76,6 +76,8 @@ const struct module_tensor *module_operand(const struct module *module, const On
     AUTO(arena) scratch = arena_new();
     const char *note = module->listed ? proto_note(scratch, &node->base, "pkg.torch.onnx.fx_node") : NULL;
     const char *call = word_after(scratch, note, "[target=torch.ops.aten.", "\n");
+    if (call && strstr(call, "alpha")) /* by which the operand may have been scaled */
+        return NULL;
     *turned = input == 1 && (proto_is(node, "MatMul") || (proto_is(node, "Gemm") && !proto_int(node, "transB", 0)));
     for (size_t i = 0; call && i < COUNT(calls) && input < COUNT(calls[i].arguments); i++)
         if (proto_is(node, calls[i].type) && text_starts_with(call, calls[i].call) && calls[i].arguments[input] >= 0)

@@ -41,7 +41,7 @@ static struct err *take_piece(struct lowering *to, struct term *term, int axis, 
         first += count;
         count = i == number || i + 1 < sizes->rank ? sizes->sizes[i] : -1;
     }
-    if (sizes->rank == 0 && each > 0 && number < divide_up(size, each)) {
+    if (sizes->rank == 0 && each > 0 && number >= 0 && number < divide_up(size, each)) {
         first = number * each;
         count = MIN(each, size - first);
     }

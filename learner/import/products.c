@@ -14,33 +14,23 @@ static int64_t size_back(const struct term *term, int back)
     return term->view.dims.sizes[term_rank(term) - back];
 }
 
-/* A flattened image is left where it lies, and the weight's rows take its order. Gives the weight's shape for that. */
+/* A flattened image is left where it lies, with its channels last, and the weight's rows take that order. Gives the
+ * weight's shape for it. */
 static struct err *order_rows(struct lowering *to, struct term *x, struct term *w, struct view *layout,
                               struct shape *shape)
 {
-    int axis = term_rank(x) - 1, order[VIEW_RUNS_MAX];
+    int axis = term_rank(x) - 1;
     int64_t inputs = size_back(x, 1), units = size_back(w, 1);
     TRY(term_layout_along(to, x, axis, inputs, layout));
-    struct view packed = view_packed(x->view), row = { 0 };
-    bool innermost = true;
-    for (const struct run *run = packed.runs; run < packed.runs + packed.n_runs; run++)
-        if (run->axis == axis) {
-            innermost &= run->step * run->count <= inputs;
-            row.dims.sizes[row.dims.rank++] = run->count;
-            row.runs[row.n_runs++] = *run;
-        }
+    const struct view packed = view_packed(x->view);
+    const struct run *pixels;
     *shape = SHAPE(inputs, units);
-    if (!innermost || row.n_runs < 2 || row.n_runs >= SHAPE_RANK_MAX)
+    if (view_runs_of(&packed, axis, &pixels) != 2 || pixels[-1].step != 1 || pixels->step != pixels[-1].count)
         return NULL;
     *layout = packed;
-    view_memory_order(&row, order);
-    order[row.n_runs] = row.n_runs;
-    row.dims.sizes[row.dims.rank++] = units;
-    TRY(term_reshape(to, w, row.dims));
-    TRY(term_transpose(to, w, order));
-    for (shape->rank = 0; shape->rank < term_rank(w); shape->rank++)
-        shape->dims[shape->rank] = w->view.dims.sizes[shape->rank];
-    return NULL;
+    *shape = SHAPE(pixels->count, pixels[-1].count, units);
+    TRY(term_reshape(to, w, DIMS(pixels[-1].count, pixels->count, units)));
+    return term_transpose(to, w, (int[]){ 1, 0, 2 });
 }
 
 static struct err *dense(struct lowering *to, struct term x, struct term w, struct term bias, struct term *out)

@@ -1,5 +1,6 @@
 #include "import/proto.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -101,7 +102,7 @@ static struct err *read_messages(struct arena *arena, const char *path, Onnx__Mo
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
-        return err_errno("cannot open it");
+        return err_new(errno == ENOENT ? ERR_NOT_FOUND : ERR_INVALID, "cannot open it: %m");
     if (!S_ISREG(status.st_mode))
         return err_new(ERR_INVALID, "it is not a plain file");
     int64_t limit = MIN(FILE_BYTES_MAX, capacity_memory_bytes() / 2);

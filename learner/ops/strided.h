@@ -5,7 +5,7 @@
  *   collect  (y) -> x, whose every element is the sum of those that `spread` would take from it
  *
  * Each is the other's gradient. The first axis is the samples', and its step is either 0 or the size of one in x. No
- * step is negative, and axes whose steps are not 0 never lead to the same place. */
+ * step is negative, and each step that is not 0 is longer than all the shorter ones can reach. */
 #pragma once
 
 #include "graph/graph.h"

@@ -17,7 +17,7 @@ from statistics import median
 import ours
 from peer import Peer, Process, words
 
-Workload = namedtuple("Workload", "twin target batch_size", defaults=[None])
+Workload = namedtuple("Workload", "twin target batch_size in_keras", defaults=[None, True])
 WORKLOADS = {
     "fashion-mlp-20": Workload("fashion-mlp", 5, batch_size=20),
     "fashion-mlp": Workload("fashion-mlp", 2.2),
@@ -27,6 +27,8 @@ WORKLOADS = {
     "char-gpt": Workload("char-gpt", 1.4),
     "other-vgg": Workload("other-vgg", 1),
     "other-gpt": Workload("other-gpt", 1),
+    **{name: Workload(name, 1, in_keras=False)
+       for name in ("onnx-mlp", "onnx-resnet18", "onnx-transformer", "onnx-transformer-no-dropout")},
 }
 START_MODEL, START_SECONDS, START_TIME_TARGET, START_MEMORY_TARGET = "fashion-cnn", 0.3, 5, 3
 PAIRS_PER_EXTRA = 3  # TensorFlow and the start take a turn for each three pairs
@@ -55,6 +57,7 @@ def tune(title, peer, mode, changes):
 
 def measure(args, name, data, pytorch, tensorflow):
     workload = WORKLOADS[name]
+    tensorflow = workload.in_keras and tensorflow
     twin = pytorch.process(args.threads).ask("describe", name=workload.twin)
     batch_size = workload.batch_size or twin["batch_size"]
     print(f"{name}: batches of {batch_size}, and {twin['flops'] / 1e6:,.2f} MFLOP for each sample", flush=True)

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 
 WARM_UP_SECONDS, WARM_UP_STEPS = 0.1, 2
 
@@ -43,12 +44,14 @@ class Worker:
 class PyTorch(Worker):
     def __init__(self, threads, folder):
         import torch
+        from peers.imported import IMPORTED
         from peers.twins import TWINS
         torch.set_flush_denormal(True)  # before the pool starts, so that its threads inherit it
         torch.set_num_threads(threads)
         torch.manual_seed(0)
         self.torch, self.version = torch, torch.__version__
-        super().__init__(TWINS, folder)
+        self.folder = Path(folder)
+        super().__init__(TWINS | IMPORTED, folder)
 
     def steps(self, twin, data, batch_size, channels_last=True, compiled=False):
         model = twin.model(data, channels_last=channels_last)
@@ -60,6 +63,7 @@ class PyTorch(Worker):
         return twin.steps(model, data, batch_size, self.torch.compile)
 
     def describe(self, name):
+        from peers.imported import IMPORTED, lay_out
         from torch.nn.attention import SDPBackend, sdpa_kernel
         from torch.utils.flop_counter import FlopCounterMode
         twin = self.twins[name]
@@ -67,7 +71,8 @@ class PyTorch(Worker):
         model = twin.model(data)
         with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # it cannot count the fused one
             samples, _ = next(twin.steps(model, data, 2))
-        return {"file": str(twin.file), "batch_size": twin.batch_size, "flops": counter.get_total_flops() / samples,
+        file = lay_out(twin, twin.build(data), self.folder / name) if name in IMPORTED else twin.file
+        return {"file": str(file), "batch_size": twin.batch_size, "flops": counter.get_total_flops() / samples,
                 "convolves": any(parameter.dim() == 4 for parameter in model.parameters())}
 
 

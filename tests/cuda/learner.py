@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-EXAMPLES = {path.parent.name: path for path in sorted(ROOT.glob("examples/*/model.yml"))}
+EXAMPLES = {path.parent.name: path for path in sorted(ROOT.glob("examples/*/model.yml"))
+            if "\nlayers:" in path.read_text()}  # one that names an ONNX file needs PyTorch to write that
 MODELS = EXAMPLES | {"regression": ROOT / "tests/cuda/regression.yml"}
 # Of a loss after a few steps. Adam turns the rounding of a gradient that is nearly 0 into a whole step.
 TOLERANCES = {"fp32": 1e-3, "tf32": 2e-2, "bf16": 5e-2}

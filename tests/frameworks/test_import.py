@@ -108,8 +108,9 @@ def test_a_new_head_trains_on_a_frozen_body(tmp_path, exporter, measured):
     case = new_case("branches", tmp_path, model=nn.Sequential(body, nn.Linear(8, 1000)))
     case.export(exporter)
     folder = case.train(STEPS, onnx=case.file["onnx"] | {"freeze": "all", "unfreeze": "0.0", "head": "classes"})
-    before, after = case.twin.state_dict(), load_file(folder / "model.safetensors")
-    changed = {name for name, tensor in after.items() if not torch.equal(tensor, before[name])}
+    before = {one.name: onnx.numpy_helper.to_array(one) for one in onnx.load(tmp_path / "net.onnx").graph.initializer}
+    after = load_file(folder / "model.safetensors")
+    changed = {name for name, tensor in after.items() if not np.array_equal(tensor.numpy(), before[name])}
     assert changed == {"0.0.weight", "0.0.bias", "1.weight", "1.bias"}
     check_loading_back(case, folder, nn.Sequential(body, nn.Linear(8, 4)), measured)
 

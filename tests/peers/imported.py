@@ -1,10 +1,17 @@
-"""Models as PyTorch's users write them, which reach ffdl-learner as ONNX files. It needs only torch."""
+"""Models as PyTorch's users write them, which reach ffdl-learner as ONNX files. It needs torch, and onnx to export;
+the dynamo exporter also needs onnxscript."""
 import copy
+import shutil
 import warnings
 from pathlib import Path
+from typing import Callable
 
 import torch
+import torch.nn.functional as F
 from torch import nn
+
+from peers.data import load_fashion
+from peers.twins import ADAM, Twin, example
 
 # What docs/onnx.md advises for each exporter, and then what each does when it is told nothing.
 EXPORTERS = {
@@ -88,3 +95,23 @@ class Transformer(nn.Module):
         x = self.patches(images).flatten(2).transpose(1, 2)
         x = torch.cat([self.token.expand(x.shape[0], -1, -1), x], 1) + self.positions
         return self.head(self.encoder(x)[:, 0])
+
+
+def on_fashion(build: Callable[[int], nn.Module]) -> Twin:
+    return Twin(example("fashion-onnx"), lambda data: build(data.classes), ADAM, load_fashion, F.cross_entropy, 128)
+
+
+# For the benchmark. PyTorch's dropout is slow on a CPU, so the transformer also runs without.
+IMPORTED = {
+    "onnx-mlp": on_fashion(mlp),
+    "onnx-resnet18": on_fashion(ResNet18),
+    "onnx-transformer": on_fashion(Transformer),
+    "onnx-transformer-no-dropout": on_fashion(lambda classes: Transformer(classes, dropout=0)),
+}
+
+
+def lay_out(twin: Twin, model: nn.Module, folder: Path) -> Path:
+    """Gives a copy of the twin's model file, with the model beside it."""
+    folder.mkdir(exist_ok=True)
+    export(model, (torch.rand(2, 1, 28, 28),), folder / "net.onnx", "torchscript")
+    return Path(shutil.copy(twin.file, folder))
