@@ -6,8 +6,12 @@ import io
 import json
 import re
 import struct
+import sys
 import zipfile
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "e2e"))
+import onnx_files  # noqa: E402
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -186,6 +190,9 @@ SEEDS = {
     "members": members(),
     "metrics": metrics(),
     "model": examples("model.yml"),
+    "onnx": [onnx_files.linear(onnx_files.external("fc.weight", [3, 24], "net.data")), onnx_files.convolutional(1),
+             onnx_files.attentive(), onnx_files.attentive(1, [onnx_files.node("Dropout", "p", "r")]),
+             onnx_files.miscellany()],
     "request": requests(),
     "server": server(),
     "words": [bytes([parser]) + text.encode() for parser, texts in enumerate(WORDS) for text in texts],
