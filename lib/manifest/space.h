@@ -46,7 +46,7 @@ static inline bool dimension_is_logarithmic(const struct dimension *dimension)
 }
 
 /* Fills in the `choices` of a range that has `points`. Those that round to the same value make one. */
-void dimension_lay_points(struct arena *arena, struct dimension *dimension);
+void dimension_lay_points(struct arena *arena, struct dimension *range);
 /* How many values it has, if they can be listed and are equally likely; else infinity. */
 double dimension_size(const struct dimension *dimension);
 /* `index` is from 0, and below that size. */

@@ -74,21 +74,24 @@ static struct err *add_curve(struct db *db, const char *metric, json_t *trial)
     return NULL;
 }
 
+static struct err *load_board(struct db *db, const struct job *sweep, int64_t limit, size_t curves, json_t **board)
+{
+    TRY(db_sweep_board(db, sweep, limit, board));
+    for (size_t i = 0; i < MIN(json_array_size(*board), curves); i++)
+        if (json_member_text(json_array_get(*board, i), "model_id"))
+            TRY(add_curve(db, sweep->spec.sweep->metric, json_array_get(*board, i)));
+    return NULL;
+}
+
 struct err *api_trials(struct http_request *request)
 {
     const struct job *job = &call_of(request)->job;
-    struct db *db = worker_of(request)->db;
     int64_t limit = SWEEP_TRIALS_MAX, curves = 0;
     TRY(reading_number(request, "limit", 1, INT32_MAX, &limit));
     TRY(reading_number(request, "curves", 0, CURVES_SHOWN_MAX, &curves));
-    json_auto_t *board = NULL;
-    if (!job->spec.sweep)
-        board = json_array();
-    else
-        TRY(db_sweep_board(db, job, limit, &board));
-    for (size_t i = 0; i < MIN(json_array_size(board), (size_t)curves); i++)
-        if (json_member_text(json_array_get(board, i), "model_id"))
-            TRY(add_curve(db, job->spec.sweep->metric, json_array_get(board, i)));
+    json_auto_t *board = job->spec.sweep ? NULL : json_array();
+    if (job->spec.sweep)
+        TRY(load_board(worker_of(request)->db, job, limit, (size_t)curves, &board));
     reply_json(request, 200, json_pack("{sO}", "trials", board));
     return NULL;
 }

@@ -66,7 +66,7 @@ def test_a_grid_is_ranked_despite_a_failure_and_stands_for_its_best_trial(user, 
     assert (listed["total"], sweep["progress"], sweep["sweep"]["trained_steps"]) == (1, 1, 15)
     shown = cli_json(user, "show", "s", "--quiet")
     assert shown["Trials"] == cli_json(user, "trials", "s")["trials"] == board(user, sweep["model_id"])
-    assert [(trial["number"], trial["hyperparams"], trial.get("value"), trial["state"]) for trial in shown["Trials"]] == [
+    assert [tuple(map(trial.get, ["number", "hyperparams", "value", "state"])) for trial in shown["Trials"]] == [
         (4, {"x": -2}, -2, "completed"), (2, {"x": 3}, 3, "completed"), (1, {"x": "nan"}, "NaN", "completed"),
         (3, {"x": "bad"}, None, "failed")]
     best = shown["Trials"][0]["model_id"]
@@ -94,7 +94,8 @@ def test_asha_takes_the_best_trial_further_and_counts_the_steps_that_were_traine
         done""", method="asha", trials=3, space={"x": [1, 2, 3]}, rungs={"variable": "epochs", "min": 1, "max": 3})
     user.finish(sweep)
     trials = board(user, sweep)
-    assert [(trial["value"], trial["state"]) for trial in trials] == [(33, "completed"), (21, "stopped"), (11, "stopped")]
+    assert [(trial["value"], trial["state"]) for trial in trials] == [
+        (33, "completed"), (21, "stopped"), (11, "stopped")]
     assert sum(len(user.output(trial["model_id"])) for trial in trials) == steps
     assert user.get(f"/v1/models/{sweep}").json()["sweep"]["trained_steps"] == steps
     assert "reached its rung" in user.finish(trials[1]["model_id"], "HALTED")["reason"]
@@ -155,7 +156,8 @@ def test_a_metric_of_several_groups_is_not_guessed_at(user):
     sweep = user.submit("echo step 1 loss 1; echo train step 1 loss 2",
                         evaluation_metrics={**METRICS, "groups": {**METRICS["groups"], "train": group}},
                         sweep={"method": "grid", "metric": "loss", "goal": "minimize", "space": {"x": [1]}})
-    assert user.finish(sweep, "FAILED")["reason"] == "trial 1 did not report one loss, but several: val/loss, train/loss"
+    assert user.finish(sweep, "FAILED")["reason"] == (
+        "trial 1 did not report one loss, but several: val/loss, train/loss")
 
 
 def test_quotas_hold_trials_back_and_halt_resume_and_delete_reach_them(user):

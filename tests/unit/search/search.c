@@ -86,7 +86,16 @@ Test(asha, without_a_variable_it_halts_only_those_that_are_known_to_be_weak)
     cr_expect_eq(promoted(sweep, three), 0);
 }
 
-/* Trials end in any order, and each has the same result at every rung. Gives the budget that was spent. */
+/* Each has the same result at every rung. */
+static void end_some(const struct sweep *sweep, const double *results, uint64_t *seed, struct trials trials)
+{
+    const int top = rungs_count(&sweep->rungs) - 1;
+    for (int i = 0; i < trials.count; i++)
+        if (trial_is_live(&trials.items[i]) && test_random(seed) % 3 == 0)
+            report(&trials.items[i], trials.items[i].rung == top ? TRIAL_COMPLETED : TRIAL_STOPPED, results[i]);
+}
+
+/* Trials end in any order. Gives the budget that was spent. */
 static int64_t simulate(struct arena *arena, const struct sweep *sweep, const double *results, uint64_t *seed,
                         struct trials *trials)
 {
@@ -94,10 +103,7 @@ static int64_t simulate(struct arena *arena, const struct sweep *sweep, const do
     for (struct search_move move; (move = search_next(sweep, *trials)).kind != SEARCH_END;) {
         if (move.kind == SEARCH_WAIT) {
             cr_assert_gt(trials_live(*trials), 0);
-            struct trial *trial = &trials->items[test_random(seed) % (uint64_t)trials->count];
-            const bool at_top = trial->rung == rungs_count(&sweep->rungs) - 1;
-            if (trial_is_live(trial))
-                report(trial, at_top ? TRIAL_COMPLETED : TRIAL_STOPPED, results[trial->number - 1]);
+            end_some(sweep, results, seed, *trials);
             continue;
         }
         struct trial *trial = move.kind == SEARCH_START ? add_trial(arena, trials) : move.trial;

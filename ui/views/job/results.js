@@ -55,7 +55,7 @@ export function resultsTab({ job, api, signal }) {
         h('code', { class: 'muted' }, job.value.training.results),
         h('div', { class: 'actions end' },
           button('Download all', { href: api.url('trained_model'), download: true, icon: 'download' }))),
-      sweep?.best && h('p', { key: 'whose', class: 'muted' }, `These are of its best trial, number ${sweep.best.number}.`),
+      sweep?.best && h('p', { key: 'whose', class: 'muted' }, `These are of trial ${sweep.best.number}, its best.`),
       page.warning && callout('waiting', sentence(page.warning)),
       h('div', { key: 'files', class: 'card' }, any ? resultTable(page, api) : noFiles(live)));
     return live;

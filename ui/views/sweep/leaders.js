@@ -3,7 +3,7 @@
 import { absent, table } from '../../components/blocks.js';
 import { statusBadge } from '../../components/status.js';
 import { h } from '../../lib/dom.js';
-import { formatCount, formatNumber } from '../../lib/format.js';
+import { formatNumber } from '../../lib/format.js';
 import { jobPage } from '../../lib/job.js';
 
 /**
@@ -17,6 +17,9 @@ function name({ best }, { number, model_id: id }) {
   ];
 }
 
+/** @param {number | string} [value] */
+const figure = (value) => (value === undefined ? absent() : formatNumber(value));
+
 /** @param {Trial} trial */
 const state = ({ state: word, reason }) => (
   h('span', { title: reason }, statusBadge(word === 'running' ? 'PROCESSING' : word.toUpperCase())));
@@ -29,8 +32,8 @@ export function leaderBoard(sweep, trials) {
   /** @type {Column<Trial>[]} */
   const columns = [
     { title: 'Trial', cell: (trial) => name(sweep, trial) },
-    { title: sweep.metric, class: 'number', cell: ({ value }) => (value === undefined ? absent() : formatNumber(value)) },
-    { title: 'Step', class: 'number', cell: ({ step }) => (step === undefined ? absent() : formatCount(step)) },
+    { title: sweep.metric, class: 'number', cell: ({ value }) => figure(value) },
+    { title: 'Step', class: 'number', cell: ({ step }) => figure(step) },
     { title: 'State', cell: state },
     ...Object.keys(sweep.space).map((setting) => ({
       title: setting,

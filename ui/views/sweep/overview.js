@@ -48,13 +48,13 @@ function plan({ method, goal, metric, rungs, rung_variable: variable = 'step' })
  * @returns {Series[]}
  */
 function seriesOf(key, trials) {
-  return trials.flatMap(({ number, curve }) => (curve ? {
+  return trials.map(({ number, curve }) => curve && {
     id: String(number),
     name: `Trial ${number}`,
     color: number - 1,
     dash: Math.floor((number - 1) / COLOR_COUNT),
     curve: { ...curve, key, label: '', count: curve.steps.length, times_ms: [] },
-  } : []));
+  }).filter((series) => series !== undefined);
 }
 
 /** @param {Tab} tab */
