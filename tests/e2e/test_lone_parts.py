@@ -152,6 +152,11 @@ def test_keys_end_with_the_password_or_the_user_and_a_token_gets_none(parts):
     assert his.status("GET") == 403
 
 
+def test_the_store_of_a_whole_platform_takes_a_users_keys_too(stack, user):
+    keys = user.call("POST", "/v1/store_keys").json()
+    assert S3(stack.env["AWS_ENDPOINT_URL"], **keys).status("GET") == 200
+
+
 def test_a_backup_of_outside_parts_can_take_every_bucket_and_the_store_stops_when_told(parts):
     assert parts.ada.call("PUT", "/v1/data/kept/rows", data=b"1").ok
     assert parts.run("backup", parts.folder / "backup", "--all-buckets").returncode == 0

@@ -75,6 +75,8 @@ def deeds(request: Any, container: str, key: str) -> Iterator[tuple[str, str, st
 def check_signature(request: Any, user: str) -> None:
     """Once for all the steps of an S3 request, which share these details."""
     details = request.environ["s3api.auth_details"]
+    if "/" in user:  # it would be read as more of the path, by Swift and by the API
+        raise swob.HTTPUnauthorized()
     if not details.get("verified") and not details["check_signature"](ask(user)["secret_key"]):
         raise swob.HTTPUnauthorized()
     details["verified"] = True
