@@ -99,7 +99,7 @@ static struct err *draft_revision(struct http_request *request, const struct ord
         *revision = *before;
         return read_size(order, &revision->size);
     }
-    if (!call->job.id)
+    if (before && !order->job_id)
         TRY(db_job_get(worker_of(request)->db, request->arena, before->job_id, call->user, &call->job));
     TRY(revision_find(request, order->path, revision));
     if (before)

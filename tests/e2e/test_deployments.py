@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from deployments import *  # noqa: F403
+from deployments import *  # noqa: F401, F403
 from deployments import QUESTION, ask, await_deployment, await_ready, deploy, show, train, verdict
 from machine import runners
 from operating import children_of, frozen

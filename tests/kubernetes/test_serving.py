@@ -1,7 +1,7 @@
 """What must hold of deployments on any executor, with each replica in a pod."""
 import pytest
 
-from deployments import *  # noqa: F403
+from deployments import *  # noqa: F401, F403
 from user import User
 
 

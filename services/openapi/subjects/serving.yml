@@ -18,8 +18,8 @@ paths:
       operationId: deploy
       summary: Serve a job's model
       description: >-
-        Answers at once; the deployment's `status` tells when it is ready. If you have one of that name, it moves to this
-        job. A job with no model that can be served gets a 400, with the reason.
+        Answers at once; the deployment's `status` tells when it is ready. If you have one of that name, it moves to
+        this job. A job with no model that can be served gets a 400, with the reason.
       requestBody: &order
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/DeploymentOrder"}}}
@@ -27,14 +27,17 @@ paths:
         "200":
           description: You had it already.
           content: &deployment {application/json: {schema: {$ref: "#/components/schemas/Deployment"}}}
-        "201": {description: It is new., headers: {Location: {required: true, schema: {type: string}}}, content: *deployment}
+        "201":
+          description: It is new.
+          headers: {Location: {required: true, schema: {type: string}}}
+          content: *deployment
         "400": *invalid
         "404": *missing
         "409": &conflict {description: "A limit is reached, a name is taken, or the job has changed.", content: *error}
         <<: *refusals
 
   /v1/deployments/{name}:
-    parameters: [&deploymentName {name: name, in: path, required: true, schema: {type: string}, description: The deployment's.}]
+    parameters: [&deploymentName {name: name, in: path, required: true, schema: {type: string}}]
     get:
       operationId: showDeployment
       summary: Show a deployment
@@ -80,7 +83,9 @@ paths:
         <<: *refusals
 
   /v1/deployments/{name}/tokens/{token}:
-    parameters: [*deploymentName, {name: token, in: path, required: true, schema: {type: string}, description: Its name.}]
+    parameters:
+      - *deploymentName
+      - {name: token, in: path, required: true, schema: {type: string}, description: Its name.}
     delete:
       operationId: revokeDeploymentToken
       summary: Revoke a deployment's token
@@ -99,7 +104,7 @@ paths:
         - {name: memory, in: query, schema: {type: string}}
         - {name: image, in: query, schema: {type: string}, description: One that has ffdl-learner.}
       responses:
-        "200": {description: The resource. It holds no secret., content: &any {application/json: {schema: {type: object}}}}
+        "200": {description: It holds no secret., content: &any {application/json: {schema: {type: object}}}}
         "400": *invalid
         "404": *missing
         <<: *refusals
@@ -113,7 +118,7 @@ paths:
           - {name: length, in: query, schema: {type: integer}, description: "This and the next two: for a prompt."}
           - {name: temperature, in: query, schema: {type: number}}
           - {name: seed, in: query, schema: {type: integer}}
-          - {name: allow_unknown, in: query, schema: {type: boolean}, description: Take a category that training never met.}
+          - {name: allow_unknown, in: query, schema: {type: boolean}, description: Take categories that are new.}
         requestBody: {required: true, description: A SeldonMessage of up to 16 MiB., content: *any}
         responses:
           "200": {description: A SeldonMessage., content: *any}
@@ -137,7 +142,8 @@ paths:
 
   /seldon/{namespace}/{name}/api/v1.0/predictions:
     parameters:
-      - &namespace {name: namespace, in: path, required: true, schema: {type: string}, description: "`default`, or the owner."}
+      - &namespace
+        {name: namespace, in: path, required: true, schema: {type: string}, description: "`default`, or the owner."}
       - *deploymentName
     post: {<<: *seldon, operationId: predictInNamespace, summary: "Predict, at Seldon 1's path"}
 
@@ -219,11 +225,11 @@ paths:
 
   /v1/deployments/{name}/model:
     parameters: [*deploymentName]
-    get: {operationId: modelForPage, summary: "The same metadata, where a session's cookie is sent", responses: *inference}
+    get: {operationId: modelForPage, summary: "The same metadata, for a session's cookie", responses: *inference}
 
   /v1/deployments/{name}/model/infer:
     parameters: [*deploymentName]
-    post: {<<: *infer, operationId: inferForPage, summary: "The same prediction, where a session's cookie is sent"}
+    post: {<<: *infer, operationId: inferForPage, summary: "The same prediction, for a session's cookie"}
 
 components:
   schemas:
@@ -235,7 +241,7 @@ components:
         name: {type: string, description: "For POST: a DNS label of up to 40 characters. The default is the job's slug."}
         replicas: {type: integer, minimum: 0, maximum: 64}
         path: {type: string, description: "The model's folder or file in the results. A new job's is looked for anew."}
-        cpus: {oneOf: [type: number, type: string], description: "This and the next: of each replica, as in a manifest."}
+        cpus: {oneOf: [type: number, type: string], description: "This and the next: of each replica."}
         memory: {type: string}
     Deployment:
       type: object

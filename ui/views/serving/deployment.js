@@ -43,7 +43,8 @@ function details({ name, model_id: job, path, size, created_ms: made }) {
     ['Seldon', h('code', {}, `${location.origin}/seldon/${name}/api/v0.1/predictions`)],
     ['Inference', h('code', {}, `${location.origin}/v2/models/${name}/infer`)],
   ];
-  return h('dl', { class: 'details' }, rows.map(([term, value]) => h('div', {}, h('dt', {}, term), h('dd', {}, value))));
+  return h('dl', { class: 'details' },
+    rows.map(([term, value]) => h('div', {}, h('dt', {}, term), h('dd', {}, value))));
 }
 
 /**
@@ -143,6 +144,7 @@ export function deploymentView({ params: { name = '' }, signal }) {
   return h('div', { class: 'stack account serving' },
     h('header', { class: 'page-header' },
       h('div', { class: 'title' }, h('h1', {}, name), standing),
-      h('div', { class: 'actions' }, button('Remove', { icon: 'trash', onclick: () => remove().catch(problem.report) }))),
+      h('div', { class: 'actions' },
+        button('Remove', { icon: 'trash', onclick: () => remove().catch(problem.report) }))),
     reasons, problem.element, body);
 }

@@ -43,8 +43,8 @@ function serveCard(job) {
   }
 
   return card('Serve a job', h('div', { class: 'stack inset' },
-    h('p', { class: 'muted' }, 'The model of ', jobLink(job), ' is served under this name. If you have a deployment of ',
-      'that name, it moves to this job without a failed request.'),
+    h('p', { class: 'muted' }, 'The model of ', jobLink(job), ' is served under this name. If you have a deployment ',
+      'of that name, it moves to this job without a failed request.'),
     form(serve, field('Name', name), field('Replicas', replicas), field('Path of the model', path),
       button('Serve', { type: 'submit', kind: 'primary' }))));
 }

@@ -134,7 +134,8 @@ function tryForm(api, metadata) {
     event.preventDefault();
     patch(answer);
     problem.report(null);
-    await api.infer(question.body()).then(({ outputs }) => patch(answer, showAnswer(outputs, metadata)), problem.report);
+    await api.infer(question.body())
+      .then(({ outputs }) => patch(answer, showAnswer(outputs, metadata)), problem.report);
   }
 
   return h('form', { class: 'stack', onsubmit: ask },
