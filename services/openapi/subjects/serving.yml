@@ -238,7 +238,7 @@ components:
       description: What is left out stays as it was, or for a new deployment has its default.
       properties:
         model_id: {type: string, description: A job that has ended. POST needs it.}
-        name: {type: string, description: "For POST: a DNS label of up to 40 characters. The default is the job's slug."}
+        name: {type: string, description: "For POST: a DNS label of up to 40 characters; by default after the job."}
         replicas: {type: integer, minimum: 0, maximum: 64}
         path: {type: string, description: "The model's folder or file in the results. A new job's is looked for anew."}
         cpus: {oneOf: [type: number, type: string], description: "This and the next: of each replica."}
