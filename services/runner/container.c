@@ -52,7 +52,7 @@ struct err *container_start(const struct site *site, const struct assignment *as
         return err_errno("cannot start the container");
     TRY(listen_for_shim(site->work, &container->listener));
     const struct resources needs = member_of(&assignment->spec, assignment->learner_number).needs;
-    TRY(site_is_pod(site) ? runtime_join_pod(site, needs, &container->runtime)
+    TRY(site_is_pod(site) ? runtime_join_pod(site, &assignment->spec, needs, &container->runtime)
                           : runtime_launch(site, &assignment->spec, &container->runtime));
     *out = TAKE(container);
     return NULL;

@@ -30,7 +30,8 @@ struct runtime {
 
 /* The shim's socket must be there already. Neither waits for the container. */
 MUST_USE struct err *runtime_launch(const struct site *site, const struct manifest *spec, struct runtime **out);
-MUST_USE struct err *runtime_join_pod(const struct site *site, struct resources needs, struct runtime **out);
+MUST_USE struct err *runtime_join_pod(const struct site *site, const struct manifest *spec, struct resources needs,
+                                      struct runtime **out);
 
 static inline void runtime_free(struct runtime *runtime)
 {

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "job/volumes.h"
 #include "process/process.h"
 #include "runner/copy.h"
 #include "shim/pod.h"
@@ -22,6 +23,7 @@ enum { QUIET_SECONDS = 10 };
 struct pod {
     struct runtime base;
     struct process shim;
+    const struct manifest *spec;
 };
 
 /* False if `stop` came first. */
@@ -33,6 +35,32 @@ static bool await_readable(int fd, int stop, struct reporter *reporter)
         TEMP_FAILURE_RETRY(poll(sources, COUNT(sources), -1));
     }
     return !sources[0].revents;
+}
+
+/* The kubelet follows links in a claim, and a job may have left one that leads to a folder that is not its owner's.
+ * What was mounted is compared, since the link may be gone again by now. `root` is the container's. */
+static struct err *check_volume(int root, const char *path, const char *place)
+{
+    AUTO_FD top = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FD folder = -1;
+    struct stat named, mounted;
+    TRY(tree_open_folder(top, path, &folder));
+    if (fstat(folder, &named) != 0 || fstatat(root, place + strspn(place, "/"), &mounted, 0) != 0)
+        return err_errno("cannot look at it");
+    if (named.st_dev != mounted.st_dev || named.st_ino != mounted.st_ino)
+        return err_new(ERR_INVALID, "another folder was mounted for it; name one with no link on the way");
+    return NULL;
+}
+
+static struct err *check_volumes(int root, const struct manifest *spec)
+{
+    AUTO(arena) scratch = arena_new();
+    const struct volume_binds binds = volume_binds(scratch, spec);
+    for (const struct volume_bind *bind = binds.items; bind < binds.items + binds.count; bind++) {
+        const char *path = arena_printf(scratch, "%s/%s", bind->volume, bind->folder);
+        TRY(err_as(ERR_INVALID, err_wrap(check_volume(root, path, bind->place), "the volume %s", path)));
+    }
+    return NULL;
 }
 
 static struct err *pod_meet(struct runtime *runtime, int listener, int stop, struct reporter *reporter, int *shim,
@@ -47,7 +75,8 @@ static struct err *pod_meet(struct runtime *runtime, int listener, int stop, str
         return err_new(ERR_INTERNAL, "the container ended as it started; `kubectl logs` of its pod may say why");
     ((struct pod *)runtime)->shim.fd = views[SHIM_VIEW_SELF];
     *meter = meter_new(views[SHIM_VIEW_PROC], views[SHIM_VIEW_CGROUPS]);
-    return NULL;
+    AUTO_FD root = views[SHIM_VIEW_ROOT];
+    return check_volumes(root, ((struct pod *)runtime)->spec);
 }
 
 /* The first process of a namespace ends only after all the others. Its exit code is its parent's to know, but a shim
@@ -101,11 +130,12 @@ static void write_preamble(struct buf *preamble, struct resources needs)
     buf_printf(preamble, "%c" SHIM_THREADS "=%ld%c", SHIM_UNLESS_SET, shim_threads(needs.millicpus), '\0');
 }
 
-struct err *runtime_join_pod(const struct site *site, struct resources needs, struct runtime **out)
+struct err *runtime_join_pod(const struct site *site, const struct manifest *spec, struct resources needs,
+                             struct runtime **out)
 {
     TRY(err_wrap(place_shim(site->work), "give the container its shim"));
     struct pod *pod = memory_new(sizeof *pod);
-    *pod = (struct pod){ .base.ops = &pod_ops, .shim.fd = -1 };
+    *pod = (struct pod){ .base.ops = &pod_ops, .shim.fd = -1, .spec = spec };
     write_preamble(&pod->base.preamble, needs);
     *out = &pod->base;
     return NULL;

@@ -43,7 +43,8 @@ static void show_container(int runner)
 {
     const int views[SHIM_VIEW_COUNT] = { [SHIM_VIEW_SELF] = pidfd_open(getpid(), 0),
                                          [SHIM_VIEW_PROC] = open("/proc", O_PATH),
-                                         [SHIM_VIEW_CGROUPS] = open("/sys/fs/cgroup", O_PATH) };
+                                         [SHIM_VIEW_CGROUPS] = open("/sys/fs/cgroup", O_PATH),
+                                         [SHIM_VIEW_ROOT] = open("/", O_PATH) };
     if (!rights_send(runner, "", 1, views, SHIM_VIEW_COUNT))
         die("show the container to the runner");
     for (int i = 0; i < SHIM_VIEW_COUNT; i++)
@@ -181,7 +182,8 @@ int main(int argc, char **argv)
     prctl(PR_SET_DUMPABLE, 0); /* keeps the command, which is the same user, out of our memory and descriptors */
     static char order[SHIM_ORDER_MAX + 2];
     int runner = call_runner(), output = -1;
-    if (argc == 2 && strcmp(argv[1], POD_SHIM_VERB) == 0)
+    const bool in_pod = argc == 2 && strcmp(argv[1], POD_SHIM_VERB) == 0;
+    if (in_pod)
         show_container(runner);
     size_t length = rights_receive(runner, order, SHIM_ORDER_MAX, &output, 1);
     if (length == 0)
@@ -204,5 +206,6 @@ int main(int argc, char **argv)
     report.oom_kills = count_oom_kills();
     count_use(&report);
     send(runner, &report, sizeof report, MSG_NOSIGNAL);
-    return report.exit_code;
+    /* The executor takes a container that fails for one that never got to its command, until the API hears of that. */
+    return in_pod ? 0 : report.exit_code;
 }

@@ -40,8 +40,8 @@ static inline long shim_threads(long millicpus)
 
 enum { SHIM_ORDER_MAX = 128 << 10 };
 
-/* What a runner in another container cannot open for itself: the shim's pidfd, /proc and /sys/fs/cgroup. */
-enum shim_view { SHIM_VIEW_SELF, SHIM_VIEW_PROC, SHIM_VIEW_CGROUPS, SHIM_VIEW_COUNT };
+/* What a runner in another container cannot open for itself: the shim's pidfd, /proc, /sys/fs/cgroup and /. */
+enum shim_view { SHIM_VIEW_SELF, SHIM_VIEW_PROC, SHIM_VIEW_CGROUPS, SHIM_VIEW_ROOT, SHIM_VIEW_COUNT };
 
 struct shim_report {
     int exit_code; /* 128 plus the signal, if one killed it */

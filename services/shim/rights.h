@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { RIGHTS_MAX = 3 };
+enum { RIGHTS_MAX = 4 };
 
 union rights {
     struct cmsghdr header;
