@@ -62,7 +62,8 @@ static struct err *take_records(struct question *question, struct item *list)
     for (uint32_t row = 0; row < list->size; row++) {
         struct item *next = item_next(record);
         if (!take_record(question, record, cells + row * question->n_columns))
-            return err_new(ERR_INVALID, "row %u must be an object of plain values, with the first row's names", row + 1);
+            return err_new(ERR_INVALID, "row %u must be an object of plain values, with the first row's names",
+                           row + 1);
         record = next;
     }
     return NULL;

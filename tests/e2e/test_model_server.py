@@ -3,6 +3,7 @@ import base64
 import contextlib
 import http.client
 import json
+import select
 import shutil
 import socket
 import struct
@@ -261,6 +262,16 @@ def test_a_stalled_request_is_refused_and_an_idle_connection_is_closed(models):
         assert idle.recv(1) == b""
 
 
+def test_a_client_that_takes_no_replies_is_cut_off(models, tmp_path):
+    with Server(models["images"].results, ports=("--socket", tmp_path / "socket", "--timeout_secs", 0.1)):
+        with socket.socket(socket.AF_UNIX) as deaf:
+            deaf.connect(str(tmp_path / "socket"))
+            deaf.sendall(b"GET /metrics HTTP/1.1\r\n\r\n" * 1000)
+            watch = select.poll()
+            watch.register(deaf, select.POLLHUP)
+            assert watch.poll(60000)
+
+
 def test_half_sent_requests_hold_a_bounded_memory_and_give_way_to_new_connections(models):
     with Server(models["images"].results, "--max_request_mb", 1, "--max_connections", 24) as server:
         with contextlib.ExitStack() as stack:
@@ -287,6 +298,16 @@ def test_a_stop_finishes_the_request_that_has_begun(models):
         busy.sendall(request[-1:])
         check_v2(json.loads(receive(busy)[1]), models["images"].expected[:1])
         assert server.process.wait(60) == 0
+
+
+def test_a_stop_finishes_the_work_for_a_stream_of_http2(models):
+    with Server(models["text"].results, "--threads", 1) as server:
+        url = f"http://127.0.0.1:{server.ports['gRPC']}/predict?length=10000"
+        with subprocess.Popen(["curl", "-sS", "--http2-prior-knowledge", "--json", '{"strData": ""}', url],
+                              stdout=subprocess.PIPE, env={}) as curl:
+            until(lambda: server.metric("ffdl_model_samples_total") > 0)
+            server.process.terminate()
+            assert len(json.load(curl.stdout)["strData"]) == 10000
 
 
 def test_seldons_variables_give_the_name_and_the_ports(models):
