@@ -108,10 +108,11 @@ static struct err *listen_at_ports(struct front *front, struct buf *places)
 
 static struct err *read_settings(struct service_settings *settings)
 {
+    const char *unit = getenv(SELDON "ID");
     *settings = (struct service_settings){
-        .name = given.name               ? given.name
-                : FIRST_SET(SELDON "ID") ? getenv(SELDON "ID")
-                                         : "model",
+        .name = given.name         ? given.name
+                : text_empty(unit) ? "model"
+                                   : unit,
         .metrics_path = getenv(SELDON "METRICS_ENDPOINT"),
         .waiting_max = given.waiting,
         .request_bytes = given.request_mb * MIB,

@@ -66,7 +66,7 @@ static bool read_numbers(const char *at, const char *end, uint8_t **to)
     memcpy(rest, at - BEFORE, BEFORE + (end - at));
     faults |= read_block(rest + BEFORE, &next) & (block)(lanes < (uint8_t)(end - at));
     *to = next;
-    return memcmp(&faults, &(block){ 0 }, sizeof faults) == 0;
+    return (((halves)faults)[0] | ((halves)faults)[1]) == 0;
 }
 
 static bool is_digit(char c)

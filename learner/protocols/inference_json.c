@@ -107,8 +107,8 @@ struct err *inference_read_json(struct request *request)
         request_want_all(request, false);
         return NULL;
     }
-    struct item *root, *id, *parameters;
-    struct trailing trailing;
+    struct item *root = NULL, *id, *parameters;
+    struct trailing trailing = { 0 };
     TRY(read_head(request, &root, &trailing));
     TRY(item_find(root, "id", ITEM_TEXT, &id));
     TRY(id ? request_set_id(request, id->text) : NULL);

@@ -53,7 +53,7 @@ static double scale(uint64_t digits, int64_t exponent)
     static const double powers[POWER_MAX + 1] = { 1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22 };
-    if (llabs(exponent) > POWER_MAX)
+    if (exponent < -POWER_MAX || exponent > POWER_MAX)
         return NAN;
     if (digits <= 1ull << DBL_MANT_DIG)
         return exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];

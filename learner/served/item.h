@@ -49,10 +49,10 @@ static inline bool item_is_string(const struct item *item)
 }
 
 #define ITEM_FOREACH(member, list) \
-    for (struct item *member = (struct item *)(list) + 1; (member) < item_next(list); (member) = item_next(member))
+    for (struct item * (member) = (struct item *)(list) + 1; (member) < item_next(list); (member) = item_next(member))
 /* The value of each key is the item after it. */
 #define ITEM_FOREACH_KEY(key, map) \
-    for (struct item *key = (struct item *)(map) + 1; (key) < item_next(map); (key) = item_next((key) + 1))
+    for (struct item * (key) = (struct item *)(map) + 1; (key) < item_next(map); (key) = item_next((key) + 1))
 
 /* NULL if the member is absent or null, or if `map` is not one. */
 struct item *item_get(const struct item *map, const char *key);

@@ -20,7 +20,7 @@ struct err *question_add_input(struct question *question, const char *name, stru
 
 struct err *question_add_nested(struct question *question, const char *name, struct item *item)
 {
-    struct payload *input;
+    struct payload *input = NULL;
     TRY(question_add_input(question, name, &input));
     return payload_take_nested(input, item);
 }

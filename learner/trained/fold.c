@@ -71,30 +71,30 @@ struct folds fold_graph(struct graph *graph)
     return folds;
 }
 
+/* One that the node lacks, which can only be a bias, reads as `channels` zeros. */
 static struct err *read_weights(struct arena *arena, const struct program *program, const struct node *node,
-                                float **weights)
+                                int64_t channels, float *weights[NODE_IN_MAX])
 {
-    for (int i = 1; i < node->n_in; i++) {
-        weights[i] = ARENA_NEW(arena, float, tensor_count(&node->in[i]->tensor));
+    for (int i = 1; i < NODE_IN_MAX; i++)
+        weights[i] = ARENA_NEW(arena, float, i < node->n_in ? tensor_count(&node->in[i]->tensor) : channels);
+    for (int i = 1; i < node->n_in; i++)
         TRY(program_read(program, node->in[i], weights[i]));
-    }
     return NULL;
 }
 
 static struct err *fold_one(const struct fold *fold, const struct program *program)
 {
     AUTO(arena) scratch = arena_new();
-    float *layer[NODE_IN_MAX] = { 0 }, *norm[NODE_IN_MAX] = { 0 };
-    TRY(read_weights(scratch, program, &fold->layer, layer));
-    TRY(read_weights(scratch, program, &fold->norm, norm));
     const struct batch_norm_attributes *attributes = fold->norm.attributes;
     const struct tensor *weight = &fold->layer.in[LAYER_WEIGHT]->tensor;
     int64_t channels = shape_last(&weight->shape);
+    float *layer[NODE_IN_MAX], *norm[NODE_IN_MAX];
+    TRY(read_weights(scratch, program, &fold->layer, channels, layer));
+    TRY(read_weights(scratch, program, &fold->norm, channels, norm));
     double *slopes = ARENA_NEW(scratch, double, channels);
     for (int64_t c = 0; c < channels; c++) {
-        double bias = layer[LAYER_BIAS] ? layer[LAYER_BIAS][c] : 0;
         slopes[c] = norm[NORM_WEIGHT][c] / sqrt((double)norm[NORM_VARIANCE][c] + attributes->epsilon);
-        norm[NORM_BIAS][c] += (bias - norm[NORM_MEAN][c]) * slopes[c];
+        norm[NORM_BIAS][c] += ((double)layer[LAYER_BIAS][c] - norm[NORM_MEAN][c]) * slopes[c];
     }
     for (int64_t i = 0, count = tensor_count(weight); i < count; i++)
         layer[LAYER_WEIGHT][i] *= slopes[i % channels];

@@ -179,7 +179,8 @@ def main():
     parser.add_argument("--parts", nargs="+", default=["requests", "inference", "memory"])
     parser.add_argument("--models", nargs="+", default=list(TARGETS), choices=TARGETS)
     parser.add_argument("--results", type=Path, help="a folder in which trained models are kept from run to run")
-    for flag, default in {"connections": 64, "seconds": 3, "turns": 3, "train_steps": 200, "requests": 1100000}.items():
+    numbers = {"connections": 128, "seconds": 3, "turns": 3, "train_steps": 200, "requests": 1100000}
+    for flag, default in numbers.items():
         parser.add_argument(f"--{flag}", type=int, default=default)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, gzip.open(Path(args.data, "t10k-images-idx3-ubyte.gz")) as test:
