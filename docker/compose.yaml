@@ -16,7 +16,10 @@ x-confined: &confined
 x-server: &server
   <<: *confined
   image: localhost/ffdl-server:${FFDL_TAG:-0.1.0}
-  volumes: [&secrets "secrets:/secrets:ro", &config "./ffdl.yml:/etc/ffdl/ffdl.yml:ro,z"]
+  volumes:
+    - &secrets secrets:/secrets:ro
+    - &config ./ffdl.yml:/etc/ffdl/ffdl.yml:ro,z
+    - &scratch scratch:/var/tmp # uploads on their way to the store, which may be too large for memory
   environment: &environment
     FFDL_DATABASE_URL: postgresql://ffdl@postgres/ffdl
     PGPASSWORD_FILE: /secrets/database-password
@@ -68,7 +71,7 @@ services:
     image: localhost/ffdl-store:${FFDL_TAG:-0.1.0}
     build: {context: .., dockerfile: docker/Dockerfile, target: store}
     command: ffdl-server store --state /var/lib/ffdl/store --host 0.0.0.0 --port 9000 --config /etc/ffdl/ffdl.yml
-    volumes: [*secrets, *config, "objects:/var/lib/ffdl"]
+    volumes: [*secrets, *config, *scratch, "objects:/var/lib/ffdl"]
     ports: ["${FFDL_ADDRESS:-127.0.0.1}:${FFDL_STORE_PORT:-8081}:9000"]
     depends_on: {secrets: *done}
 
@@ -95,7 +98,7 @@ services:
     image: localhost/ffdl-executor:${FFDL_TAG:-0.1.0}
     build: {context: .., dockerfile: docker/Dockerfile, target: executor}
     command: ffdl-server scheduler --state /var/lib/ffdl/scheduler --config /etc/ffdl/ffdl.yml
-    volumes: [*secrets, *config, "jobs:/var/lib/ffdl"]
+    volumes: [*secrets, *config, *scratch, "jobs:/var/lib/ffdl"]
     security_opt:
       - no-new-privileges
       - seccomp=unconfined
@@ -103,4 +106,4 @@ services:
       - label=disable
       - ${FFDL_UNMASK:-systempaths=unconfined} # podman calls it unmask=ALL
 
-volumes: {secrets: {}, database: {}, objects: {}, jobs: {}}
+volumes: {secrets: {}, database: {}, objects: {}, jobs: {}, scratch: {}}

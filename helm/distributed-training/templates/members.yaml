@@ -90,7 +90,7 @@ spec:
           {{- range $mounts }}
           {{- $taken = append $taken (clean .mountPath) }}
           {{- end }}
-          {{- range $volume, $path := dict "ffdl-home" "/var/lib/ffdl" "ffdl-tmp" "/tmp" "ffdl-shm" "/dev/shm" }}
+          {{- range $volume, $path := dict "ffdl-home" "/var/lib/ffdl" "ffdl-tmp" "/tmp" "ffdl-spool" "/var/tmp" "ffdl-shm" "/dev/shm" }}
           {{- if not (has $path $taken) }}
           {{- $mounts = append $mounts (dict "name" $volume "mountPath" $path) }}
           {{- $volumes = append $volumes (dict "name" $volume "emptyDir" (dict "medium" (ternary "Memory" "" (eq $path "/dev/shm")))) }}
