@@ -112,6 +112,15 @@ static struct err *new_trainer(const struct model *model, struct device *device,
     return self_check(model, &(*trainer)->dataset->parts[PART_TRAIN], device);
 }
 
+static struct err *spare_source(struct arena *arena, const struct model *model, const char *out)
+{
+    const char *result = arena_printf(arena, "%s/" TRAINED_ONNX, out);
+    if (!model->brought.file || !imported_is_at(model->brought.file, result))
+        return NULL;
+    return yml_refuse(model->brought.source,
+                      "the results would replace %s; rename it, or choose another folder with --out", result);
+}
+
 /* As the chief of `team`, or alone if that is NULL. */
 static struct err *lead(struct arena *arena, const struct model *model, struct device *device, struct team *team)
 {
@@ -119,6 +128,7 @@ static struct err *lead(struct arena *arena, const struct model *model, struct d
     struct keeping keeping = options_keeping(arena);
     AUTO_FD out_claim = -1;
     AUTO_FD shelf_claim = -1;
+    TRY(spare_source(arena, model, out));
     TRY(folders_claim(out, "results", "--out", -1, &out_claim));
     if (keeping.folder && !keeping.shared)
         TRY(folders_claim(keeping.folder, "checkpoints", "--checkpoint_dir", out_claim, &shelf_claim));

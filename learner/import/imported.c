@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "import/file.h"
 
 static struct err *prepare(struct imported *file)
@@ -25,6 +27,13 @@ struct err *imported_open(struct arena *arena, const char *path, const struct im
 uint32_t imported_checksum(const struct imported *file)
 {
     return file->checksum;
+}
+
+bool imported_is_at(const struct imported *file, const char *path)
+{
+    struct stat own, other;
+    return stat(file->path, &own) == 0 && stat(path, &other) == 0 && own.st_dev == other.st_dev &&
+           own.st_ino == other.st_ino;
 }
 
 int64_t imported_bytes(const struct imported *file)

@@ -18,6 +18,8 @@ MUST_USE struct err *imported_open(struct arena *arena, const char *path, const 
 
 /* Of all that it holds, and the same for a copy that imported_copy() made. */
 uint32_t imported_checksum(const struct imported *file);
+/* Whether it was read from the file that is now at `path`. */
+bool imported_is_at(const struct imported *file, const char *path);
 /* The memory that it takes. */
 int64_t imported_bytes(const struct imported *file);
 /* The operator that gives its output, such as "Softmax". */

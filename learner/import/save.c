@@ -92,6 +92,20 @@ static Onnx__NodeProto *for_inference(struct arena *arena, Onnx__NodeProto *from
     return node;
 }
 
+/* Fills `read` with the names that they read. A constant that only dropout did is left out, or runtimes would warn. */
+static void add_nodes(const struct imported *file, Onnx__GraphProto *net, struct index *read)
+{
+    Onnx__NodeProto **nodes = ARENA_NEW(read->arena, Onnx__NodeProto *, file->n_steps);
+    for (size_t n = 0; n < file->n_steps; n++) {
+        nodes[n] = for_inference(read->arena, file->steps[n].node);
+        for (size_t i = 0; i < nodes[n]->n_input; i++)
+            index_put(read, nodes[n]->input[i], nodes[n]);
+    }
+    for (size_t n = 0; n < file->n_steps; n++)
+        if (!proto_is(nodes[n], "Constant") || index_get(read, nodes[n]->output[0]))
+            APPEND(read->arena, net, node) = nodes[n];
+}
+
 /* A new head gives another number of outputs. */
 static Onnx__ValueInfoProto *with_open_sizes(struct arena *arena, Onnx__ValueInfoProto *from)
 {
@@ -148,12 +162,12 @@ struct err *imported_save(const struct imported *file, const struct graph *graph
     net->node = NULL;
     net->initializer = NULL;
     net->n_node = net->n_initializer = net->n_value_info = 0;
-    for (size_t n = 0; n < file->n_steps; n++)
-        APPEND(arena, net, node) = for_inference(arena, file->steps[n].node);
+    struct index read = { .arena = arena };
+    add_nodes(file, net, &read);
 
     bool resized = false;
     for (const struct edge *edge = file->edges; edge < file->edges + file->n_edges; edge++) {
-        if (!edge->stored || !edge_is_needed(edge))
+        if (!edge->stored || !index_get(&read, edge->name))
             continue;
         const struct value *value = edge->varies ? index_get(&values, weight_name(arena, edge)) : NULL;
         Onnx__TensorProto *tensor = APPEND(arena, net, initializer) = COPY(arena, edge->stored);

@@ -120,9 +120,15 @@ def test_a_run_resumes_only_with_the_same_file(job):
     job.bring(convolutional()).run("--train_steps", 6)
     whole, flags = job.saved()[0], ("--checkpoint_dir", job.folder / "checkpoints", "--train_steps")
     job.run(*flags, 3)
-    job.run(*flags, 6)
+    job.use("train", job.out / "model.config.json", "--out", job.out, *flags, 6)  # which names the results' copy
     assert job.saved()[0] == whole
     assert "onnx was `checksum=" in job.bring(linear()).run(*flags, 9, status=1)
+
+
+def test_the_results_never_replace_the_file_that_was_brought(job):
+    (job.folder / "model.onnx").write_bytes(linear())
+    assert "the results would replace" in job.bring(b"", "model.onnx").run("--out", job.folder, status=1)
+    assert (job.folder / "model.onnx").read_bytes() == linear()
 
 
 @pytest.mark.parametrize("servers", [0, 1])
