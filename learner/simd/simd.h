@@ -52,7 +52,8 @@ struct patch {
     unsigned rows, columns; /* a bit for each that exists */
 };
 
-/* Winograd's convolution makes 4 x 4 outputs of a 3 x 3 window from products at 6 x 6 points; or 2 x 2 of a wide one. */
+/* Winograd's convolution makes 4 x 4 outputs of a 3 x 3 window from products at 6 x 6 points; or 2 x 2 of a wide one.
+ */
 enum { WINOGRAD_WINDOW = 3, WINOGRAD_OUTPUTS = 4, WINOGRAD_POINTS = 6 };
 enum { WINOGRAD_WIDE_WINDOW = 5, WINOGRAD_WIDE_OUTPUTS = 2 };
 enum transform {
