@@ -1,5 +1,5 @@
-/* Direct convolution, or Winograd's for a wide window whose weight is frozen. The sums are still in the task's cache when
- * pooling and the tail are applied. */
+/* Direct convolution, or Winograd's for a wide window whose weight is frozen. The sums are still in the task's cache
+ * when pooling and the tail are applied. */
 #include <string.h>
 
 #include "cpu/canvas.h"

@@ -132,9 +132,11 @@ void winograd_transform(const struct winograd *winograd, enum transform transfor
                         const float *images, const float *bias, struct range chunk)
 {
     const struct conv_sizes *n = &winograd->n;
-    const bool inputs = transform == POINTS_FROM_INPUTS, back = transform == POINTS_TO_OUTPUTS || transform == POINTS_TO_WIDE_OUTPUTS;
+    const bool inputs = transform == POINTS_FROM_INPUTS,
+               back = transform == POINTS_TO_OUTPUTS || transform == POINTS_TO_WIDE_OUTPUTS;
     const int64_t height = inputs ? n->height : n->out_height, width = inputs ? n->width : n->out_width;
-    const int64_t channels = inputs ? n->channels : n->filters, padding = inputs ? n->padding : 0, side = square_side(n);
+    const int64_t channels = inputs ? n->channels : n->filters, padding = inputs ? n->padding : 0,
+                  side = square_side(n);
     struct patch points = planes_patch(planes.data, planes.plane_stride, WINOGRAD_POINTS);
     struct patch pixels = { (float *)images, .row_stride = width * channels, .column_stride = channels };
     for (int64_t square = chunk.first; square < chunk.end;) {
@@ -178,6 +180,7 @@ void winograd_convolve(const struct winograd *winograd, float *scratch, float *y
                 .c_rows = { out.row_stride },
                 .ahead = ahead,
             });
-        winograd_transform(winograd, is_wide(&winograd->n) ? POINTS_TO_WIDE_OUTPUTS : POINTS_TO_OUTPUTS, out, y, bias, chunk);
+        winograd_transform(winograd, is_wide(&winograd->n) ? POINTS_TO_WIDE_OUTPUTS : POINTS_TO_OUTPUTS, out, y, bias,
+                           chunk);
     }
 }
