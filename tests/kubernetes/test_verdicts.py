@@ -70,7 +70,8 @@ def await_no_objects(admin, release, job):
 
 
 def test_a_learner_is_no_root_sees_no_token_and_has_its_shared_memory(release, user, admin):
-    job = user.submit("echo $GREETING; id -un; ls /var/run/secrets 2>/dev/null; df -m --output=size /dev/shm | tail -1; "
+    job = user.submit("echo $GREETING; id -un; ls /var/run/secrets 2>/dev/null; "
+                      "df -m --output=size /dev/shm | tail -1; "
                       "grep -ls RUNNER_TOKE[N] /proc/*/environ; echo ready; sleep 3600",
                       cpus=0.05, memory="200MB")
     user.await_output(job, "ready")
