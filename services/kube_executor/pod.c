@@ -90,7 +90,7 @@ static struct err *add_operators_volume(struct draft *draft, size_t index, struc
 {
     struct arena *arena = draft->arena;
     const struct kube_volume *volume = &draft->site->kube->volumes[index];
-    const char *name = arena_printf(arena, "volume-%zu", index), *last_place = NULL;
+    const char *name = arena_printf(arena, VOLUME_PREFIX "%zu", index), *last_place = NULL;
     bool written = false;
     for (const struct volume_bind *bind = binds.items; bind < binds.items + binds.count; bind++) {
         struct volume_path path;

@@ -9,6 +9,7 @@
 #define ANNOTATION_MEMBER "ffdl/member" /* "worker 0"; not there in a job of one */
 #define ANNOTATION_MEMORY "ffdl/memory" /* the learner's limit, as its manifest has it */
 
+#define VOLUME_PREFIX "volume-" /* and its place in the settings: a pod's name for one of the operator's volumes */
 #define RESOURCE_GPU "nvidia.com/gpu"
 
 struct site {

@@ -140,6 +140,10 @@ static bool examine_learner(const struct exam *exam)
                         : detail(exam, kube_get(exam->learner, "state.waiting")));
     if (mentions(json_member_text(fault, "message"), WORDS("\"bash\": executable file not found")))
         return note(exam, PLIGHT_NO_START, "the image %s has no bash on its PATH; use one that has", image);
+    if (mentions(kube_text(exam->learner, "state.waiting.message"), WORDS("for volumeMount \"" VOLUME_PREFIX)))
+        return note(exam, PLIGHT_NO_START,
+                    "a folder of its mount_volume is missing, cannot be made, or is a link out of the volume; check "
+                    "its `path` and containers");
     if (fault)
         return note(exam, PLIGHT_LEARNER_FAILED, "the image %s cannot be started%s", image, detail(exam, fault));
     if (code == 137 && text_equal(json_member_text(end, "reason"), "OOMKilled"))

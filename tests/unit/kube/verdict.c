@@ -69,6 +69,13 @@ Test(kube_verdict, each_state_of_a_pod_has_its_verdict_after_its_time)
           "alive fail/failure: the image l has no bash on its PATH; use one that has" },
         { "n", STATES(RUNNING, ENDED(255, "Error", "x\\nexec format error\\n")), 5,
           "alive fail/mishap: the image l exited with 255 before the command began: exec format error" },
+        { "n",
+          STATES(RUNNING,
+                 WAITING("CreateContainerConfigError", "failed to prepare subPath for volumeMount `volume-0`")),
+          0,
+          "alive fail/failure: a folder of its mount_volume is missing, cannot be made, or is a link out of the "
+          "volume; "
+          "check its `path` and containers" },
         { "n", STATES(ENDED(137, "Error", ""), RUNNING), 0, "dead lose/lost: the runner in its pod exited with 137" },
         { "n", STATES(ENDED(137, "OOMKilled", ""), RUNNING), 0,
           "dead lose/mishap: the runner in its pod needs more than the operator's `kubernetes.runner.memory`" },
