@@ -66,3 +66,9 @@ def test_outside_parts_leave_nothing_bundled_and_their_passwords_only_in_the_sec
     assert not {"StatefulSet", "PersistentVolumeClaim"} & {kind for kind, _ in made}
     assert "hunter2" not in json.dumps(list(made.values()))
     assert made["Secret", "ffdl"]["metadata"]["annotations"] == {"helm.sh/resource-policy": "keep"}
+
+
+def test_an_operators_proxy_is_not_used_inside_the_cluster(cluster, namespace):
+    made = objects(cluster, namespace, "variables.https_proxy=http://proxy.example.com,variables.NO_PROXY=example.org")
+    scheduler, = made["Deployment", "ffdl-scheduler"]["spec"]["template"]["spec"]["containers"]
+    assert {"name": "no_proxy", "value": "example.org,.svc,$(KUBERNETES_SERVICE_HOST)"} in scheduler["env"]

@@ -66,9 +66,13 @@ securityContext:
 {{ include "ffdl.secretVariable" (list . "FFDL_STORE_SECRET_KEY" "store-secret-key") }}
 {{ include "ffdl.secretVariable" (list . "FFDL_SECRET_KEY" "secret-key") }}
 {{ include "ffdl.apiVariables" . }}
-{{- range $name, $value := .Values.variables }}
+{{- $variables := .Values.variables | default dict }}
+{{- range $name, $value := omit $variables "no_proxy" }}
 - {name: {{ quote $name }}, value: {{ quote $value }}}
 {{- end }}
+{{- /* No proxy stands between the parts, nor before the cluster's API server. */}}
+- name: no_proxy
+  value: {{ list (or $variables.no_proxy $variables.NO_PROXY) ".svc" "$(KUBERNETES_SERVICE_HOST)" | compact | join "," | quote }}
 {{- end }}
 
 {{- define "ffdl.serverMounts" -}}
