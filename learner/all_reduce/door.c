@@ -81,7 +81,7 @@ static struct err *make_socket(const char *host, int port, int (*make)(const str
     return err_new(errno == EAFNOSUPPORT ? ERR_NOT_FOUND : ERR_UNAVAILABLE, "%m");
 }
 
-struct err *door_open(const struct task *task, int *door)
+struct err *door_listen(const struct task *task, int *door)
 {
     const char *loopback = cluster_loopback(task->host);
     struct err *err = make_socket(loopback ?: "::", task->port, listen_at, door);

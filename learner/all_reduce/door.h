@@ -5,7 +5,7 @@
 
 #include "team/team.h"
 
-MUST_USE struct err *door_open(const struct task *task, int *door);
+MUST_USE struct err *door_listen(const struct task *task, int *door);
 /* Sets *expected[purpose] for each of the `purposes` that is not NULL. It waits without limit, since whoever is to
  * knock gives up in time, and that ends the team. */
 MUST_USE struct err *door_admit(const struct team *team, int door, int *const *expected, int purposes);

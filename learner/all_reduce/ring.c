@@ -39,7 +39,7 @@ struct err *ring_open(struct team *team, struct ring **out)
     *ring = (struct ring){ team, .door = -1, .lender = lender_open() };
     ring->lanes[RING_SEND] = (struct lane){ .fd = -1, .peer = (team->self + team->workers - 1) % team->workers };
     ring->lanes[RING_RECEIVE] = (struct lane){ .fd = -1, .peer = (team->self + 1) % team->workers };
-    TRY(team->self == TEAM_CHIEF ? NULL : door_open(team->cluster->self, &ring->door));
+    TRY(team->self == TEAM_CHIEF ? NULL : door_listen(team->cluster->self, &ring->door));
     *out = TAKE(ring);
     return NULL;
 }
