@@ -174,6 +174,16 @@ def test_a_volume_is_read_and_written_in_place_beside_a_bucket_which_comes_from_
     assert (user.stack.lab / "out/model").read_text() == "rows\nmore\n"
 
 
+def test_a_link_in_a_volume_leads_to_no_other_folder(user):
+    for name in "mine", "theirs":
+        (user.stack.lab / name).mkdir()
+    (user.stack.lab / "mine/link").symlink_to("../theirs")
+    stores = [{"type": "mount_volume", "training_data": {"container": "mine/link"},
+               "connection": {"type": "host_mount", "path": "/srv/lab"}}]
+    job = user.submit("echo ran", data_stores=stores, **SMALL)
+    assert "volume" in user.finish(job, "FAILED")["status_message"] and user.output(job) == []
+
+
 def test_data_too_big_for_the_node_is_refused_with_the_sizes_and_why_it_is_not_mounted(user):
     env = user.stack.env
     with FaultProxy(env["AWS_ENDPOINT_URL"], address=user.stack.cluster.address) as proxy:
