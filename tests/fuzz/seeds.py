@@ -115,8 +115,8 @@ def server():
     logins = ["Basic " + base64.b64encode(b"a:b:c").decode(), "bearer ffdl_" + "0" * 64, "a=b;bluemix-instance-id=c"]
     event = {"event": "end", "ending": "failure", "reason": "a", "error_code": "1", "exit_code": 1, "at_ms": 1,
              "use": {"cpus": {"asked": 1, "seconds": 1, "total": 1, "peak": 1, "now": 1}, "silent_seconds": 1}}
-    snapshot = {"number": 2, "attempt": 1, "follows": 1, "at_ms": 1,
-                "files": [{"path": "a/b", "bytes": 1, "modified_ns": 1, "checksum": "0" * 32, "key": "1-2-" + "0" * 32}]}
+    saved = {"path": "a/b", "bytes": 1, "modified_ns": 1, "checksum": "0" * 32, "key": "1-2-" + "0" * 32}
+    snapshot = {"number": 2, "attempt": 1, "follows": 1, "at_ms": 1, "files": [saved]}
     parsers = [blocks, [json.dumps(cdi)], [f"{label}\n{sums}"], logins, [json.dumps(event)], [json.dumps(snapshot)],
                [KUBECONFIG], [json.dumps({"type": "MODIFIED", "object": POD}) + "\n"]]
     return [bytes([parser]) + text.encode() for parser, texts in enumerate(parsers) for text in texts]
