@@ -70,7 +70,8 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     if (!stream || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
         return 0;
     struct exchange *exchange = &stream->exchange;
-    exchange->grpc = grpc_is_type(exchange->type);
+    if (exchange->phase == EXCHANGE_ARRIVING) /* a reply that has begun must keep its form */
+        exchange->grpc = grpc_is_type(exchange->type);
     if (!exchange->path)
         exchange_refuse(exchange, STATUS_INVALID, "the request has no path");
     if (!(frame->hd.flags & NGHTTP2_FLAG_END_STREAM))

@@ -34,6 +34,16 @@ static struct err *take_strings(struct arena *arena, const Inference__InferTenso
     return NULL;
 }
 
+static struct err *take_bools(struct arena *arena, const Inference__InferTensorContents *contents,
+                              struct payload *input)
+{
+    uint8_t *bools = ARENA_NEW(arena, uint8_t, contents->n_bool_contents);
+    for (size_t i = 0; i < contents->n_bool_contents; i++)
+        bools[i] = contents->bool_contents[i] != 0;
+    input->raw = bools;
+    return payload_check_count(input, contents->n_bool_contents);
+}
+
 /* Narrow types travel as the wider one of their field. */
 static struct err *take_contents(struct arena *arena, const Inference__InferTensorContents *c, struct payload *input)
 {
@@ -43,7 +53,6 @@ static struct err *take_contents(struct arena *arena, const Inference__InferTens
         size_t count;
         const void *data;
     } fields[] = {
-        { DATATYPE_BOOL, DATATYPE_BOOL, DATATYPE_INT32, "bool", c->n_bool_contents, c->bool_contents },
         { DATATYPE_UINT8, DATATYPE_UINT32, DATATYPE_UINT32, "uint", c->n_uint_contents, c->uint_contents },
         { DATATYPE_UINT64, DATATYPE_UINT64, DATATYPE_UINT64, "uint64", c->n_uint64_contents, c->uint64_contents },
         { DATATYPE_INT8, DATATYPE_INT32, DATATYPE_INT32, "int", c->n_int_contents, c->int_contents },
@@ -51,6 +60,8 @@ static struct err *take_contents(struct arena *arena, const Inference__InferTens
         { DATATYPE_FP32, DATATYPE_FP32, DATATYPE_FP32, "fp32", c->n_fp32_contents, c->fp32_contents },
         { DATATYPE_FP64, DATATYPE_FP64, DATATYPE_FP64, "fp64", c->n_fp64_contents, c->fp64_contents },
     };
+    if (input->type == DATATYPE_BOOL)
+        return err_wrap(take_bools(arena, c, input), "bool_contents");
     if (input->type == DATATYPE_BYTES)
         return err_wrap(take_strings(arena, c, input), "bytes_contents");
     for (size_t i = 0; i < COUNT(fields); i++)

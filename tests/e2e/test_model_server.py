@@ -216,6 +216,15 @@ def test_grpc_answers_and_refuses_with_its_own_codes(models, servers):
         assert trailers.startswith(f"grpc-status: {code}\r\n") and words in trailers
 
 
+def test_a_bool_in_grpcs_contents_is_the_category_that_it_is_in_json(servers):
+    def column(name):
+        return field(5, field(1, name) + field(2, b"BOOL") + field(3, b"\1") + field(5, field(1, b"\1")))
+
+    message = field(1, b"model") + column(b"size") + column(b"kind")
+    refusal = grpc(servers["table"], "inference.GRPCInferenceService/ModelInfer", framed(message))
+    assert b"column 'kind': 'true' is not a category" in refusal
+
+
 def test_requests_may_come_a_byte_at_a_time_in_chunks_or_several_at_once(models, servers):
     body = json.dumps(images())
     chunked = f"POST {INFER} HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n{len(body):x}\r\n{body}\r\n0\r\n\r\n"
@@ -260,6 +269,28 @@ def test_a_stalled_request_is_refused_and_an_idle_connection_is_closed(models):
             status, text = receive(stalled)
             assert status == 408 and "did not arrive whole within 0.1 s" in text
         assert idle.recv(1) == b""
+
+
+def test_a_stream_that_is_refused_within_its_headers_keeps_the_form_of_its_reply(models):
+    def frame(kind, flags, stream, payload):
+        return len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + payload
+
+    def next_data(frames):
+        while True:
+            length, kind, flags, _ = struct.unpack(">IBBI", b"\0" + frames.read(9))
+            payload = frames.read(length)
+            if kind == 0:
+                return payload, flags & 1
+
+    small_window = frame(4, 0, 0, struct.pack(">HI", 4, 10))
+    unended = frame(1, 0, 1, b"\x83\x86\x84\x01\x01a\x0f\x10\x10application/grpc")
+    with Server(models["images"].results, "--timeout_secs", 4) as server, server.connect() as connection:
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + small_window + unended)
+        with connection.makefile("rb") as frames:
+            start, _ = next_data(frames)
+            connection.sendall(frame(9, 4, 1, b"") + frame(8, 0, 1, struct.pack(">I", 1000)))
+            rest, ended = next_data(frames)
+        assert ended and "did not arrive whole" in json.loads(start + rest)["error"]
 
 
 def test_a_client_that_takes_no_replies_is_cut_off(models, tmp_path):
