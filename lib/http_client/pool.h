@@ -18,6 +18,8 @@ struct http_errand {
     size_t length;
     const char *const *wanted; /* the names of the reply's headers to keep, up to a NULL */
     int seconds;               /* after which it is given up */
+    /* Asked on the pool's thread before the reply grows to that many bytes. False ends it as one that is too long. */
+    bool (*make_room)(void *context, size_t reply_bytes);
     /* Called once, on the pool's thread, so it must not block. */
     void (*done)(void *context);
     void *context;

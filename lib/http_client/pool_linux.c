@@ -41,10 +41,11 @@ struct http_pool {
 
 static size_t on_write(char *bytes, size_t size, size_t items, void *context)
 {
-    struct buf *reply = context;
-    if (reply->length + size * items > HTTP_POOL_REPLY_MAX)
+    struct transfer *transfer = context;
+    const size_t whole = transfer->reply.length + size * items;
+    if (whole > HTTP_POOL_REPLY_MAX || !transfer->errand->make_room(transfer->errand->context, whole))
         return 0;
-    buf_append(reply, bytes, size * items);
+    buf_append(&transfer->reply, bytes, size * items);
     return size * items;
 }
 
@@ -87,7 +88,7 @@ static struct transfer *transfer_new(struct http_errand *errand)
     curl_easy_setopt(curl, CURLOPT_URL, errand->url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_write);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer->reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->problem);
     if (errand->body) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)errand->length);

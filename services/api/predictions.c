@@ -13,6 +13,7 @@
 #define BODY_BYTES_MAX (16 * MIB)      /* as the model server has it */
 #define LEAST_CHARGE_BYTES (256 * KIB) /* for a small request, so that their number has a limit too */
 #define BINARY_HEADER "Inference-Header-Content-Length"
+#define CROWDED "has too many requests under way; try again shortly, or add replicas"
 
 enum { TRIES_MAX = 4, ANSWER_SECONDS = 60 };
 
@@ -26,6 +27,7 @@ struct prediction {
     const char *owner, *name;
     const char *path; /* on the model server, with its query */
     int64_t deployment, charged_bytes;
+    bool crowded; /* there was no room for the reply */
     struct endpoints endpoints;
     int64_t tried[TRIES_MAX]; /* attempts */
     int n_tried;
@@ -60,6 +62,8 @@ static struct err *pass_back(const struct prediction *prediction)
 {
     struct http_request *request = prediction->request;
     const struct http_outcome *outcome = &prediction->errand.outcome;
+    if (prediction->crowded)
+        return refuse(prediction, 503, CROWDED);
     if (outcome->problem && outcome->futile)
         return refuse(prediction, 504, arena_printf(request->arena, "failed: %s; ask for less", outcome->problem));
     if (outcome->problem) {
@@ -74,7 +78,18 @@ static struct err *pass_back(const struct prediction *prediction)
     return NULL;
 }
 
-/* On the pool's thread. */
+/* This and the next are on the pool's thread. A reply is held until its client has taken it, however slowly. */
+static bool make_room(void *context, size_t reply_bytes)
+{
+    struct prediction *prediction = context;
+    const int64_t more = (int64_t)(prediction->errand.length + reply_bytes) - prediction->charged_bytes;
+    if (more <= 0)
+        return true;
+    prediction->crowded = !switchboard_take(prediction->switchboard, prediction->owner, prediction->deployment, more);
+    prediction->charged_bytes += prediction->crowded ? 0 : more;
+    return !prediction->crowded;
+}
+
 static void hear_back(void *context)
 {
     const struct prediction *prediction = context;
@@ -105,6 +120,7 @@ static void send_on(struct prediction *prediction)
         .length = request->body.length,
         .wanted = reply_headers,
         .seconds = ANSWER_SECONDS,
+        .make_room = make_room,
         .done = hear_back,
         .context = prediction,
         .arena = arena,
@@ -153,7 +169,8 @@ static struct err *send_first(struct http_request *request)
 static void give_back(void *context)
 {
     const struct prediction *prediction = context;
-    switchboard_give_back(prediction->switchboard, prediction->deployment, prediction->charged_bytes);
+    switchboard_give_back(prediction->switchboard, prediction->owner, prediction->deployment,
+                          prediction->charged_bytes);
 }
 
 /* One that comes in chunks may be of any size up to the limit. */
@@ -186,7 +203,7 @@ static struct err *find_deployment(struct http_request *request, struct predicti
 {
     const struct call *call = call_of(request);
     const char *namespace = call->words[1] ? call->words[0] : "default", *named = call->words[1] ?: call->words[0];
-    prediction->owner = call->pass ? call->pass->owner : call->user;
+    prediction->owner = arena_strdup(request->arena, call->pass ? call->pass->owner : call->user);
     prediction->name = named ?: call->pass ? call->pass->deployment : NULL;
     if (!prediction->name)
         return err_new(ERR_INVALID, "this path is for a deployment's token; with a login, put /seldon/NAME before it");
@@ -215,8 +232,9 @@ static struct err *pass_on(struct http_request *request, bool of_model, const ch
         return refuse(prediction, 413, "takes requests of up to 16 MiB; send fewer samples at a time");
     if (prediction->endpoints.count == 0)
         return refuse(prediction, 503, "has no replica that is ready; `ffdl deployments show` tells its owner why");
-    if (!switchboard_take(prediction->switchboard, prediction->deployment, prediction->charged_bytes))
-        return refuse(prediction, 503, "has too many requests under way; try again shortly, or add replicas");
+    if (!switchboard_take(prediction->switchboard, prediction->owner, prediction->deployment,
+                          prediction->charged_bytes))
+        return refuse(prediction, 503, CROWDED);
     request->meter = (struct http_meter){ .release = give_back, .context = prediction };
     return http_expect_body(request, BODY_BYTES_MAX, send_first);
 }

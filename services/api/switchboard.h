@@ -4,7 +4,8 @@
 #include "db/replicas.h"
 #include "http_client/pool.h"
 
-#define SWITCHBOARD_DEPLOYMENT_BYTES (128 * MIB) /* of one deployment's requests together */
+#define SWITCHBOARD_DEPLOYMENT_BYTES (128 * MIB) /* of one deployment's requests and replies together */
+#define SWITCHBOARD_OWNER_BYTES (256 * MIB)      /* of all that one user has */
 #define SWITCHBOARD_BYTES GIB                    /* and of everyone's */
 
 struct switchboard;
@@ -15,8 +16,8 @@ DEFINE_AUTO(switchboard)
 struct http_pool *switchboard_pool(const struct switchboard *switchboard);
 
 /* False, having taken nothing, if that would pass a limit. */
-MUST_USE bool switchboard_take(struct switchboard *switchboard, int64_t deployment, int64_t bytes);
-void switchboard_give_back(struct switchboard *switchboard, int64_t deployment, int64_t bytes);
+MUST_USE bool switchboard_take(struct switchboard *switchboard, const char *owner, int64_t deployment, int64_t bytes);
+void switchboard_give_back(struct switchboard *switchboard, const char *owner, int64_t deployment, int64_t bytes);
 
 /* The one of `count` replicas, at least 1, that has the fewest of our requests; equals take turns. It has one more
  * until it is let go. */
