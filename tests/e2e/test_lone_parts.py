@@ -144,6 +144,8 @@ def test_keys_end_with_the_password_or_the_user_and_a_token_gets_none(parts):
     his = S3(parts.env["FFDL_STORE_URL"], *keys)
     assert his.status("GET") == 200
     assert {S3(his.url, f"ffdl-user-{name}", keys[1]).status("GET") for name in ("ada", "test-user", "")} == {403}
+    for name in "ada", "nobody":
+        assert "SignatureDoesNotMatch" in S3(his.url, f"ffdl-user-{name}", keys[1]).call("GET").text
     assert dan.call("POST", "/v1/store_keys", **bearer(new_token(dan, "ci"))).status_code == 403
     for disabled in True, False:
         assert parts.ada.call("PATCH", "/v1/users/dan", json={"disabled": disabled}).ok

@@ -46,7 +46,10 @@ def ask(user: str, path: str = "", question: dict[str, str] | None = None) -> An
     # To whoever may not see it, a bucket is not there. Of an object, that would pass for a successful delete.
     if status == 404 and question and question["deed"] in ("see", "list"):
         raise swob.HTTPNotFound()
-    raise swob.HTTPForbidden() if status in (400, 403, 404) else swob.HTTPServiceUnavailable()
+    if status not in (400, 403, 404):
+        raise swob.HTTPServiceUnavailable()
+    # A name that has no keys is answered as a wrong signature is, or a stranger could learn who the users are.
+    raise swob.HTTPForbidden() if question else swob.HTTPUnauthorized()
 
 
 def deeds(request: Any, container: str, key: str) -> Iterator[tuple[str, str, str]]:
