@@ -13,8 +13,8 @@ enum { PREPARED_MAX = 32, PLAN_SECONDS = 5 };
 struct db {
     const char *url;
     PGconn *connection;
-    bool pinned; /* its session holds a lock or a LISTEN */
-    int depth;   /* of db_begin()s */
+    bool pinned;                        /* its session holds a lock or a LISTEN */
+    int depth;                          /* of db_begin()s */
     const char *prepared[PREPARED_MAX]; /* the texts that this connection has, each named by its index */
     size_t n_prepared;
     double plans_since;

@@ -181,7 +181,7 @@ def test_a_link_in_a_volume_leads_to_no_other_folder(user):
     stores = [{"type": "mount_volume", "training_data": {"container": "mine/link"},
                "connection": {"type": "host_mount", "path": "/srv/lab"}}]
     job = user.submit("echo ran", data_stores=stores, **SMALL)
-    assert "volume" in user.finish(job, "FAILED")["status_message"] and user.output(job) == []
+    assert "volume" in user.finish(job, "FAILED")["reason"] and user.output(job) == []
 
 
 def test_data_too_big_for_the_node_is_refused_with_the_sizes_and_why_it_is_not_mounted(user):
