@@ -17,10 +17,12 @@ const char *const job_sort_names[] = { "submitted", "name", "status", "duration"
     " COLLATE \"C\""
 #define UNDER_WAY "(completed_at IS NULL AND first_placed_at IS NOT NULL)"
 
-/* A job that has a parent is found only by its name or id, and a replica never. An id has no character from '~' on. */
+/* A trial is found only by its name, or by more of its id than the words that its sweep's begins with; and a replica
+ * never. An id has no character from '~' on. */
 #define FILTER \
     "owner = $1 AND deleted_at IS NULL" \
-    " AND (parent IS NULL OR NOT replica AND coalesce($3::text, $5::text) IS NOT NULL)" \
+    " AND (parent IS NULL OR NOT replica AND ($3::text IS NOT NULL OR" \
+    "      NOT starts_with(regexp_replace(parent, '[^-]*$', ''), $5::text)))" \
     " AND ($2::text IS NULL OR " KEY_STATUS " = ANY (string_to_array($2, ',')))" \
     " AND ($3::text IS NULL OR (" KEY_NAME " = lower($3) AND spec->>'name' = $3))" \
     " AND ($4::text IS NULL OR spec->>'framework' = $4)" \

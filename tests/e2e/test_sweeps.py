@@ -77,6 +77,8 @@ def test_a_grid_is_ranked_despite_a_failure_and_stands_for_its_best_trial(user, 
     trial = cli_json(user, "show", "s/4", "--quiet")["Payload"]
     jsonschema.Draft4Validator(closed(DOCUMENT["components"]["schemas"]["Job"])).validate(trial)
     assert (trial["model_id"], trial["trial_of"]) == (best, sweep["model_id"])
+    for shortened, meant in [("training-s", sweep["model_id"]), ("s-4-", best)]:
+        assert cli_json(user, "show", shortened, "--quiet")["Payload"]["model_id"] == meant
     assert user.get(f"/v1/models/{sweep['model_id']}/files/model").text == "-2 hidden\n"
 
     again = cli_json(user, "rerun", "s", "--best", "--follow")

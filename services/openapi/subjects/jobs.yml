@@ -41,7 +41,9 @@ paths:
     get:
       operationId: listJobs
       summary: List your jobs
-      description: A job must pass every filter that is given. A sweep's trials are found only by `name` or `id_prefix`.
+      description: >-
+        A job must pass every filter that is given. A sweep's trials are found only by `name`, or by an `id_prefix`
+        that goes beyond the sweep's name.
       parameters:
         - {name: limit, in: query, schema: {type: integer, minimum: 1}, description: "Without it, every job."}
         - $ref: "#/components/parameters/after"
