@@ -22,6 +22,8 @@ launcher cuda_dense, cuda_dense_input_gradient, cuda_dense_weight_gradient;
 launcher cuda_embedding, cuda_embedding_gradient, cuda_positions;
 launcher cuda_layer_norm, cuda_layer_norm_input_gradient, cuda_layer_norm_weight_gradient;
 launcher cuda_pointwise, cuda_sum_rows;
+launcher cuda_collect, cuda_curve, cuda_curve_gradient, cuda_matmul, cuda_multiply, cuda_spread;
+launcher cuda_highest, cuda_softmax, cuda_softmax_gradient, cuda_window_max, cuda_window_max_gradient;
 many_launcher cuda_squares, cuda_update;
 
 workspace_size cuda_attention_gradient_workspace, cuda_conv_gradient_workspace, cuda_dense_workspace;

@@ -1,6 +1,7 @@
 /* Each call that the compiler makes for the card, against the reference loops, on the nets that judge the CPU. */
 #include "compile/fuse.h"
 #include "device/host.h"
+#include "ops/softmax.h"
 #include "ops/tally.h"
 #include "rig.h"
 #include "verify/verify.h"
@@ -45,6 +46,11 @@ Test(ops, each_kernel_matches_its_reference_on_awkward_shapes)
     AUTO(arena) arena = arena_new();
     struct net unfused = net_sketch(arena, "d (r) (i) (t) (o)", SHAPE(5), 3, 1, true); /* each input has two readers */
     judge_net(card, &unfused, 1, seen);
+    for (int number = 0; number < GENERAL_OPS; number++) {
+        struct net general = net_general(arena, number);
+        highest_apply(general.graph, "highest", general.x);
+        judge_net(card, &general, number, seen);
+    }
     for (int i = 0; card->kernels[i]; i++) {
         const char *op = card->kernels[i]->ops[0];
         bool needs_ranks = strstr(op, "all_reduce"); /* see links.c */
