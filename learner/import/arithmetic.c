@@ -229,9 +229,18 @@ static struct err *keep_where(struct lowering *to, struct term *term, struct ter
     return term_multiply(to, term, condition);
 }
 
+/* Whether adding `filler` does as well as choosing it. Zeroing the term first would turn an earlier mask into NaN. */
+static bool is_drowned(const struct lowering *to, const struct term *term, const struct term *filler)
+{
+    double number;
+    if (term->kind == TERM_FIXED || !term_is_uniform(filler, &number))
+        return false;
+    return number == -INFINITY || (number <= MASKED_MAX && edge_sole_reader(to->step->out[0], "Softmax"));
+}
+
 struct err *lower_where(struct lowering *to, struct term *in, struct term *out)
 {
-    double truth, filler;
+    double truth;
     if (term_is_uniform(&in[0], &truth)) {
         struct dims dims = term_dims(&in[0]);
         *out = in[truth != 0 ? 1 : 2];
@@ -239,12 +248,7 @@ struct err *lower_where(struct lowering *to, struct term *in, struct term *out)
         TRY(dims_equal(&dims, &out->view.dims) ? NULL : scores_settle(to, out));
         return term_broadcast(to, out, dims);
     }
-    /* Under a softmax, a score that is far too low need not first be zeroed. */
-    bool masks[] = { false, false, false };
-    for (int side = 1; side <= 2; side++)
-        masks[3 - side] = in[3 - side].kind == TERM_SCORES && !in[3 - side].softened &&
-                          term_is_uniform(&in[side], &filler) && filler <= MASKED_MAX &&
-                          edge_sole_reader(to->step->out[0], "Softmax");
+    bool masks[] = { false, is_drowned(to, &in[1], &in[2]), is_drowned(to, &in[2], &in[1]) };
     for (int side = 1; side <= 2; side++)
         TRY(masks[side] ? NULL : keep_where(to, &in[side], in[0], side == 1));
     *out = in[1];

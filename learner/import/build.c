@@ -126,6 +126,9 @@ static struct err *take_operand(struct lowering *to, size_t place, struct term *
         return err_new(ERR_INVALID, "its input '%s' must be a constant", edge->name);
     if (term_count(term) == 0 && !rule->takes_empty)
         return err_new(ERR_INVALID, "its input '%s' is empty", edge->name);
+    struct term distinct = term_distinct(term);
+    if (term->kind == TERM_FIXED && (to->reads_left -= term_count(&distinct)) < 0)
+        return err_new(ERR_INVALID, "the nodes up to it read over %d numbers of constants", IMPORTED_READS_MAX);
     TRY(rule->takes_scores ? NULL : scores_settle(to, term));
     *operand = *term;
     return NULL;
@@ -214,6 +217,7 @@ static struct err *build(const struct imported *file, const struct imported_chan
         .taken_in = ARENA_NEW(scratch, bool, file->n_steps),
         .ids_allowed = ids_allowed,
         .numbers_left = IMPORTED_FOLDED_MAX,
+        .reads_left = IMPORTED_READS_MAX,
         .step = file->steps,
     };
     return err_wrap(lower_all(&to, changes, output), "%s", file->path);

@@ -17,7 +17,6 @@ struct edge {
     Onnx__TensorProto *stored;
     bool named;     /* as the module names it, and so to be saved */
     bool parameter; /* as far as can be told, and not a buffer or a constant */
-    bool in_layer;  /* as the weight or bias of one, or a batch norm's statistic */
     const char **aliases;
     size_t n_aliases;
 };

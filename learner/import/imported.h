@@ -9,6 +9,7 @@
 enum {
     IMPORTED_INPUTS_MAX = 16,
     IMPORTED_FOLDED_MAX = 1 << 26, /* numbers that are worked out from constants, for one graph */
+    IMPORTED_READS_MAX = 1 << 30,  /* numbers in the constants that its nodes read, counted for each node */
 };
 
 struct imported;

@@ -51,7 +51,6 @@ static void classify_stored(const struct imported *file, struct edge *edge, stru
     const struct term whole = term_of_literal(literal_of(edge->stored));
     bool floats = whole.fixed.type == TYPE(FLOAT) && term_count(&whole) > 0;
     edge->named = listed ? listed->saved : !module_lacks_name(&file->module, edge->name);
-    edge->in_layer = use.as_weights;
     if (listed)
         edge->parameter = listed->parameter;
     else if (use.as_weights) /* the dynamo exporter writes a norm's missing weights as constants */

@@ -124,7 +124,8 @@ bool scores_take_mask(struct term *scores, const struct term *mask)
     int64_t length = size_back(scores, 1);
     bool causal = !none && !scores->softened && scores->scale > 0 && size_back(scores, 2) == length &&
                   term_rank(mask) >= 2 && size_back(mask, 1) == length && size_back(mask, 2) == length;
-    for (int64_t i = 0, count = term_count(mask); causal && i < count; i++)
+    causal = causal && (term_count(&distinct) == length * length || term_count(&distinct) == term_count(mask));
+    for (int64_t i = 0, count = term_count(&distinct); causal && i < count; i++)
         causal = i % length > i / length % length ? term_number(mask, i) <= MASKED_MAX : term_number(mask, i) == 0;
     scores->causal |= causal;
     return none || causal;

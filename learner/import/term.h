@@ -66,6 +66,7 @@ struct lowering {
     bool *taken_in;       /* by step: whether an earlier one has done its work */
     int64_t *ids_allowed; /* by the batch's input: the rows of the shortest table that it looks up, or 0 */
     int64_t numbers_left; /* that may yet be worked out */
+    int64_t reads_left;   /* of constants' numbers, by steps */
     const struct step *step;
     const struct step *last; /* that, or a later one that it has taken in, whose result it gives */
 };

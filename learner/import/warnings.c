@@ -88,7 +88,7 @@ static void note_initializers(struct imported *file)
             names_add(&nameless, edge->name);
         else if (made_up && edge->stored->data_type == TYPE(FLOAT))
             names_add(&folded, edge->name);
-        else if (edge->parameter && !edge->in_layer && !file->module.listed && !text_ends_with(edge->name, "bias") &&
+        else if (edge->parameter && edge->named && !file->module.listed && !text_ends_with(edge->name, "bias") &&
                  !text_ends_with(edge->name, "weight"))
             names_add(&loose, edge->name);
     }

@@ -98,6 +98,17 @@ def test_attention_gives_the_same_whether_or_not_it_is_recognised(job):
     assert losses == pytest.approx([losses[0]] * 4, rel=1e-4) and memory[0] == memory[1] != memory[2]
 
 
+def test_masks_may_overlap(job):
+    hide = [node("Greater", "/places /one", "last"), node("Where", "last /never a", "b"),
+            node("Where", "last /never b", "c"), node("Softmax", "c", "y")]
+    net = chain(node("MatMul", "x matrix", "a"), *hide, initializers=[
+        floats("matrix", [24, 3]), integers("/places", [0, 1, 2]), integers("/one", 1),
+        floats("/never", [], [float("-inf")])])
+    log = job.bring(net).run("--epochs", 1)
+    assert "parameters from buffers: matrix;" in log and "the model ends in Softmax" in log
+    assert set(job.outputs(job.out)[2::3]) == {0}
+
+
 def test_frozen_layers_stay_while_a_new_head_learns(job):
     job.bring(convolutional(classes=1000), "{file: net.onnx, freeze: all, head: classes}").run()
     tensors = job.tensors()
