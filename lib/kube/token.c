@@ -35,7 +35,8 @@ static const char **plugin_environment(struct arena *arena, const struct kube_pl
         *ARENA_PUSH(arena, env, count) = *variable;
     const size_t own = count;
     for (char **variable = environ; *variable; variable++) {
-        bool hidden = text_starts_with(*variable, "FFDL_"); /* the platform's secrets */
+        bool hidden =
+            text_starts_with(*variable, "FFDL_") || text_starts_with(*variable, "PGPASSWORD="); /* our secrets */
         for (size_t i = 0; i < own; i++)
             hidden = hidden || strncmp(env[i], *variable, strcspn(env[i], "=") + 1) == 0;
         if (!hidden)

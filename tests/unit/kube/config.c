@@ -110,12 +110,13 @@ Test(kube_config, a_plug_in_is_run_again_only_when_its_token_is_to_expire)
     static const char script[] =
         "#!/bin/sh\necho >> \"$0.runs\"\ncase $KUBERNETES_EXEC_INFO in *'\"interactive\":false'*) ;; *) exit 1; esac\n"
         "printf '{\"status\": {\"token\": \"%s\", \"expirationTimestamp\": \"%s-01-01T00:00:00Z\"}}' "
-        "\"$WHO$FFDL_SECRET_KEY-$(wc -l < \"$0.runs\")\" \"$1\"\n";
+        "\"$WHO$FFDL_SECRET_KEY$PGPASSWORD-$(wc -l < \"$0.runs\")\" \"$1\"\n";
     AUTO(arena) arena = arena_new();
     struct kube_config config;
     struct kube_token token = { 0 };
     cr_assert(chmod(test_file(arena, "login", script, strlen(script)), 0700) == 0);
     cr_assert(setenv("FFDL_SECRET_KEY", "hidden", 1) == 0 && setenv("WHO", "outer", 1) == 0);
+    cr_assert(setenv("PGPASSWORD", "hidden", 1) == 0);
     CHECK_OK(parse(
         arena,
         written(arena, SERVER, "exec: {apiVersion: v1, command: ./login, args: [2001], env: [{name: WHO, value: me}]}"),
