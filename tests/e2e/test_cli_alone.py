@@ -39,7 +39,8 @@ def test_every_verb_has_help_json_and_a_place_in_the_docs(verbs):
         assert "\n  --json " in run("ffdl", *verb["name"].split(), "-h").stdout
         assert all(f"--{flag['name']}" in docs for flag in verb["flags"]), verb
     assert run("ffdl", "help", "data", "put").stdout == run("ffdl", "data", "put", "--help").stdout
-    assert re.findall(r"\n  data (\w+)", run("ffdl", "data", "-h").stdout) == "put ls get buckets share give keys".split()
+    data_verbs = re.findall(r"\n  data (\w+)", run("ffdl", "data", "-h").stdout)
+    assert data_verbs == "put ls get buckets share give keys".split()
     assert [run("ffdl", *words).returncode for words in (["data"], ["data", "rm"], ["help", "rm"])] == [2, 3, 3]
 
 
