@@ -21,6 +21,7 @@ CREATE TABLE trials (
     records     bigint NOT NULL DEFAULT 0, -- how many its job's metrics had when the next two were read
     value       double precision, -- the metric's last; NaN for any that is not finite
     step        bigint,
+    stale       bigint NOT NULL DEFAULT 0, -- how many records it had when last promoted, which give no later result
     trained     bigint NOT NULL DEFAULT 0, -- steps, over all attempts that had ended when it last stopped
     remark      text, -- why it failed, if its job did not
     retried     boolean NOT NULL DEFAULT false, -- it has failed before

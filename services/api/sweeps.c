@@ -60,7 +60,7 @@ static struct err *add_curve(struct db *db, const char *metric, json_t *trial)
     AUTO_BUF points = { 0 };
     struct gauge gauge;
     int64_t count;
-    TRY(gauge_find(db, scratch, json_member_text(trial, "model_id"), metric, &gauge));
+    TRY(gauge_find(db, scratch, json_member_text(trial, "model_id"), metric, 0, &gauge));
     if (!gauge.curve)
         return NULL;
     TRY(curves_read(db, gauge.curve, (struct curve_view){ INT64_MIN, INT64_MAX, CURVE_POINTS }, &points, &count));

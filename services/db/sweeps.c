@@ -41,10 +41,12 @@ struct err *db_sweep_add(struct db *db, const struct job *sweep, const struct id
     return db_end(db, db_job_add(db, sweep, idempotency) ?: launch(db, sweep->id));
 }
 
+/* A trial that failed for want of the metric may have a job that has completed, and so cannot go on. */
 static struct err *resume(struct db *db, const struct job *sweep, const struct manifest *spec)
 {
     static const char sql[] = "UPDATE trials SET state = 'due', retried = retried OR state = 'failed', remark = NULL "
-                              "WHERE sweep_id = $1 AND (state = 'halted' OR state = 'failed' AND $2)";
+                              "WHERE sweep_id = $1 AND (state = 'halted' OR state = 'failed' AND $2) "
+                              "AND NOT EXISTS (SELECT FROM jobs WHERE id = job_id AND status = 'COMPLETED')";
     TRY(db_job_resume(db, sweep, spec));
     TRY(db_execute(db, sql, PARAMS(TEXT(sweep->id), INT(sweep->status == JOB_FAILED))));
     return launch(db, sweep->id);

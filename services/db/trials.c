@@ -59,6 +59,7 @@ static void read_trial(struct row row, struct arena *arena, struct trial *trial,
     facts->trained = row_int(&row);
     facts->remark = row_text(&row, arena);
     facts->retried = row_bool(&row);
+    facts->stale_records = row_int(&row);
 }
 
 static struct err *load_trials(struct db *db, struct arena *arena, struct sweep_state *sweep)
@@ -67,7 +68,7 @@ static struct err *load_trials(struct db *db, struct arena *arena, struct sweep_
     static const char sql[] =
         "SELECT state, rung, array_to_string(results, ' '), t.job_id, status, halt_requested, reason, "
                 EPOCH_MS("now() - running_since") ", m.records, t.records, value IS NOT NULL, value, step, trained,"
-        "       remark, retried "
+        "       remark, retried, stale "
         "FROM trials t LEFT JOIN jobs j ON j.id = t.job_id AND j.deleted_at IS NULL "
         "LEFT JOIN metric_logs m ON m.job_id = j.id WHERE sweep_id = $1 ORDER BY number";
     /* clang-format on */
@@ -155,7 +156,8 @@ struct err *db_trial_save(struct db *db, const struct sweep_state *sweep, const 
 {
     static const char sql[] =
         "UPDATE trials SET state = $3, rung = $4, results = string_to_array($5, ' ')::float8[], records = $6,"
-        "  value = $7, step = nullif($8::bigint, 0), trained = $9, remark = $10 WHERE sweep_id = $1 AND number = $2";
+        "  value = $7, step = nullif($8::bigint, 0), trained = $9, remark = $10, stale = $11 "
+        "WHERE sweep_id = $1 AND number = $2";
     const struct trial_facts *facts = &sweep->facts[trial->number - 1];
     AUTO(arena) scratch = arena_new();
     AUTO_BUF results = { 0 };
@@ -165,7 +167,7 @@ struct err *db_trial_save(struct db *db, const struct sweep_state *sweep, const 
                       PARAMS(TEXT(sweep->job.id), INT(trial->number), TEXT(trial_state_names[trial->state]),
                              INT(trial->rung), TEXT(buf_text(&results)), INT(facts->records_read),
                              TEXT(facts->has_value ? arena_printf(scratch, "%.17g", facts->value) : NULL),
-                             INT(facts->step), INT(facts->trained), TEXT(facts->remark)));
+                             INT(facts->step), INT(facts->trained), TEXT(facts->remark), INT(facts->stale_records)));
 }
 
 struct err *db_trial_stretches(struct db *db, struct arena *arena, const char *job_id, struct stretch **stretches,

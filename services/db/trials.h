@@ -18,7 +18,7 @@ struct trial_facts {
     int64_t running_ms;
     int64_t records; /* that its metrics have now */
     /* The rest are the columns of `trials`. */
-    int64_t records_read;
+    int64_t records_read, stale_records;
     bool has_value;
     double value;
     int64_t step, trained;

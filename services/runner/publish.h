@@ -20,5 +20,7 @@ MUST_USE struct err *publish_log_so_far(struct attempt *attempt, struct link *li
                                         struct store *store);
 /* Before either: what the results have of a log that has expired is its last copy, and gets a name of its own. */
 MUST_USE struct err *publish_keep_expired_log(struct attempt *attempt, struct store *store);
+/* For an attempt that is not the first. A sweep queues its trials again without a look at their results. */
+void publish_remove_markers(const struct attempt *attempt, struct store *store);
 /* Whether one of the log's files has this name under the job's prefix. */
 bool publish_is_log_name(const struct attempt *attempt, const char *name);

@@ -78,6 +78,19 @@ struct err *publish_keep_expired_log(struct attempt *attempt, struct store *stor
     return NULL;
 }
 
+/* Not every key may delete, and the job does not depend on it. */
+void publish_remove_markers(const struct attempt *attempt, struct store *store)
+{
+    if (attempt->results.type != STORE_MOUNT_COS)
+        return;
+    const struct bucket_path in = attempt->results.results;
+    AUTO(arena) scratch = arena_new();
+    for (int number = 1; number <= member_count(&attempt->assignment.spec); number++) {
+        const char *key = arena_printf(scratch, "%s%s", in.prefix, of_learner(scratch, number, JOB_MARKER_NAME));
+        err_free(store_delete(store, in.bucket, key));
+    }
+}
+
 /* Only the API has the parts of earlier attempts, and of other learners. */
 static bool has_whole_log(const struct attempt *attempt)
 {

@@ -113,8 +113,10 @@ static struct err *prepare_results(struct attempt *attempt)
     TRY(store_put_making_bucket(store, to.bucket, key, attempt->zip, bytes));
     TRY(publish_keep_expired_log(attempt, store));
     attempt->results_writable = true;
-    if (attempt->assignment.attempt_number > 1)
+    if (attempt->assignment.attempt_number > 1) {
         clear_uploads(attempt, store);
+        publish_remove_markers(attempt, store);
+    }
     return NULL;
 }
 

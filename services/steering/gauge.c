@@ -28,11 +28,15 @@ static bool comes_before(const struct curve *a, const struct curve *b)
     return (strverscmp(a->subid, b->subid) ?: strverscmp(a->run, b->run)) < 0;
 }
 
-struct err *gauge_find(struct db *db, struct arena *arena, const char *job_id, const char *metric, struct gauge *gauge)
+struct err *gauge_find(struct db *db, struct arena *arena, const char *job_id, const char *metric, int64_t stale,
+                       struct gauge *gauge)
 {
     struct curve *curves;
-    size_t count;
-    TRY(db_curves(db, arena, job_id, NULL, CURVES_MAX, &curves, &count));
+    size_t all, count = 0;
+    TRY(db_curves(db, arena, job_id, NULL, CURVES_MAX, &curves, &all));
+    for (size_t i = 0; i < all; i++)
+        if (curves[i].last_span > stale)
+            curves[count++] = curves[i];
     *gauge = (struct gauge){ 0 };
     for (const struct curve *curve = curves; curve < curves + count; curve++) {
         if (!sweep_metric_is(metric, curve->label, curve->key))

@@ -68,13 +68,16 @@ static struct err *requeue_job(struct turn *turn, const char *id, int rung)
 
 static struct err *requeue(struct turn *turn, struct trial *trial, int rung)
 {
-    AUTO(err) err = requeue_job(turn, facts_of(turn, trial)->job_id, rung);
+    struct trial_facts *facts = facts_of(turn, trial);
+    AUTO(err) err = requeue_job(turn, facts->job_id, rung);
     if (err_is(err, ERR_CONFLICT) || err_is(err, ERR_NOT_FOUND)) { /* it is being served, or has just been deleted */
         trial->state = TRIAL_HALTED;
         steer_say(turn, "Trial %d cannot go on: %s", trial->number, err->message);
         return db_trial_save(turn->db, turn->state, trial);
     }
     TRY(TAKE(err));
+    if (rung > trial->rung)
+        facts->stale_records = facts->records;
     trial->state = TRIAL_RUNNING;
     trial->rung = rung;
     if (turn->sweep->rungs.variable)

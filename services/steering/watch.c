@@ -119,9 +119,11 @@ static struct err *settle_failure(struct turn *turn, struct trial *trial)
 static struct err *settle_success(struct turn *turn, struct trial *trial, const struct gauge *gauge)
 {
     struct trial_facts *facts = facts_of(turn, trial);
-    if (!facts->has_value) {
-        facts->remark = arena_printf(turn->arena, "it " SWEEP_NOT_REPORTED " %s%s; it reported %s",
-                                     gauge->ambiguous ? "one " : "", turn->sweep->metric, gauge->names);
+    if (!gauge->curve || gauge->ambiguous) {
+        facts->remark =
+            arena_printf(turn->arena, "it " SWEEP_NOT_REPORTED " %s%s%s; it reported %s",
+                         gauge->ambiguous ? "one " : "", turn->sweep->metric,
+                         trial->rung > 0 && turn->sweep->rungs.variable ? " after its promotion" : "", gauge->names);
         return fail(turn, trial, facts->remark, (const char *[]){ NULL });
     }
     trial->state = facts->status == JOB_COMPLETED ? TRIAL_COMPLETED : TRIAL_STOPPED;
@@ -172,7 +174,7 @@ static struct err *watch(struct turn *turn, struct trial *trial)
     if (!ended && !overdue && facts->records == facts->records_read)
         return NULL;
     struct gauge gauge;
-    TRY(gauge_find(turn->db, turn->arena, facts->job_id, turn->sweep->metric, &gauge));
+    TRY(gauge_find(turn->db, turn->arena, facts->job_id, turn->sweep->metric, facts->stale_records, &gauge));
     TRY(read_metric(turn, trial, &gauge));
     if (ended)
         TRY(settle(turn, trial, &gauge));

@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 
 from conftest import new_stack, reachable_folder
+from machine import long_sleep, processes
 from stack import psql, wait_until
 from test_openapi import DOCUMENT, Witness, closed
 from user import PATIENCE, manifest_of, zip_of
@@ -53,7 +54,8 @@ def cli_json(user, *arguments):
 
 
 def test_a_grid_is_ranked_despite_a_failure_and_stands_for_its_best_trial(user, folder):
-    (folder / "run.sh").write_text("echo $x $KEY > $RESULT_DIR/model; [ $x != bad ] && echo step 5 score $x")
+    (folder / "run.sh").write_text(
+        "echo $x $KEY | tee $RESULT_DIR/net.onnx > $RESULT_DIR/model; [ $x != bad ] && echo step 5 score $x")
     (folder / "manifest.yml").write_text(manifest_of(
         "bash run.sh", name="s", evaluation_metrics=METRICS, env={"KEY": "hidden"},
         sweep={"method": "grid", "metric": "val/score", "goal": "minimize", "space": {"x": ["nan", 3, "bad", -2]}}))
@@ -80,6 +82,9 @@ def test_a_grid_is_ranked_despite_a_failure_and_stands_for_its_best_trial(user, 
     for shortened, meant in [("training-s", sweep["model_id"]), ("s-4-", best)]:
         assert cli_json(user, "show", shortened, "--quiet")["Payload"]["model_id"] == meant
     assert user.get(f"/v1/models/{sweep['model_id']}/files/model").text == "-2 hidden\n"
+    assert user.cli("serve", "s", "--name", "best", "--replicas", "0").returncode == 0
+    assert user.get("/v1/deployments/best").json()["model_id"] == best
+    assert user.call("DELETE", "/v1/deployments/best").ok
 
     again = cli_json(user, "rerun", "s", "--best", "--follow")
     assert again["training"]["hyperparams"] == {"x": -2} and not {"sweep", "trial_of"} & again.keys()
@@ -102,6 +107,19 @@ def test_asha_takes_the_best_trial_further_and_counts_the_steps_that_were_traine
     assert user.get(f"/v1/models/{sweep}").json()["sweep"]["trained_steps"] == steps
     assert "reached its rung" in user.finish(trials[1]["model_id"], "HALTED")["reason"]
     assert "resume its sweep" in user.cli("resume", trials[1]["model_id"]).stderr
+
+
+def test_a_promoted_trial_keeps_neither_its_result_nor_its_marker(user):
+    sleep = long_sleep()
+    sweep = submit(user, f"if [ $epochs = 1 ]; then echo step 1 score 5; else echo again; {sleep}; true; fi",
+                   method="asha", trials=1, space={"x": [1]}, rungs={"variable": "epochs", "min": 1, "max": 3})
+    trial = wait_until(lambda: board(user, sweep), PATIENCE, "a trial")[0]["model_id"]
+    user.await_output(trial, "again")
+    assert user.call("GET", f"/v1/models/{trial}/files/_submitted_code%2Fmodel.zip").status_code == 200
+    assert user.call("GET", f"/v1/models/{trial}/files/learner-1%2F.log-copy-complete").status_code == 404
+    os.kill(*wait_until(lambda: processes(sleep), PATIENCE, "its sleep"), signal.SIGTERM)
+    user.finish(sweep, "FAILED")
+    assert board(user, sweep)[0]["reason"] == "it did not report score after its promotion; it reported nothing"
 
 
 def test_asha_halts_a_weak_trial_of_a_script_that_takes_no_budget(user):
@@ -134,6 +152,10 @@ def test_a_metric_that_no_trial_reports_is_said_early_with_those_that_were(user)
     assert user.finish(sweep, "FAILED")["reason"].endswith("it did not report score; it reported val/loss")
     assert states(user, sweep) == ["failed", "failed"]
     assert "sweep.metric" in user.get(f"/v1/models/{sweep}").json()["failure"]["advice"]
+
+    assert user.cli("resume", sweep).returncode == 0
+    user.finish(sweep, "FAILED")
+    assert set(states(user, sweep)) == {"failed"} and len(states(user, sweep)) > 2
 
 
 def test_a_long_trial_is_not_awaited_to_say_so_and_disabling_the_owner_halts_the_sweep(user):
