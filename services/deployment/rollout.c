@@ -14,9 +14,12 @@ static void add_step(struct rollout *rollout, struct step step)
     *ARENA_PUSH(rollout->arena, rollout->steps.items, rollout->steps.count) = step;
 }
 
-/* While the target has never been ready: the newest before it that has. */
+/* While the target has never been ready: the newest before it that has. One that is scaled to 0 tries no target, and
+ * so would hold that revision's job for ever. */
 static const struct revision *find_fallback(const struct deployment *deployment, const struct revision *target)
 {
+    if (deployment->wanted == 0)
+        return NULL;
     const struct revision *fallback = NULL;
     for (const struct revision *revision = deployment->revisions; !target->ready_ms && revision < target; revision++)
         if (revision->ready_ms && !revision->failure)

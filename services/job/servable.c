@@ -11,6 +11,7 @@
 #define CORE_WEIGHTS "model.safetensors"
 #define CORE_CONFIG "model.config.json"
 #define CORE_SCHEMA "model.schema.json"
+#define CORE_SOURCE "model.source.onnx" /* its layers, if it came as ONNX */
 
 #define WHAT_IS_SERVED "what is served is the result of `ffdl-learner train`, or an .onnx file"
 
@@ -91,7 +92,7 @@ static bool belongs_to(const char *name, const char *first, const char *folder)
         return false;
     if (has_extension(first, ".onnx"))
         return text_starts_with(name, first);
-    return text_is_among(base_name(name), WORDS(CORE_CONFIG, CORE_SCHEMA));
+    return text_is_among(base_name(name), WORDS(CORE_CONFIG, CORE_SCHEMA, CORE_SOURCE));
 }
 
 static struct servable gather(const struct results *results, const struct result_file *first)

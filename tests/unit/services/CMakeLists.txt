@@ -1,1 +1,1 @@
-ffdl_tests(services LINKS deployment job launcher local_executor runner scheduler settings vault)
+ffdl_tests(services LINKS api deployment job launcher local_executor runner scheduler settings vault)

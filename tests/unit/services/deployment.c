@@ -38,6 +38,8 @@ Test(servable, is_the_model_at_the_top_or_the_only_one_or_the_one_named)
     cr_assert_str_eq(found(a, "3", WORDS(CORE("3/"), CORE("30/"))),
                      "3/: model.safetensors, model.config.json, model.schema.json");
     cr_assert_str_eq(found(a, "3/model.onnx", WORDS(CORE("3/"))), "3/: model.onnx");
+    cr_assert_str_eq(found(a, NULL, WORDS(CORE(""), "model.source.onnx")),
+                     ": model.safetensors, model.config.json, model.schema.json, model.source.onnx");
 }
 
 Test(servable, a_refusal_says_what_there_is_instead)
@@ -188,4 +190,16 @@ Test(rollout, scaling_down_halts_first_those_that_are_not_ready)
     world->deployment.wanted = 1;
     tend(world);
     cr_assert(world->deployment.n_replicas == 1 && world->replicas[0].state == REPLICA_READY);
+}
+
+Test(rollout, one_that_is_scaled_to_0_and_moved_lets_its_old_job_go)
+{
+    AUTO(arena) arena = arena_new();
+    struct world *world = given_deployment(arena, 1, "old");
+    settle(world);
+    world->deployment.wanted = 0;
+    revise(world, "new");
+    settle(world);
+    cr_assert_eq(world->deployment.n_revisions, 1);
+    cr_assert_str_eq(world->revisions[0].job_id, "new");
 }
