@@ -1,5 +1,6 @@
 /* From a file to a graph: the inputs, each step by its rule, and the output. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "import/rules.h"
@@ -149,13 +150,16 @@ static struct err *check_sizes(const struct lowering *to, size_t first_value)
 static struct err *lower_step(struct lowering *to, const struct step *step)
 {
     AUTO(arena) operands = arena_new();
-    struct term *in = ARENA_NEW(operands, struct term, MAX(step->node->n_input, RULE_INPUTS_MIN));
+    const size_t room = MAX(step->node->n_input, RULE_INPUTS_MIN);
+    struct term *in = ARENA_NEW(operands, struct term, room);
     struct term *out = ARENA_NEW(operands, struct term, step->node->n_output);
     size_t first_value = to->graph->n_values;
     to->step = to->last = step;
     for (size_t i = 0; i < step->node->n_input; i++)
         TRY(take_operand(to, i, &in[i]));
+    struct term *untouched = memcpy(ARENA_NEW(operands, struct term, room), in, room * sizeof *in);
     TRY(step->rule->lower(to, in, out));
+    TRY(doubles_follow(to, untouched, out, operands));
     if (out->kind != TERM_FIXED && term_count(out) == 0)
         return err_new(ERR_INVALID, "its result is empty");
     to->terms[to->last->out[0]->index] = out[0];
@@ -214,6 +218,7 @@ static struct err *build(const struct imported *file, const struct imported_chan
         .samples = batch->inputs[0].value->tensor.shape.dims[0],
         .terms = ARENA_NEW(scratch, struct term, file->n_edges),
         .held = ARENA_NEW(scratch, struct held, file->n_edges),
+        .doubles = ARENA_NEW(scratch, const struct term *, file->n_edges),
         .taken_in = ARENA_NEW(scratch, bool, file->n_steps),
         .ids_allowed = ids_allowed,
         .numbers_left = IMPORTED_FOLDED_MAX,

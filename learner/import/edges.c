@@ -150,6 +150,7 @@ struct err *file_connect(struct imported *file)
     for (size_t n = 0; n < file->n_steps; n++)
         TRY(find_inputs(file, &edges, &file->steps[n]));
 
+    file->dynamic = file->samples == 0;
     file->samples = file->samples ?: SAMPLES_IF_DYNAMIC;
     file->output = graph->n_output > 0 ? index_get(&edges, graph->output[0]->name) : NULL;
     if (file->n_inputs == 0 || !file->output || !file->output->maker)

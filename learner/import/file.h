@@ -43,6 +43,7 @@ struct imported {
     const Onnx__TypeProto__Tensor *input_types[IMPORTED_INPUTS_MAX];
     size_t n_inputs;
     int64_t samples; /* in the batch that its shapes are of */
+    bool dynamic;    /* it names no size, so that one is made up */
     uint32_t checksum;
     int64_t bytes;
     const char **warnings;

@@ -64,6 +64,11 @@ rule_lower lower_cast, lower_constant, lower_constant_of_shape, lower_fold, lowe
 MUST_USE struct err *fold_terms(struct lowering *to, struct term a, struct term b, double (*fold)(double a, double b),
                                 bool real, struct term *out);
 
+/* doubles.c: refuses the present step, which has made `out` of `in`, if the data would depend on a dynamic batch's
+ * size. It overwrites `in`. */
+MUST_USE struct err *doubles_follow(struct lowering *to, struct term *in, const struct term *out,
+                                    struct arena *operands);
+
 /* reshapes.c */
 rule_lower lower_expand, lower_flatten, lower_identity, lower_reshape, lower_squeeze, lower_tile, lower_transpose,
     lower_unsqueeze;

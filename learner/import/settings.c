@@ -56,8 +56,8 @@ struct term setting_take_row(struct lowering *to, const char *type, int64_t widt
     const struct step *reader = edge_sole_reader(to->last->out[0], type);
     const struct edge *other = reader ? step_other(reader, to->last->out[0]) : NULL;
     const struct term *row = other ? &to->terms[other->index] : NULL;
-    if (!row || row->kind == TERM_ABSENT || row->batched || term_rank(row) == 0 || term_rank(row) > rank ||
-        term_count(row) != width || row->view.dims.sizes[term_rank(row) - 1] != width)
+    if (!row || row->kind == TERM_ABSENT || row->batched || to->doubles[other->index] || term_rank(row) == 0 ||
+        term_rank(row) > rank || term_count(row) != width || row->view.dims.sizes[term_rank(row) - 1] != width)
         return (struct term){ .kind = TERM_ABSENT };
     to->last = reader;
     to->taken_in[reader - to->file->steps] = true;

@@ -61,12 +61,13 @@ struct lowering {
     struct graph *graph;
     struct arena *scratch;
     int64_t samples;    /* of the graph */
-    struct term *terms; /* by edge, as is the next */
+    struct term *terms; /* by edge, as are the next two */
     struct held *held;
-    bool *taken_in;       /* by step: whether an earlier one has done its work */
-    int64_t *ids_allowed; /* by the batch's input: the rows of the shortest table that it looks up, or 0 */
-    int64_t numbers_left; /* that may yet be worked out */
-    int64_t reads_left;   /* of constants' numbers, by steps */
+    const struct term **doubles; /* see doubles.c; NULL for most */
+    bool *taken_in;              /* by step: whether an earlier one has done its work */
+    int64_t *ids_allowed;        /* by the batch's input: the rows of the shortest table that it looks up, or 0 */
+    int64_t numbers_left;        /* that may yet be worked out */
+    int64_t reads_left;          /* of constants' numbers, by steps */
     const struct step *step;
     const struct step *last; /* that, or a later one that it has taken in, whose result it gives */
 };

@@ -183,6 +183,19 @@ def chain(*nodes, initializers=(), dims=("batch", 24)):
     return model(list(nodes), list(initializers), dims)
 
 
+def divided_by_size(axis, dims=("batch", 24)):
+    return chain(node("MatMul", "x matrix", "a"), node("Transpose", "a", "turned"), node("Shape", "turned", "sizes"),
+                 node("Gather", "sizes /axis", "size"), node("Cast", "size", "real", to=onnx_files.FLOAT),
+                 node("Div", "a real", "y"), initializers=[floats("matrix", [24, 3]), integers("/axis", 1 - axis)],
+                 dims=dims)
+
+
+def test_a_size_that_is_not_dynamic_is_a_number_like_any(job):
+    by_classes, by_samples = (job.bring(net).run("--epochs", 1) and job.outputs(job.out)
+                              for net in (divided_by_size(1), divided_by_size(0, (3, 24))))
+    assert by_classes == pytest.approx(by_samples)
+
+
 def nested(depth):
     return message((1, node("If", "x", "y", then_branch=nested(depth - 1)))) if depth else b""
 
@@ -213,6 +226,7 @@ BAD_FILES = {
     "it takes samples of 25, but the data's are 6x4x1": linear(features=25),
     "it takes ids, but the data's 'images' are numbers": attentive(),
     "ReduceMean at a: it mixes the samples": chain(node("ReduceMean", "x", "a"), node("Sub", "x a", "y")),
+    "Div at y: it computes with the size of the batch": divided_by_size(0),
     "nothing is left to learn": chain(node("Relu", "x", "y")),
 }
 
