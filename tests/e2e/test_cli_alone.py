@@ -167,11 +167,11 @@ SHARED_HEADERS = set("""
     signal stdarg stdatomic stdbool stddef stdint stdio stdlib string strings sys/ioctl sys/param sys/random
     sys/socket sys/stat sys/types time unistd curl/curl jansson yaml zip""".split())
 SHARED_FUNCTIONS = set("""
-    abort access alphasort basename bsearch calloc ceil chmod clock_gettime close closedir cos dirname dup exit fchmod
-    fclose fcntl fdopendir fflush fileno floor fmax fmin fnmatch fopen fprintf fputc fputs free freeaddrinfo fstat
-    fstatat fsync ftruncate fwrite gai_strerror getaddrinfo getentropy getenv getpass getpid gmtime_r iconv
-    iconv_close iconv_open inet_ntop inet_pton ioctl isatty llround lseek lstat malloc memchr memcmp memcpy memmove
-    memset mkdir mkdirat mkdtemp mkostemp nanosleep open openat pread printf pthread_create pthread_join
+    abort access alphasort basename bsearch calloc ceil chmod clock_gettime close closedir cos dirname dup exit exp
+    fchmod fclose fcntl fdopendir fflush fileno floor fmax fmin fnmatch fopen fprintf fputc fputs free freeaddrinfo
+    fstat fstatat fsync ftruncate fwrite gai_strerror getaddrinfo getentropy getenv getpass getpid gmtime_r iconv
+    iconv_close iconv_open inet_ntop inet_pton ioctl isatty llround log log10 lseek lstat malloc memchr memcmp memcpy
+    memmove memset mkdir mkdirat mkdtemp mkostemp nanosleep open openat pread printf pthread_create pthread_join
     pthread_mutex_lock pthread_mutex_unlock pthread_once pthread_sigmask putc putchar puts qsort raise read readdir
     realloc rename renameat rmdir scandir sigaction sigfillset sin snprintf socket sprintf stat strcasecmp strchr
     strcmp strcpy strcspn strdup strerror strftime strlen strncasecmp strncmp strndup strnlen strpbrk strrchr strsep

@@ -80,7 +80,7 @@ def is_closed(connection):
 
 def follow(user, job):
     connection = connect(user)
-    connection.sendall(FOLLOW.format(job).encode())
+    connection.sendall(FOLLOW.format(job, user.authorization).encode())
     return connection
 
 
@@ -205,7 +205,7 @@ def test_followers_that_never_read_and_a_thousand_that_drop_leave_nothing_behind
         for connection in stuck:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             connection.connect(("127.0.0.1", urlsplit(there.url).port))
-            connection.sendall(FOLLOW.format(job).encode())
+            connection.sendall(FOLLOW.format(job, there.authorization).encode())
         for _ in range(1000):
             follow(there, job).close()
         assert there.status(job)["status"] == "PROCESSING"

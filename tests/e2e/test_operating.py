@@ -169,7 +169,7 @@ def test_log_lines_are_json_that_no_users_text_can_add_to_and_a_full_log_is_rota
     psql(user.stack.database_url, "ALTER TABLE jobs RENAME TO away")  # so that the request's path is logged
     try:
         assert user.call("GET", f"/v1/models/{job}/files/" + requests.utils.quote(forged)).status_code == 500
-        assert user.call("GET", "/v1/models/ffdl_" + "5e" * 32).status_code == 500  # a token, given by mistake
+        assert user.call("GET", f"/v1/models/{job}/files/ffdl_" + "5e" * 32).status_code == 500  # a token, by mistake
     finally:
         psql(user.stack.database_url, "ALTER TABLE away RENAME TO jobs")
     logs = user.stack.state / "log"
@@ -178,7 +178,7 @@ def test_log_lines_are_json_that_no_users_text_can_add_to_and_a_full_log_is_rota
     assert all(line["part"] == part and line["time"] and line["message"] != "forged"
                for part in lines for line in lines[part])
     assert any(line["level"] == "warning" and '"forged"' in line["message"] for line in lines["api"])
-    assert any("/v1/models/ffdl_" + "*" * 64 + ": " in line["message"] for line in lines["api"])
+    assert any("/files/ffdl_" + "*" * 64 + ": " in line["message"] for line in lines["api"])
     assert any(line.get("job") == job and "started" in line["message"] for line in lines["scheduler"])
 
     for part in ("postgres", "runner"):
