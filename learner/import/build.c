@@ -1,4 +1,5 @@
 /* From a file to a graph: the inputs, each step by its rule, and the output. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -201,7 +202,9 @@ static struct err *lower_all(struct lowering *to, const struct imported_changes 
     for (const struct step *step = file->steps; step < file->steps + file->n_steps; step++)
         if (!to->taken_in[step - file->steps])
             TRY(err_wrap(lower_step(to, step), "%s at %s", step->rule->type, step->name));
-    TRY(err_wrap(take_output(to, first_value, output), "its output '%s'", file->output->name));
+    struct err *err = take_output(to, first_value, output);
+    if (err)
+        return err_wrap(err, "its output '%s'", file->output->name);
     graph_prune(to->graph, first_node, *output);
     return weights_keep_the_rest(to);
 }
@@ -238,6 +241,7 @@ static struct err *infer(const struct imported *file, struct graph *graph, struc
                          int64_t *ids_allowed, struct value **output)
 {
     struct imported_input inputs[IMPORTED_INPUTS_MAX] = { 0 };
+    assert(file->n_inputs > 0);
     for (size_t i = 0; i < file->n_inputs; i++)
         inputs[i] = (struct imported_input){ file->inputs[i]->name, values[i] };
     struct imported_batch batch = { inputs, file->n_inputs, .as_in_file = true };
@@ -268,7 +272,7 @@ struct err *imported_ports(const struct imported *file, struct imported_ports *p
 {
     AUTO(arena) scratch = arena_new();
     struct graph *graph = graph_new(scratch);
-    struct value *inputs[IMPORTED_INPUTS_MAX] = { 0 }, *output;
+    struct value *inputs[IMPORTED_INPUTS_MAX] = { 0 }, *output = NULL;
     int64_t ids_allowed[IMPORTED_INPUTS_MAX] = { 0 };
     *ports = (struct imported_ports){ .n_inputs = file->n_inputs };
     for (size_t i = 0; i < file->n_inputs; i++) {

@@ -62,8 +62,9 @@ struct err *lower_cast(struct lowering *to, struct term *in, struct term *out)
 struct err *lower_constant(struct lowering *to, struct term *in, struct term *out)
 {
     (void)in;
-    const Onnx__AttributeProto *given = to->step->node->n_attribute == 1 ? to->step->node->attribute[0] : NULL;
-    const char *name = given ? given->name : NULL;
+    static const Onnx__AttributeProto none;
+    const Onnx__AttributeProto *given = to->step->node->n_attribute == 1 ? to->step->node->attribute[0] : &none;
+    const char *name = given->name;
     if (text_equal(name, "value") && given->t)
         *out = term_of_literal(literal_of(given->t));
     else if (text_equal(name, "value_float"))

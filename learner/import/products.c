@@ -225,7 +225,7 @@ static struct err *multiply_matrices(struct lowering *to, struct term *in, struc
     TRY(scores_settle(to, &in[1]));
     if (!in[1].batched && term_rank(&in[1]) == 2)
         return dense(to, in[0], in[1], setting_take_row(to, "Add", size_back(&in[1], 1), term_rank(&in[0])), out);
-    struct dims dims;
+    struct dims dims = { 0 };
     TRY(pair_up(to, in, &dims));
     if (!in[0].batched || !in[1].batched)
         return multiply_pairs(to, in[0], in[1], out);

@@ -118,7 +118,7 @@ static struct err *read_messages(struct arena *arena, const char *path, Onnx__Mo
     struct cursor all = { bytes, bytes + status.st_size };
     TRY(survey(all, &onnx__model_proto__descriptor, 0, &(int64_t){ 0 }));
     *model = unpack(arena, &onnx__model_proto__descriptor, all);
-    return *model && (*model)->graph && (*model)->n_opset_import > 0 ? NULL : damaged();
+    return NULL;
 }
 
 static bool is_standard(const char *domain)
@@ -178,6 +178,8 @@ static struct err *check_graph(struct literal_source *source, const Onnx__GraphP
 struct err *proto_read(struct arena *arena, const char *path, Onnx__ModelProto **model)
 {
     TRY(read_messages(arena, path, model));
+    if (!*model || !(*model)->graph || (*model)->n_opset_import == 0)
+        return damaged();
     int64_t opset = proto_opset(*model);
     if (opset < PROTO_OPSET_MIN || opset > PROTO_OPSET_MAX)
         return err_new(ERR_INVALID,

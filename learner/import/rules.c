@@ -31,7 +31,7 @@ FOLD(sine, sin(a))
     }
 #define FOLDED(name, inputs, function) \
     { \
-        name, lower_fold, inputs, .fixed = ALL, .takes_empty = true, .fold = function \
+        name, lower_fold, inputs, .fixed = ALL, .takes_empty = true, .fold = (function) \
     }
 #define SHAPING(name, function, inputs) \
     { \

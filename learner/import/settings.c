@@ -12,8 +12,10 @@ struct err *setting_list(const struct lowering *to, const struct term *input, co
 {
     const Onnx__AttributeProto *attribute = name ? proto_attribute(to->step->node, name) : NULL;
     bool given = input && input->kind == TERM_FIXED;
-    int64_t count = given ? term_count(input) : attribute ? (int64_t)attribute->n_ints : 0;
     *list = (struct dims){ 0 };
+    if (!given && !attribute)
+        return NULL;
+    int64_t count = given ? term_count(input) : (int64_t)attribute->n_ints;
     if (count > (int64_t)COUNT(list->sizes))
         return err_new(ERR_INVALID, "it has a list of %" PRId64 " numbers, too many for %d axes", count, DIMS_RANK_MAX);
     for (; list->rank < count; list->rank++)

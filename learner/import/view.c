@@ -235,7 +235,8 @@ struct view view_packed(struct view view)
     int order[VIEW_RUNS_MAX];
     view_memory_order(&view, order);
     view.first = 0;
-    for (int64_t i = view.n_runs - 1, step = 1; i >= 0 && !view.runs[order[i]].samples; i--) {
+    int64_t step = 1;
+    for (int i = view.n_runs; i-- > 0 && !view.runs[order[i]].samples;) {
         view.runs[order[i]].step = step;
         step *= view.runs[order[i]].count;
     }

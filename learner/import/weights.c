@@ -1,4 +1,5 @@
 /* A file's initializers as a graph's parameters and state. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -39,7 +40,7 @@ static struct err *saved_shape(const struct edge *edge, const struct dims *dims,
 static struct err *hold(struct lowering *to, const struct edge *edge, struct start start, const struct shape *shape)
 {
     struct held *held = &to->held[edge->index];
-    struct shape saved;
+    struct shape saved = { 0 };
     TRY(saved_shape(edge, &held->dims, &saved));
     enum value_role role = edge->parameter && !held->frozen ? VALUE_PARAMETER : VALUE_STATE;
     struct value *value =
@@ -101,6 +102,7 @@ struct err *weight_fetch(struct lowering *to, struct term *term, const struct sh
     if (!held->value) {
         bool as_viewed = shape && find_axes(term->view, shape, dims_count(&held->dims), axes);
         TRY(hold(to, term->weight, term->start, as_viewed ? shape : NULL));
+        assert(held->value);
         if (as_viewed) {
             held->view = term->view;
             memcpy(held->value->saved.axes, axes, sizeof axes);

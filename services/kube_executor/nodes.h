@@ -25,7 +25,7 @@ struct lodger_digest {
 
 /* The kube_digesters for those two, whose context is the site. */
 void nodes_digest_node(const void *site, const json_t *node, struct buf *digest);
-void nodes_digest_lodger(const void *site, const json_t *pod, struct buf *digest);
+void nodes_digest_lodger(const void *context, const json_t *pod, struct buf *digest);
 
 /* `{ .arena = arena }` is an empty one. */
 struct census {
@@ -38,9 +38,9 @@ struct census {
 };
 
 /* The kube_visitors that fill a census: first the nodes, and then their lodgers. */
-void nodes_count_node(void *census, const struct kube_record *node);
-void nodes_count_lodger(void *census, const struct kube_record *lodger);
+void nodes_count_node(void *context, const struct kube_record *record);
+void nodes_count_lodger(void *census, const struct kube_record *record);
 /* For a pod of ours, whose resources the policy counts. */
-void nodes_count_pod(struct census *census, const char *node);
+void nodes_count_pod(struct census *census, const char *name);
 /* NULL if it is not among them. */
 struct node *nodes_find(const struct census *census, const char *name);

@@ -222,25 +222,25 @@ static const struct rule {
     enum patience patience;
     enum job_event event; /* ON_STOP withdraws the attempt */
     enum ending ending;
-    const char *error_code;
     bool blames_node;
+    const char *error_code;
 } rules[PLIGHT_COUNT] = {
-    [PLIGHT_UNSCHEDULED]          = { PLACEMENT_TIME, ON_STOP, ENDING_NONE,          NULL,              false },
-    [PLIGHT_CROWDED_OUT]          = { A_MOMENT,       ON_STOP, ENDING_NONE,          NULL,              false },
-    [PLIGHT_UNSCHEDULABLE]        = { A_MOMENT,       ON_STOP, ENDING_NONE,          NULL,              true },
-    [PLIGHT_UNCLAIMED]            = { PLACEMENT_TIME, ON_STOP, ENDING_NONE,          NULL,              true },
-    [PLIGHT_REJECTED]             = { AT_ONCE,        ON_STOP, ENDING_NONE,          NULL,              true },
-    [PLIGHT_MISCONFIGURED]        = { PLACEMENT_TIME, ON_STOP, ENDING_NONE,          NULL,              false },
-    [PLIGHT_NO_RUNNER]            = { AT_ONCE,        ON_STOP, ENDING_NONE,          NULL,              true },
-    [PLIGHT_STARTING]             = { START_TIME,     ON_FAIL, ENDING_MISHAP,        JOB_ERROR_LAUNCH,  false },
-    [PLIGHT_NO_IMAGE]             = { AT_ONCE,        ON_FAIL, ENDING_MISHAP,        JOB_ERROR_IMAGE,   false },
-    [PLIGHT_NO_START]             = { AT_ONCE,        ON_FAIL, ENDING_FAILURE,       JOB_ERROR_LAUNCH,  false },
-    [PLIGHT_LEARNER_FAILED]       = { A_MOMENT,       ON_FAIL, ENDING_MISHAP,        JOB_ERROR_LAUNCH,  false },
-    [PLIGHT_OUT_OF_MEMORY]        = { AT_ONCE,        ON_FAIL, ENDING_OUT_OF_MEMORY, JOB_ERROR_COMMAND, false },
-    [PLIGHT_RUNNER_ENDED]         = { AT_ONCE,        ON_LOSE, ENDING_LOST,          NULL,              false },
-    [PLIGHT_RUNNER_OUT_OF_MEMORY] = { AT_ONCE,        ON_LOSE, ENDING_MISHAP,        NULL,              false },
-    [PLIGHT_EVICTED]              = { AT_ONCE,        ON_LOSE, ENDING_LOST,          NULL,              false },
-    [PLIGHT_OVER_DISK]            = { AT_ONCE,        ON_LOSE, ENDING_OVER_DISK,     JOB_ERROR_DISK,    false },
+    [PLIGHT_UNSCHEDULED]          = { PLACEMENT_TIME, ON_STOP, ENDING_NONE,          false, NULL },
+    [PLIGHT_CROWDED_OUT]          = { A_MOMENT,       ON_STOP, ENDING_NONE,          false, NULL },
+    [PLIGHT_UNSCHEDULABLE]        = { A_MOMENT,       ON_STOP, ENDING_NONE,          true,  NULL },
+    [PLIGHT_UNCLAIMED]            = { PLACEMENT_TIME, ON_STOP, ENDING_NONE,          true,  NULL },
+    [PLIGHT_REJECTED]             = { AT_ONCE,        ON_STOP, ENDING_NONE,          true,  NULL },
+    [PLIGHT_MISCONFIGURED]        = { PLACEMENT_TIME, ON_STOP, ENDING_NONE,          false, NULL },
+    [PLIGHT_NO_RUNNER]            = { AT_ONCE,        ON_STOP, ENDING_NONE,          true,  NULL },
+    [PLIGHT_STARTING]             = { START_TIME,     ON_FAIL, ENDING_MISHAP,        false, JOB_ERROR_LAUNCH },
+    [PLIGHT_NO_IMAGE]             = { AT_ONCE,        ON_FAIL, ENDING_MISHAP,        false, JOB_ERROR_IMAGE },
+    [PLIGHT_NO_START]             = { AT_ONCE,        ON_FAIL, ENDING_FAILURE,       false, JOB_ERROR_LAUNCH },
+    [PLIGHT_LEARNER_FAILED]       = { A_MOMENT,       ON_FAIL, ENDING_MISHAP,        false, JOB_ERROR_LAUNCH },
+    [PLIGHT_OUT_OF_MEMORY]        = { AT_ONCE,        ON_FAIL, ENDING_OUT_OF_MEMORY, false, JOB_ERROR_COMMAND },
+    [PLIGHT_RUNNER_ENDED]         = { AT_ONCE,        ON_LOSE, ENDING_LOST,          false, NULL },
+    [PLIGHT_RUNNER_OUT_OF_MEMORY] = { AT_ONCE,        ON_LOSE, ENDING_MISHAP,        false, NULL },
+    [PLIGHT_EVICTED]              = { AT_ONCE,        ON_LOSE, ENDING_LOST,          false, NULL },
+    [PLIGHT_OVER_DISK]            = { AT_ONCE,        ON_LOSE, ENDING_OVER_DISK,     false, JOB_ERROR_DISK },
 };
 /* clang-format on */
 

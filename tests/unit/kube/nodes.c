@@ -64,7 +64,7 @@ Test(kube_nodes, counted_gpus_become_cards_that_a_type_selects)
         census_of(arena, &site, "'nvidia.com/gpu.product': 'NVIDIA-A100-SXM4-80GB', 'nvidia.com/gpu.memory': '81920'",
                   "", READY)
             .nodes;
-    cr_assert(node->size.millicpus == 7500 && node->size.memory_bytes == 16 * GIB && node->size.gpus == 4);
+    cr_assert(node && node->size.millicpus == 7500 && node->size.memory_bytes == 16 * GIB && node->size.gpus == 4);
     cr_assert(cards_count_of_type(node->cards, "A100") == 4 && cards_count_of_type(node->cards, "A10") == 0);
     CHECK_TEXT(node->cards.items[3].uuid, "a/3");
     cr_assert_eq(node->cards.items[3].memory_bytes, 80 * GIB);

@@ -129,18 +129,17 @@ Test(kube_verdict, a_pod_that_goes_without_a_word_is_lost_with_the_cause_and_the
 Test(kube_verdict, a_refusal_fails_the_job_only_if_waiting_would_not_help)
 {
     static const struct {
-        enum err_kind kind;
+        enum err_kind kind, verdict;
         const char *message;
-        enum err_kind verdict;
     } cases[] = {
-        { ERR_FORBIDDEN, "exceeded quota: team, requested: pods=1", ERR_BUSY },
-        { ERR_FORBIDDEN, "User \"x\" cannot create resource \"pods\"", ERR_BUSY },
-        { ERR_FORBIDDEN, "no PriorityClass with name low was found", ERR_BUSY },
-        { ERR_NOT_FOUND, "namespaces \"ml\" not found", ERR_BUSY },
-        { ERR_UNAVAILABLE, "failed calling webhook", ERR_BUSY },
-        { ERR_UNAUTHORIZED, "does not accept our credentials", ERR_BUSY },
-        { ERR_FORBIDDEN, "maximum cpu usage per Container is 1", ERR_INVALID },
-        { ERR_INVALID, "admission webhook denied the request", ERR_INVALID },
+        { ERR_FORBIDDEN, ERR_BUSY, "exceeded quota: team, requested: pods=1" },
+        { ERR_FORBIDDEN, ERR_BUSY, "User \"x\" cannot create resource \"pods\"" },
+        { ERR_FORBIDDEN, ERR_BUSY, "no PriorityClass with name low was found" },
+        { ERR_NOT_FOUND, ERR_BUSY, "namespaces \"ml\" not found" },
+        { ERR_UNAVAILABLE, ERR_BUSY, "failed calling webhook" },
+        { ERR_UNAUTHORIZED, ERR_BUSY, "does not accept our credentials" },
+        { ERR_FORBIDDEN, ERR_INVALID, "maximum cpu usage per Container is 1" },
+        { ERR_INVALID, ERR_INVALID, "admission webhook denied the request" },
     };
     for (size_t i = 0; i < COUNT(cases); i++)
         CHECK_ERR(verdict_on_refusal(err_new(cases[i].kind, "%s", cases[i].message), "pod"), cases[i].verdict,
