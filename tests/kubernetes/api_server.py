@@ -107,10 +107,10 @@ def lose_reply(exchange):
         reply.read()
 
 
-def ask_for_an_old_version(exchange):
-    """So that the 410 is the server's own."""
-    exchange.path = re.sub(r"resourceVersion=\d+", "resourceVersion=1", exchange.path)
-    exchange.relay()
+def expire_version(exchange):
+    """As the server ends such a watch. A new cluster still has all its history, so it would not do so itself."""
+    status = {"kind": "Status", "status": "Failure", "code": 410, "reason": "Expired", "message": "too old"}
+    exchange.answer(200, [json.dumps({"type": "ERROR", "object": status}).encode() + b"\n"])
 
 
 class Exchange(http.server.BaseHTTPRequestHandler):

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from api_server import POOL, Admin, Pool, Proxy, ask_for_an_old_version, lose_reply, refuse
+from api_server import POOL, Admin, Pool, Proxy, expire_version, lose_reply, refuse
 from cluster import PATIENCE
 from conftest import reachable_folder
 from stack import Stack, psql, wait_until
@@ -275,7 +275,7 @@ def test_dropped_watches_and_expired_versions_miss_nothing(platform):
     platform.proxy.events_flow.clear()
     platform.remove_pod(platform.pods(job)[0]["metadata"]["name"])
     for collection in "v1/nodes", "v1/pods", "namespaces":
-        platform.proxy.inject(f"{collection}.*watch=true", ask_for_an_old_version)
+        platform.proxy.inject(f"{collection}.*watch=true", expire_version)
     platform.proxy.cut()
     platform.proxy.events_flow.set()
     platform.await_placement(job, attempt=2)
