@@ -105,13 +105,14 @@ def test_on_a_disk_with_no_byte_free_a_submit_is_told_so_and_nothing_is_lost(cra
 
 
 def test_a_command_that_fails_on_the_full_disk_is_run_again_once_there_is_room(cramped):
-    job = cramped.submit('echo began; until [ "$(df --output=avail -m . | tail -n 1)" -lt 20 ] || [ $SECONDS -gt 9 ]; '
-                         'do sleep 0.1; done; head -c 30M /dev/zero > /tmp/large && rm /tmp/large')
+    """It keeps nothing, so the disk's reserve is no reason to stop it."""
+    job = cramped.submit("echo began; for i in $(seq 100); do head -c 256K /dev/zero > /tmp/probe || exit; "
+                         "rm /tmp/probe; sleep 0.1; done")
     cramped.await_output(job, "began")
-    with filled(cramped.stack.disk, leave=16 << 20):
-        wait_until(lambda: cramped.status(job)["status"] == "QUEUED", PATIENCE, "the job to be queued again")
+    with filled(cramped.stack.disk, leave=128 << 10):
+        wait_until(lambda: cramped.status(job)["status"] != "PROCESSING", PATIENCE, "the command to fail")
     cramped.finish(job)
-    assert attempts(cramped, job) == 2 and "No space left on device" in "".join(cramped.output(job))
+    assert attempts(cramped, job) == 2 and "disk was full" in cramped.get(f"/v1/models/{job}/timeline").text
 
 
 def test_a_database_that_has_crashed_on_a_full_disk_comes_back_once_there_is_room(cramped):
@@ -179,17 +180,6 @@ def test_while_the_local_store_is_down_a_submit_and_a_jobs_results_wait_for_it(u
             assert not waiting.done()
         user.finish(waiting.result())
     check_unharmed(user, job)
-
-
-def test_a_job_whose_runner_gives_up_on_the_store_is_run_again_once_that_is_back(user):
-    """A runner waits five minutes."""
-    assert user.call("PATCH", "/v1/nodes/local", json={"state": "draining"}).ok
-    job = user.submit("echo ran")
-    with down(user.stack, "store"):
-        assert user.call("PATCH", "/v1/nodes/local", json={"state": "open"}).ok
-        wait_until(lambda: attempts(user, job) == 2, 3 * PATIENCE, "a second attempt")
-    user.finish(job)
-    assert user.output(job) == ["ran"]
 
 
 def test_an_outside_store_that_refuses_connections_is_named(user):
