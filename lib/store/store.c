@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "store/download.h"
 
-enum { BUCKET_MAX = 255, PROBE_OBJECTS = 16 };
+enum { BUCKET_MAX = 255, PROBE_OBJECTS = 16, MAKING_ROUNDS = 6 };
 
 static struct err *(*const drivers[])(const struct store *, struct store **) = {
     [STORE_SPEAKS_S3] = s3_open,
@@ -177,10 +178,14 @@ struct err *store_put(struct store *store, const char *bucket, const char *key, 
 
 struct err *store_put_making_bucket(struct store *store, const char *bucket, const char *key, int fd, int64_t bytes)
 {
-    AUTO(err) err = store_put(store, bucket, key, fd, bytes);
-    if (!err_is(err, ERR_NOT_FOUND))
-        return TAKE(err);
-    TRY(store_ensure_bucket(store, bucket));
+    /* A bucket that someone else is making at the same time may be said to exist a moment before it takes objects. */
+    for (int round = 0; round < MAKING_ROUNDS; round++) {
+        AUTO(err) err = store_put(store, bucket, key, fd, bytes);
+        if (!err_is(err, ERR_NOT_FOUND))
+            return TAKE(err);
+        TRY(store_ensure_bucket(store, bucket));
+        clock_sleep(0.1 * round);
+    }
     return store_put(store, bucket, key, fd, bytes);
 }
 

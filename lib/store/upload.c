@@ -63,9 +63,11 @@ struct err *upload_piece(struct store *store, struct piece *piece, piece_sender 
 struct err *upload_confirm(struct store *store, const struct piece *piece)
 {
     AUTO(arena) scratch = arena_new();
-    /* Any web server may say 200 to a PUT. */
+    /* Any web server may say 200 to a PUT. So does Swift, when it drops one that a later one has overtaken. */
     if (!wire_bare_etag(scratch, http_client_header(store->http, "ETag")))
-        return err_new(ERR_INVALID, "the reply has no ETag, so it is not a store's; check the endpoint");
+        return http_client_header(store->http, "X-Trans-Id") || http_client_header(store->http, "x-amz-request-id")
+                   ? err_new(ERR_UNAVAILABLE, "the store did not confirm it, as when another write overtakes it")
+                   : err_new(ERR_INVALID, "the reply has no ETag, so it is not a store's; check the endpoint");
     const char *stored = wire_md5(store, scratch);
     return stored && strcasecmp(stored, piece->md5.hex) != 0 ? upload_damaged() : NULL;
 }

@@ -170,6 +170,12 @@ def test_a_web_server_is_not_taken_for_a_store(proxy, proxied):
         assert "check the endpoint" in proxied.failure(verb, "k")
 
 
+def test_a_write_that_swift_drops_for_a_later_one_is_sent_again(proxy, proxied):
+    proxy.inject("PUT .*/k$", lambda request, forward: Reply(200, b"", {"x-amz-request-id": "tx1"}))
+    proxied.put("k", DATA)
+    assert len(proxy.seen("PUT .*/k$")) == 2 and proxied.call("get", "k") == DATA
+
+
 def test_a_broken_download_goes_on_where_it_stopped(proxy, proxied):
     proxied.put("k", DATA)
     proxy.inject("GET", cut(100_000), times=2)
