@@ -5,7 +5,7 @@
 
 struct scheduler_port;
 
-/* Borrows `settings`. */
+/* Borrows `settings` and `executor`. */
 MUST_USE struct err *scheduler_port_open(const struct settings *settings, struct executor *executor, const char *host,
                                          int port, struct scheduler_port **out);
 void scheduler_port_free(struct scheduler_port *port);
