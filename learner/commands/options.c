@@ -9,7 +9,7 @@
 
 enum { CHECKPOINT_SECONDS = 60, CHECKPOINT_SECONDS_MAX = 1000 * 1000 };
 enum { STALENESS_MAX = 1000, WAIT_SECONDS_MAX = 24 * 60 * 60, LOCAL_TASKS_MAX = 64 /* of each role */ };
-enum { TEXT_LENGTH_MAX = 1000 * 1000 * 1000, TEMPERATURE_MAX = 100 };
+enum { TEXT_LENGTH_MAX = 1000 * 1000 * 1000 };
 
 struct options options = {
     .learning_rate = -1,
@@ -19,7 +19,7 @@ struct options options = {
     .hidden_units = -1,
     .seed = -1,
     .keeping = { .every_seconds = -1 },
-    .writing = { .length = 500, .temperature = 1 },
+    .writing = { .length = WRITING_LENGTH, .temperature = 1 },
     .words = { .task_index = -1 },
     .cluster = { .max_staleness = 4, .join_seconds = 300, .silence_seconds = 30 },
     .workers = 2,
@@ -106,7 +106,7 @@ const struct flag predict_flags[] = {
     { "prompt", "TEXT", "For a model of text: what to continue", .text = &options.writing.prompt },
     { "length", "N", "Characters to add (default: 500)", .integer = &options.writing.length, .max = TEXT_LENGTH_MAX },
     { "temperature", "X", "Higher is bolder, and 0 always takes the likeliest character (default: 1)",
-      .number = &options.writing.temperature, .max = TEMPERATURE_MAX },
+      .number = &options.writing.temperature, .max = WRITING_TEMPERATURE_MAX },
     { "seed", "N", "Decides the characters that are drawn (default: 0)", .integer = &options.seed,
       .max = MODEL_SEED_MAX },
     DEVICE_FLAGS,
