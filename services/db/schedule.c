@@ -17,25 +17,6 @@ struct resources row_resources(struct row *row)
     return resources;
 }
 
-static struct err *replace_nodes(struct db *db, const struct node *nodes, size_t count)
-{
-    static const char sql[] =
-        "INSERT INTO nodes (name, millicpus, memory_bytes, gpus, cards, unfit) VALUES ($1, $2, $3, $4, $5, $6)";
-    AUTO(arena) scratch = arena_new();
-    TRY(db_execute(db, "DELETE FROM nodes", NO_PARAMS));
-    for (const struct node *node = nodes; node < nodes + count; node++)
-        TRY(db_execute(db, sql,
-                       PARAMS(TEXT(node->name), INT(node->size.millicpus), INT(node->size.memory_bytes),
-                              INT(node->size.gpus), param_cards(scratch, node->cards), TEXT(node->unfit))));
-    return NULL;
-}
-
-struct err *db_nodes_replace(struct db *db, const struct node *nodes, size_t count)
-{
-    TRY(db_begin(db));
-    return db_end(db, replace_nodes(db, nodes, count));
-}
-
 struct err *db_nodes(struct db *db, struct arena *arena, struct node **nodes, size_t *count)
 {
     static const char sql[] = "SELECT name, millicpus, memory_bytes, gpus, taken_millicpus, taken_memory_bytes,"

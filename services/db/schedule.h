@@ -4,7 +4,6 @@
 #include "db/db.h"
 #include "job/booking.h"
 
-MUST_USE struct err *db_nodes_replace(struct db *db, const struct node *nodes, size_t count);
 MUST_USE struct err *db_nodes(struct db *db, struct arena *arena, struct node **nodes, size_t *count);
 /* Lasts until it is set again, whether or not the node is there meanwhile. */
 MUST_USE struct err *db_node_set_drain(struct db *db, const char *name, bool draining, bool evicting);
