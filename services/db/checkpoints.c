@@ -1,7 +1,5 @@
 #include "db/checkpoints.h"
 
-#include <string.h>
-
 #include "db/query.h"
 #include "db/upkeep.h"
 
@@ -15,13 +13,6 @@
     "snapshots s JOIN attempts a ON a.id = s.attempt_id " \
     "WHERE s.job_id = $1 AND coalesce(s.at_ms <= " BLOW_MS("s.attempt_id") " - $2, true)"
 #define LAST_ATTEMPT(job) "(SELECT coalesce(max(number), 0) FROM attempts WHERE job_id = " job ")"
-
-static struct err *row_json(struct row *row, json_t **out)
-{
-    AUTO(arena) scratch = arena_new();
-    const char *text = row_text(row, scratch);
-    return json_parse(text, strlen(text), out);
-}
 
 struct err *db_checkpoint_describe(struct db *db, const char *job_id, json_t **out)
 {

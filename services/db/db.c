@@ -280,6 +280,12 @@ double row_double(struct row *row)
     return strtod(PQgetvalue(row->rows, row->index, row->column++), NULL);
 }
 
+struct err *row_json(struct row *row, json_t **json)
+{
+    const char *text = PQgetvalue(row->rows, row->index, row->column++);
+    return json_parse(text, strlen(text), json);
+}
+
 bool row_bool(struct row *row)
 {
     return *PQgetvalue(row->rows, row->index, row->column++) == 't';

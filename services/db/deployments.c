@@ -1,7 +1,5 @@
 #include "db/deployments.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "db/job_row.h"
 #include "db/jobs.h"
@@ -82,9 +80,8 @@ static struct err *read_deployment(struct row row, struct arena *arena, struct d
     deployment->wanted = (int)row_int(&row);
     deployment->owner_disabled = row_bool(&row);
     deployment->created_ms = row_int(&row);
-    const char *text = row_text(&row, arena);
     json_auto_t *parts = NULL;
-    TRY(json_parse(text, strlen(text), &parts));
+    TRY(row_json(&row, &parts));
     size_t index;
     const json_t *item;
     json_array_foreach (json_object_get(parts, "revisions"), index, item)

@@ -1,12 +1,9 @@
 #include "db/job_row.h"
 
-#include <string.h>
-
 struct err *row_spec(struct row *row, struct arena *arena, struct manifest *spec)
 {
-    const char *text = row_text(row, arena);
     json_auto_t *json = NULL;
-    TRY(json_parse(text, strlen(text), &json));
+    TRY(row_json(row, &json));
     return job_spec_from_json(arena, json, spec);
 }
 

@@ -69,6 +69,8 @@ const char *row_text(struct row *row, struct arena *arena);
 int64_t row_int(struct row *row);
 double row_double(struct row *row);
 bool row_bool(struct row *row);
+/* A new value, from a column that is never NULL. */
+MUST_USE struct err *row_json(struct row *row, json_t **json);
 
 /* cards.c: a list of cards as a jsonb column, and as a parameter for one. */
 struct cards row_cards(struct row *row, struct arena *arena);

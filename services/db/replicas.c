@@ -1,7 +1,5 @@
 #include "db/replicas.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "db/deployments.h"
 #include "db/job_row.h"
@@ -54,9 +52,8 @@ struct err *db_replica_model(struct db *db, struct arena *arena, const char *rep
         return err_new(ERR_CONFLICT, "this replica's deployment has been removed");
     struct row row = { .rows = rows };
     *job_id = row_text(&row, arena);
-    const char *text = row_text(&row, arena);
     json_auto_t *json = NULL;
-    TRY(json_parse(text, strlen(text), &json));
+    TRY(row_json(&row, &json));
     *model = servable_from_json(arena, json);
     return NULL;
 }

@@ -1,7 +1,5 @@
 #include "db/setbacks.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "db/query.h"
 #include "job/excerpt.h"
@@ -69,9 +67,8 @@ struct err *db_evidence(struct db *db, struct arena *arena, const char *job_id, 
     struct row row = { .rows = rows };
     evidence->ending = ending_named(row_text(&row, arena));
     evidence->learner = (int)row_int(&row);
-    const char *text = row_text(&row, arena);
     json_auto_t *json = NULL;
-    TRY(json_parse(text, strlen(text), &json));
+    TRY(row_json(&row, &json));
     evidence->lines = json_member_texts(arena, json, "lines");
     return NULL;
 }

@@ -20,13 +20,12 @@ struct err *db_use_note(struct db *db, struct learner_id learner, const struct u
     return db_execute(db, sql, PARAMS(INT(learner.attempt), INT(learner.number), TEXT(json_print(scratch, record))));
 }
 
-static struct err *read_use(struct row *row, struct arena *arena, int count, struct attempt_use *out)
+static struct err *read_use(struct row *row, int count, struct attempt_use *out)
 {
     out->number = (int)row_int(row);
     const int64_t index = row_int(row) - 1;
-    const char *text = row_text(row, arena);
     json_auto_t *record = NULL;
-    TRY(json_parse(text, strlen(text), &record));
+    TRY(row_json(row, &record));
     if (index >= count)
         return NULL;
     out->uses[index] = use_from_json(record);
@@ -49,7 +48,7 @@ struct err *db_use_of_job(struct db *db, struct arena *arena, const struct job *
     if (job->started_ms)
         TRY(db_query(db, &rows, sql, PARAMS(TEXT(job->id))));
     for (int i = 0; i < PQntuples(rows); i++)
-        TRY(read_use(&(struct row){ .rows = rows, .index = i }, arena, count, out));
+        TRY(read_use(&(struct row){ .rows = rows, .index = i }, count, out));
     return NULL;
 }
 
