@@ -11,6 +11,7 @@ import { statusBadge } from '../../components/status.js';
 import { turns } from '../../lib/async.js';
 import { h, patch, spoken } from '../../lib/dom.js';
 import { formatBytes, formatMoment, sentence } from '../../lib/format.js';
+import { jobPage } from '../../lib/job.js';
 import { poll } from '../../lib/poll.js';
 import { navigate, setTitle } from '../../lib/router.js';
 import { form, nameInput } from '../account/frame.js';
@@ -25,7 +26,7 @@ const REPLICA_COLUMNS = [
   { title: 'Job', class: 'wide', cell: ({ model_id: id }) => jobLink(id) },
   { title: 'Node', class: 'wide', cell: ({ node }) => node },
   { title: 'Starts', class: 'number', cell: ({ attempts }) => attempts },
-  { title: spoken('Log'), class: 'number', cell: ({ id }) => h('a', { href: `/ui/jobs/${id}/log` }, 'Log') },
+  { title: spoken('Log'), class: 'number', cell: ({ id }) => h('a', { href: jobPage(id, 'log') }, 'Log') },
 ];
 
 /** @param {Deployment} deployment */

@@ -8,6 +8,7 @@ import { button, field } from '../../components/controls.js';
 import { emptyState, loading, problemBox } from '../../components/notices.js';
 import { statusBadge } from '../../components/status.js';
 import { h, patch } from '../../lib/dom.js';
+import { jobPage } from '../../lib/job.js';
 import { poll } from '../../lib/poll.js';
 import { currentQuery, navigate } from '../../lib/router.js';
 import { form } from '../account/frame.js';
@@ -15,7 +16,7 @@ import { form } from '../account/frame.js';
 const REFRESH_MS = 2000;
 
 /** @param {string} id */
-export const jobLink = (id) => h('a', { class: 'id', href: `/ui/jobs/${id}` }, id);
+export const jobLink = (id) => h('a', { class: 'id', href: jobPage(id) }, id);
 
 /** @type {Column<Deployment>[]} */
 const COLUMNS = [
