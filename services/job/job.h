@@ -50,6 +50,12 @@ static inline bool job_same_learner(struct learner_id a, struct learner_id b)
     return a.attempt == b.attempt && a.number == b.number;
 }
 
+/* As for qsort: by attempt, and then by number. */
+static inline int job_compare_learners(const struct learner_id *a, const struct learner_id *b)
+{
+    return (a->attempt > b->attempt) - (a->attempt < b->attempt) ?: (a->number > b->number) - (a->number < b->number);
+}
+
 /* training-<the name as a short slug>-<random>, which is a DNS label. */
 const char *job_new_id(struct arena *arena, const char *name);
 bool job_id_is_plausible(const char *id);

@@ -57,8 +57,7 @@ static void enrol(void *context, const struct kube_record *record)
 
 static int by_learner(const void *a, const void *b)
 {
-    const struct learner_id *x = a, *y = b;
-    return (x->attempt > y->attempt) - (x->attempt < y->attempt) ?: (x->number > y->number) - (x->number < y->number);
+    return job_compare_learners(a, b);
 }
 _Static_assert(offsetof(struct enrolled, pod.learner) == 0, "by_learner takes either");
 

@@ -128,9 +128,7 @@ static bool clear_away(struct executor *executor, struct learner_id learner)
 
 static int by_learner(const void *learner, const void *booking)
 {
-    const struct learner_id *a = learner, *b = &((const struct booking *)booking)->learner;
-    int64_t lead = (a->attempt - b->attempt) ?: a->number - b->number;
-    return (lead > 0) - (lead < 0);
+    return job_compare_learners(learner, &((const struct booking *)booking)->learner);
 }
 
 /* n_bookings if it has none. */
