@@ -110,7 +110,10 @@ Test(trainer, a_step_allocates_nothing)
     AUTO(trainer) trainer = given_trainer(&model, device, 0);
     struct model streamed = model;
     streamed.data.streaming = DATA_STREAM_ALWAYS;
-    AUTO(trainer) streaming = given_trainer(&streamed, device, 1); /* by when its thread has started */
+    AUTO(trainer) streaming = given_trainer(&streamed, device, 1);
+    /* The sanitizer allocates as a thread starts. After a step and a test, those of both feeds have. */
+    struct tally tally;
+    CHECK_OK(trainer_test(streaming, &tally));
     int before = allocations;
     bool failed = false;
     for (int i = 0; i < 12; i++)
