@@ -17,6 +17,9 @@ from test_recovery import answers
 from user import PATIENCE, User, manifest_of, zip_of
 
 SMALL = {"cpus": 0.25, "memory": "64MB"}
+# As the training core does, the worker stops when its server is told to. Here it is always the first to exit.
+OBLIGING_WORKER = "echo on; until [ -e $CHECKPOINT_DIR/told ]; do sleep 0.05; done"
+SLOW_SERVER = "trap 'touch $CHECKPOINT_DIR/told; sleep 1; exit' TERM; echo on; sleep 600 & wait"
 
 
 def learners(user, job):
@@ -126,6 +129,14 @@ def test_a_server_that_fails_is_the_first_cause_even_if_a_worker_that_lost_it_is
     assert (status["reason"], status["error_code"], status["exit_code"]) == ("ps 0 exited with 1", "C201", 1)
     assert [status for _, status, _ in learners(user, job)[1:]] == ["HALTED", "FAILED"]
     assert b"Halted, because ps 0 exited with 1." in user.log(job)
+
+
+def test_a_job_starts_again_if_its_workers_exit_with_0_because_the_platform_stops_their_server(user):
+    job = user.submit(OBLIGING_WORKER, ps={"command": SLOW_SERVER}, **SMALL)
+    await_running(user, job)
+    os.kill(runner_of(user.stack, job, 2), signal.SIGTERM)
+    user.finish(job)
+    assert restarts(user, job) == [of_down(user.stack, "ps 0")]
 
 
 def test_with_no_roles_the_idle_are_halted_once_one_has_finished_and_the_busy_are_not(owner):

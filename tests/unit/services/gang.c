@@ -204,6 +204,16 @@ Test(gang, the_job_ends_by_its_first_cause)
           "out_of_time, so it is queued again" },
         /* The work is done, but a full disk keeps its results from being stored. */
         { "native", SERVED, "run 1:success 2:success 3:over_disk" STORED, JOB_FAILED, "3:over_disk" },
+        /* Workers may exit with 0 because their server was told to stop, and be quicker about it. */
+        { "native", SERVED, "run 1:success 2:success 3:outage" STORED, JOB_QUEUED,
+          "3:outage, so the job starts again" },
+        { "native", SERVED, "run 1:success 2:success 3:lose" STORED, JOB_QUEUED,
+          "the runner of ps 0 was lost, so the job starts again" },
+        { "native", SERVED, "run drained 1:success 2:success 3:interruption" STORED, JOB_QUEUED,
+          "drained, so it is queued again" },
+        { "native", TWO "completion: chief", "run halt 1:success 2:interruption" STORED, JOB_HALTED,
+          "the platform was stopped, so it is queued again" },
+        { "native", SERVED, "run 1:success 2:success 3:dismissal 3:lose" STORED, JOB_COMPLETED, NULL },
         /* With retries to spare. */
         { "native", RETRIES, "run 1:failure" STORED, JOB_QUEUED, "1:failure, so retry 1 of 2 follows" },
         { "native", RETRIES, "run 1:out_of_memory" STORED, JOB_FAILED, "1:out_of_memory" },
