@@ -113,7 +113,7 @@ struct err *session_compile(struct session *session, const struct graph *graph, 
     program->workspaces = program->slots + graph->n_values;
     for (size_t time = 0; time < program->calls.count; time++)
         note_call(program, time);
-    size_t peak = plan_offsets(program->slots, n_slots);
+    size_t peak = (session->device->on_host ? plan_offsets_for_threads : plan_offsets)(program->slots, n_slots);
     session->temporary_bytes = MAX(session->temporary_bytes, peak);
 
     *out = *ARENA_PUSH(session->arena, session->programs, session->n_programs) = program;

@@ -7,7 +7,10 @@
 
 #include "cpu/gemm_plan.h"
 
-enum { SKIPPING_ROWS = 48 }; /* of a strip, which share each piece of B that it brings to the nearest cache */
+enum {
+    SKIPPING_ROWS = 48, /* of a strip, which share each piece of B that it brings to the nearest cache */
+    PACKED_ROWS = 48,   /* of an A that lies by columns: whole strips, which together use whole cache lines */
+};
 
 struct job {
     const struct cpu *cpu;
@@ -44,7 +47,8 @@ static struct scratch carve_scratch(const struct job *job, struct carver *carver
     int64_t waiting = block->depth < job->gemm->depth ? block->rows : strip;
     int64_t panel = job->simd->lanes * job->simd->tile_vectors;
     struct scratch scratch;
-    scratch.a = CARVE(carver, job->plan.copies_a || job->plan.may_skip ? strip * odd_lines(block->depth) : 0, float);
+    int64_t copied = job->plan.packs_a ? PACKED_ROWS : job->plan.copies_a || job->plan.may_skip ? strip : 0;
+    scratch.a = CARVE(carver, copied * (odd_lines(block->depth) + SIMD_LANES_MAX), float);
     scratch.b = CARVE(carver, block->depth * (block->columns + panel), float);
     scratch.sums =
         CARVE(carver, job->gemm->unstored && job->plan.grid.depth == 1 ? waiting * block->columns : 0, float);
@@ -111,20 +115,32 @@ static struct panels panels_of_b(const struct sweep *sweep)
     return panels;
 }
 
+/* `a` begins at `row`. Each strip becomes a panel of its transpose. */
+static struct matrix packed_strip(const struct sweep *sweep, struct matrix a, int64_t row, int64_t depth)
+{
+    const struct simd *simd = sweep->job->simd;
+    const struct panels strips = { sweep->scratch.a, simd->tile_rows, simd->tile_rows,
+                                   simd->tile_rows * depth + SIMD_LANES_MAX };
+    const int64_t place = (row - sweep->block.rows.first) % PACKED_ROWS;
+    if (place == 0)
+        simd->pack(strips, (struct matrix){ a.data, a.column_stride, 1 }, depth,
+                   MIN(PACKED_ROWS, sweep->block.rows.end - row));
+    return (struct matrix){ strips.data + place / strips.width * strips.panel_stride, 1, strips.row_stride };
+}
+
 static void take_strip_of_a(const struct sweep *sweep, struct product *strip, int64_t row, bool skips)
 {
     struct matrix a = matrix_from(sweep->job->gemm->a, row, sweep->block.depth.first);
-    bool by_rows = a.column_stride == 1;
-    if (skips && !by_rows) {
-        int64_t stride = odd_lines(strip->depth);
+    const int64_t stride = odd_lines(strip->depth);
+    if (skips && a.column_stride != 1) {
         sweep->job->simd->transpose(sweep->scratch.a, stride, a.data, a.column_stride, strip->depth, strip->rows);
         a = (struct matrix){ sweep->scratch.a, stride, 1 };
+    } else if (sweep->job->plan.packs_a) {
+        a = packed_strip(sweep, a, row, strip->depth);
     } else if (sweep->job->plan.copies_a) {
-        struct region from = region_of(a, (struct range){ 0, strip->rows }, (struct range){ 0, strip->depth });
-        int64_t stride = by_rows ? odd_lines(strip->depth) : strip->rows;
-        for (int64_t i = 0; i < from.rows; i++)
-            memcpy(sweep->scratch.a + i * stride, from.data + i * from.stride, from.length * sizeof(float));
-        a = (struct matrix){ sweep->scratch.a, by_rows ? stride : 1, by_rows ? 1 : stride };
+        for (int64_t i = 0; i < strip->rows; i++)
+            memcpy(sweep->scratch.a + i * stride, a.data + i * a.row_stride, strip->depth * sizeof(float));
+        a = (struct matrix){ sweep->scratch.a, stride, 1 };
     }
     strip->a = a.data;
     strip->a_rows.stride = a.row_stride;

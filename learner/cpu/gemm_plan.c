@@ -84,8 +84,12 @@ struct gemm_plan gemm_plan(const struct cpu *cpu, const struct gemm *gemm)
                     gemm->columns <= NARROW_COLUMNS;
     if (plan.in_place && plan.grid.columns == 1)
         block->columns = gemm->columns / simd->lanes * simd->lanes;
-    /* Lines that are a multiple of 2 KiB apart compete for one or two sets of the first-level cache. */
-    plan.copies_a = MAX(gemm->a.row_stride, gemm->a.column_stride) % CROWDING_STRIDE == 0 && block->columns > 2 * panel;
+    /* A strip is read once for each panel. It would not stay in the first-level cache if it took a line for each step,
+     * or if its rows were a multiple of 2 KiB apart, and so competed for one or two sets. */
+    if (block->columns > 2 * panel) {
+        plan.packs_a = gemm->a.column_stride != 1;
+        plan.copies_a = !plan.packs_a && gemm->a.row_stride % CROWDING_STRIDE == 0;
+    }
     plan.may_skip =
         !plan.in_place && block->depth >= SKIPPING_DEPTH_MIN && gemm_is_wide_enough_to_skip(simd, block->columns);
     plan.prefetches = (cell.rows + cell.depth) * cell.columns > 2 * (int64_t)BLOCK_FLOATS;

@@ -11,7 +11,8 @@ struct gemm_plan {
     struct cut grid;  /* how many cells; those that share the depth are summed afterwards */
     struct cut block; /* how large */
     bool in_place;    /* a block of B whose rows are whole vectors is not packed */
-    bool copies_a;    /* each strip of A is copied before it is used */
+    bool packs_a;     /* it lies by columns, and is packed a few strips at a time */
+    bool copies_a;    /* it lies by rows, and each strip is copied before it is used */
     bool may_skip;    /* the zeros of A, if it turns out to have enough */
     bool prefetches;  /* the operands are too large to be in the cache already */
 };

@@ -39,16 +39,32 @@ static void transpose(float *to, int64_t to_stride, const float *from, int64_t f
         }
 }
 
-/* Reads each row from end to end, which is what the hardware can prefetch. */
+/* Stores whole vectors, in the order of the rows. */
+INLINE void copy_rows(float *to, int64_t to_stride, const float *from, int64_t stride, int64_t rows, int64_t length)
+{
+    for (int64_t i = 0; i < rows; i++, to += to_stride, from += stride) {
+        UNROLLED
+        for (int j = 0; j < TILE_VECTORS * LANES; j += LANES)
+            if (j < length)
+                store(to + j, load_up_to(from + j, length - j));
+    }
+}
+
+/* Reads a few rows from end to end, which the hardware can prefetch, and so writes several lines of a panel at once.
+ * The usual lengths get copies without a branch. */
 static void pack_rows(struct panels to, const float *from, int64_t stride, int64_t depth, int64_t columns)
 {
-    for (int64_t i = 0; i < depth; i++, from += stride) {
+    enum { ROWS = 8 };
+    for (int64_t i = 0; i < depth; i += ROWS, from += ROWS * stride) {
         float *panel = to.data + i * to.row_stride;
         for (int64_t column = 0; column < columns; column += to.width, panel += to.panel_stride) {
-            UNROLLED
-            for (int j = 0; j < TILE_VECTORS * LANES; j += LANES)
-                if (j < to.width && column + j < columns)
-                    store(panel + j, load_up_to(from + column + j, columns - column - j));
+            const int64_t rows = MIN(ROWS, depth - i), length = MIN(round_up(to.width, LANES), columns - column);
+            if (length == TILE_VECTORS * LANES)
+                copy_rows(panel, to.row_stride, from + column, stride, rows, TILE_VECTORS * LANES);
+            else if (length == LANES)
+                copy_rows(panel, to.row_stride, from + column, stride, rows, LANES);
+            else
+                copy_rows(panel, to.row_stride, from + column, stride, rows, length);
         }
     }
 }

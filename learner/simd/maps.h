@@ -19,6 +19,18 @@ INLINE vec exponential(vec x)
     return keep(~(n < -125), series * power);
 }
 
+/* exp(-x^2 / 2) = 2^n 2^r, within 3e-7; the polynomial is the best of its degree for |r| <= 1/2. It takes fewer steps
+ * than exponential(), and they wait less for each other. */
+INLINE vec bell_curve(vec x)
+{
+    const float rounder = 0x1.8p23f, factor = -1.44269504f / 2;
+    vec square = x * x, shifted = square * factor + rounder, n = shifted - rounder;
+    vec r = square * factor - n, r2 = r * r;
+    vec series =
+        1 + r * 0.693146978f + r2 * (0.240222421f + r * 0.0555073374f + r2 * (0.00967151265f + r * 0.00132647271f));
+    return keep(~(n < -125), (vec)((uvec)series + ((uvec)shifted << 23)));
+}
+
 INLINE vec magnitude(vec x)
 {
     return (vec)((ivec)x & INT32_MAX);
@@ -36,7 +48,7 @@ INLINE vec normal_below(vec x, vec bell)
 
 INLINE vec gelu_gradient(vec dy, vec x)
 {
-    vec bell = exponential(-0.5f * x * x);
+    vec bell = bell_curve(x);
     return dy * (normal_below(x, bell) + 0.39894228f * x * bell);
 }
 
@@ -68,7 +80,7 @@ INLINE vec hyperbolic_tangent(vec x)
 DEFINE_MAP(add, 2, a + b)
 DEFINE_MAP(relu, 1, rectify(a))
 DEFINE_MAP(relu_gradient, 2, keep(b > 0, a))
-DEFINE_MAP(gelu, 1, (a * normal_below(a, exponential(-0.5f * a * a))))
+DEFINE_MAP(gelu, 1, (a * normal_below(a, bell_curve(a))))
 DEFINE_MAP(gelu_gradient, 2, gelu_gradient(a, b))
 DEFINE_MAP(sigmoid, 1, sigmoid(a))
 DEFINE_MAP(sigmoid_gradient, 2, (a * b * (1 - b)))

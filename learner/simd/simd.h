@@ -169,6 +169,7 @@ struct simd {
      * The axes are strides, of 1 for `a_steps`; the panels are of simd.tile_vectors; `sums` has SKIPPING_VECTORS_MAX
      * vectors for each row. */
     void (*multiply_skipping)(const struct product *product, float *sums);
+    /* If `from` lies by rows, `to` may be of any width. Each panel then needs a vector of room after it. */
     void (*pack)(struct panels to, struct matrix from, int64_t depth, int64_t columns);
     /* `rows` and `columns` are those of `from`. */
     void (*transpose)(float *to, int64_t to_stride, const float *from, int64_t from_stride, int64_t rows,

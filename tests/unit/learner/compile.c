@@ -67,11 +67,11 @@ Test(plan, slots_that_are_live_together_never_share_a_byte)
     for (int round = 0; round < 200; round++) {
         struct slot slots[40];
         for (size_t i = 0; i < COUNT(slots); i++) {
-            slots[i].bytes = test_random(&seed) % 1000;
+            slots[i].bytes = round % 2 ? test_random(&seed) % 1000 : 900 + test_random(&seed) % 8 / 7;
             slots[i].first_use = test_random(&seed) % 30;
             slots[i].last_use = slots[i].first_use + test_random(&seed) % 6;
         }
-        size_t peak = plan_offsets(slots, COUNT(slots)), faults = 0;
+        size_t peak = (round % 2 ? plan_offsets : plan_offsets_for_threads)(slots, COUNT(slots)), faults = 0;
         for (const struct slot *a = slots; a < slots + COUNT(slots); a++) {
             faults += a->offset % TENSOR_ALIGNMENT != 0 || a->offset + a->bytes > peak;
             for (const struct slot *b = slots; b < a; b++)
@@ -88,6 +88,16 @@ Test(plan, a_chain_of_any_length_needs_only_two_slots)
     for (size_t i = 0; i < COUNT(slots); i++)
         slots[i] = (struct slot){ .bytes = 1000, .first_use = i, .last_use = i + 1 };
     cr_assert_eq(plan_offsets(slots, COUNT(slots)), 2 * 1024);
+}
+
+Test(plan, for_threads_a_slot_keeps_out_of_a_larger_ones_bytes_unless_that_costs_over_an_eighth)
+{
+    struct slot slots[] = { { .bytes = 8192 }, { 1024, 1, 1, 0 }, { 1024, 2, 2, 0 } };
+    cr_assert_eq(plan_offsets_for_threads(slots, COUNT(slots)), 8192 + 1024);
+    cr_assert(slots[1].offset == 8192 && slots[2].offset == 8192);
+    slots[0].bytes = 4096;
+    cr_assert_eq(plan_offsets_for_threads(slots, COUNT(slots)), 4096);
+    cr_assert(slots[1].offset == 0 && slots[2].offset == 0);
 }
 
 enum copy { INPUTS_TO_DEVICE, ALL_TO_HOST };
