@@ -63,10 +63,11 @@ postgres:
   podAnnotations: {}
 
 store:
-  url: ""  # an outside S3 store, and the next three are its
+  url: ""  # an outside S3 store, and the next four are its
   region: ""
   accessKey: ""
   secretKey: ""
+  authority: ""  # as PEM, if the system does not trust its certificate
   volume: {size: 100Gi, storageClass: "", existingClaim: ""}
   resources: {requests: {cpu: 100m, memory: 128Mi}}
   nodeSelector: {}

@@ -107,7 +107,7 @@ struct err *backup_run(struct arena *arena, const char *const *arguments)
     TRY(service_enter(state_folder));
     TRY(service_check_reach(state_folder, folder, W_OK | X_OK));
     TRY(state_folder ? running_join(arena, state_folder, &state) : NULL);
-    TRY(settings_read_environment(&source.settings));
+    TRY(settings_read_environment(arena, &source.settings));
     source.settings.store.patience_seconds = STORE_PATIENCE_SECONDS;
     source.whole = (state_folder && !outside_has_store(&state)) || given.all_buckets;
     AUTO(store) store = NULL;

@@ -83,7 +83,7 @@ static struct err *fill(void *context)
     const struct parcel *parcel = &restoring->parcel;
     struct settings settings = { 0 };
     const char *pg_restore = NULL;
-    TRY(settings_read_environment(&settings));
+    TRY(settings_read_environment(parcel->arena, &settings));
     settings.store.patience_seconds = STORE_PATIENCE_SECONDS;
     AUTO(db) db = db_new(settings.database_url);
     AUTO(store) store = NULL;

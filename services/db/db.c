@@ -251,12 +251,17 @@ struct err *db_end(struct db *db, struct err *outcome)
     return outcome;
 }
 
+/* It may sit idle for hours. The setting is not known to every release. */
+static struct err *pin(struct db *db)
+{
+    db->pinned = true;
+    return db_script(db, "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'");
+}
+
 struct err *db_pin(struct db *db, const char *sql)
 {
     TRY(db_script(db, sql));
-    db->pinned = true;
-    /* It may sit idle for hours. The setting is not known to every release. */
-    return db_script(db, "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'");
+    return pin(db);
 }
 
 struct err *db_listen(struct db *db)
@@ -272,8 +277,7 @@ struct err *db_lead(struct db *db)
                       "EXCEPTION WHEN lock_not_available THEN NULL; END $$"));
     AUTO_ROWS rows = NULL;
     TRY(db_query(db, &rows, "SELECT pg_try_advisory_lock(" LOCK_LEADER ")", NO_PARAMS));
-    db->pinned = row_bool(&(struct row){ .rows = rows });
-    return db->pinned ? NULL : err_new(ERR_CONFLICT, "another scheduler leads");
+    return row_bool(&(struct row){ .rows = rows }) ? pin(db) : err_new(ERR_CONFLICT, "another scheduler leads");
 }
 
 struct err *db_lock_is_held(struct db *db, const char *lock, bool *held)

@@ -48,7 +48,7 @@ static void examine(struct patient *patient)
     check_tls(patient);
     if (patient->local && !check_local_platform(patient))
         report_skipped(report, "parts", "the database, the store and the scheduler are checked only while it is up");
-    else if (!report_err(report, "environment", NULL, settings_read_environment(&patient->settings)))
+    else if (!report_err(report, "environment", NULL, settings_read_environment(report->arena, &patient->settings)))
         check_parts(patient);
 }
 

@@ -21,8 +21,9 @@ json_t *assignment_to_json(const struct assignment *assignment)
         { "cards",             cards_to_json(assignment->cards) },
         { "model",             assignment->model.files ? servable_to_json(&assignment->model) : NULL },
         { "limits",            job_limits_to_json(&assignment->limits) },
-        { "platform_store",    json_pack("{ss ss* ss ss}", "endpoint", store->endpoint, "region", store->region,
-                                         "access_key", store->access_key, "secret_key", store->secret_key) },
+        { "platform_store",    json_pack("{ss ss* ss ss ss*}", "endpoint", store->endpoint, "region", store->region,
+                                         "access_key", store->access_key, "secret_key", store->secret_key,
+                                         "ca_certificate", store->ca_certificate) },
     };
     /* clang-format on */
     json_t *json = memory_check(json_object());
@@ -52,7 +53,8 @@ struct err *assignment_from_json(struct arena *arena, const json_t *json, struct
         .platform_store = { .endpoint = json_member_copy(arena, store, "endpoint"),
                             .region = json_member_copy(arena, store, "region"),
                             .access_key = json_member_copy(arena, store, "access_key"),
-                            .secret_key = json_member_copy(arena, store, "secret_key") },
+                            .secret_key = json_member_copy(arena, store, "secret_key"),
+                            .ca_certificate = json_member_copy(arena, store, "ca_certificate") },
         .guard = { allowed },
     };
     if (json_object_get(json, "model"))

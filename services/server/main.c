@@ -89,7 +89,7 @@ static struct err *read_settings(struct arena *arena, const char *part, struct s
 {
     TRY(settings_read_file(arena, given.config, settings));
     log_configure(part, settings->operating.json_logs);
-    return settings_read_environment(settings);
+    return settings_read_environment(arena, settings);
 }
 
 static struct err *run_api(struct arena *arena, const char *const *arguments)

@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-enum { SECRET_BYTES_MAX = 16 << 10 };
+enum { SECRET_BYTES_MAX = 16 << 10, AUTHORITY_BYTES_MAX = 256 << 10 };
 enum { STORE_PATIENCE_SECONDS = 5 }; /* long enough for the local store to be started again */
 
 struct err *settings_variable(const char *name, const char **value)
@@ -35,7 +35,7 @@ struct err *settings_variable(const char *name, const char **value)
                    variables[i].holds);
 }
 
-struct err *settings_read_environment(struct settings *settings)
+struct err *settings_read_environment(struct arena *arena, struct settings *settings)
 {
     TRY(settings_variable(SETTINGS_DATABASE_URL, &settings->database_url));
     TRY(settings_variable(SETTINGS_STORE_URL, &settings->store.endpoint));
@@ -48,6 +48,23 @@ struct err *settings_read_environment(struct settings *settings)
     if (!text_empty(getenv(SETTINGS_STORE_REGION)))
         settings->store.region = getenv(SETTINGS_STORE_REGION);
     settings->store.patience_seconds = STORE_PATIENCE_SECONDS;
+    return err_wrap(settings_read_authority(arena, getenv(SETTINGS_STORE_CA_FILE), &settings->store),
+                    SETTINGS_STORE_CA_FILE);
+}
+
+struct err *settings_read_authority(struct arena *arena, const char *path, struct store_config *store)
+{
+    if (text_empty(path))
+        return NULL;
+    AUTO_BUF file = { 0 };
+    TRY(file_read(path, AUTHORITY_BYTES_MAX, &file));
+    const char *text = text_past_mark(buf_text(&file)), *first = strstr(text, "-----BEGIN CERTIFICATE-----");
+    if (strstr(text, "PRIVATE KEY-----"))
+        return err_new(ERR_INVALID, "%s holds a private key; give the authority's certificate alone", path);
+    if (!first || !text_is_utf8(first))
+        return err_new(ERR_INVALID, "%s is not a certificate in PEM; `openssl x509 -inform der` converts one", path);
+    store->ca_file = path;
+    store->ca_certificate = arena_strdup(arena, first);
     return NULL;
 }
 

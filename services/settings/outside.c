@@ -23,12 +23,13 @@ static struct err *read_word(const struct yml *node, const char **word)
 static struct err *read_store(const struct yml *map, struct outside_settings *outside)
 {
     const struct yml *url, *access_key;
-    TRY(yml_check_keys(map, WORDS("url", "region", "access_key", "secret_key_file")));
+    TRY(yml_check_keys(map, WORDS("url", "region", "access_key", "secret_key_file", "authority")));
     TRY(yml_require(map, "url", "https://s3.example.com", &url));
     TRY(yml_require(map, "access_key", "ffdl", &access_key));
     TRY(read_word(url, &outside->store_url));
     TRY(read_word(access_key, &outside->access_key));
     TRY(read_word(yml_given(map, "region"), &outside->region));
+    TRY(read_path(yml_given(map, "authority"), &outside->authority_file));
     return read_file_name(map, "secret_key_file", "/etc/ffdl/store-key", &outside->secret_key_file);
 }
 

@@ -5,9 +5,9 @@
 #include "yml/yml.h"
 
 struct outside_settings {
-    const char *database_url_file; /* NULL for the private cluster */
-    const char *store_url;         /* NULL for the local store */
-    const char *region;            /* or NULL */
+    const char *database_url_file;       /* NULL for the private cluster */
+    const char *store_url;               /* NULL for the local store */
+    const char *region, *authority_file; /* or NULL */
     const char *access_key, *secret_key_file;
 };
 

@@ -15,6 +15,7 @@
 #define SETTINGS_STORE_REGION "FFDL_STORE_REGION"
 #define SETTINGS_STORE_ACCESS_KEY "FFDL_STORE_ACCESS_KEY"
 #define SETTINGS_STORE_SECRET_KEY "FFDL_STORE_SECRET_KEY"
+#define SETTINGS_STORE_CA_FILE "FFDL_STORE_CA_FILE"
 #define SETTINGS_SECRET_KEY "FFDL_SECRET_KEY"
 #define SETTINGS_API_URL "FFDL_API_URL"
 #define SETTINGS_STATE "FFDL_STATE"
@@ -69,12 +70,16 @@ struct settings {
 
 /* Fills in the file's part; a NULL `path` gives the defaults. */
 MUST_USE struct err *settings_read_file(struct arena *arena, const char *path, struct settings *settings);
-MUST_USE struct err *settings_read_environment(struct settings *settings);
+MUST_USE struct err *settings_read_environment(struct arena *arena, struct settings *settings);
 /* One of the variables above; the error says what it should hold. */
 MUST_USE struct err *settings_variable(const char *name, const char **value);
 
 /* The one line of a file that holds a secret, without what an editor puts around it. */
 MUST_USE struct err *settings_read_secret(struct arena *arena, const char *path, const char **line);
+
+/* Has `store` trust the authorities in the file `path`, unless that is NULL or empty. Their text is kept too, for
+ * runners, which may not see the file. */
+MUST_USE struct err *settings_read_authority(struct arena *arena, const char *path, struct store_config *store);
 
 /* Makes `*path` start from the root, unless it is NULL. */
 MUST_USE struct err *settings_make_absolute(struct arena *arena, const char **path);

@@ -34,6 +34,8 @@ struct err *exports_write(const struct state *state, const char *api_url, const 
         buf_puts(&text, DEMO_KEYS);
     buf_printf(&text, "export AWS_DEFAULT_REGION=%s\nexport AWS_ENDPOINT_URL=%s\n",
                text_shell_word(arena, store->region ?: SWIFT_REGION), text_shell_word(arena, store->endpoint));
+    if (store->ca_file)
+        buf_printf(&text, "export AWS_CA_BUNDLE=%s\n", text_shell_word(arena, store->ca_file));
     return state_write(state, FILE_NAME, buf_text(&text));
 }
 
@@ -54,7 +56,8 @@ struct err *exports_name_secret(const struct state *state, const char *secret)
 static bool only_exports(const char *line)
 {
     static const char form[] = "^export (DLAAS_(URL|USERNAME|PASSWORD)|" HTTP_API_CA_FILE "|AWS_(ACCESS_KEY_ID|"
-                               "SECRET_ACCESS_KEY|DEFAULT_REGION|ENDPOINT_URL))=([][A-Za-z0-9/._+:@-]|'[^']*'|\\\\')*$";
+                               "SECRET_ACCESS_KEY|DEFAULT_REGION|ENDPOINT_URL|CA_BUNDLE))="
+                               "([][A-Za-z0-9/._+:@-]|'[^']*'|\\\\')*$";
     regex_t pattern;
     if (regcomp(&pattern, form, REG_EXTENDED | REG_NOSUB) != 0)
         return false;

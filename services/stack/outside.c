@@ -25,6 +25,7 @@ static struct err *find_store(struct arena *arena, const struct outside_settings
                                      .region = settings->region,
                                      .access_key = settings->access_key };
     TRY(settings_read_secret(arena, settings->secret_key_file, &config->secret_key));
+    TRY(settings_read_authority(arena, settings->authority_file, config));
     AUTO(store) store = NULL;
     TRY(store_open(config, &store));
     store_set_deadline(store, clock_seconds() + STORE_SECONDS);

@@ -76,6 +76,7 @@ static const char *const *server_environment(const struct state *state, const st
         arena_printf(arena, SETTINGS_STORE_REGION "=%s", plan->store.region ?: SWIFT_REGION),
         arena_printf(arena, SETTINGS_STORE_ACCESS_KEY "=%s", plan->store.access_key),
         arena_printf(arena, SETTINGS_STORE_SECRET_KEY "=%s", plan->store.secret_key),
+        arena_printf(arena, SETTINGS_STORE_CA_FILE "=%s", plan->store.ca_file ?: ""),
         PART_READY_VARIABLE,
         NULL,
     };

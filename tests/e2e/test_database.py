@@ -115,3 +115,15 @@ def test_no_part_of_a_password_that_is_not_escaped_is_shown(parts, password):
         url = f"postgresql://me:{password}@127.0.0.1:{closed.getsockname()[1]}/ffdl?hostaddr=127.0.0.1"
         said = parts.run("migrate", FFDL_DATABASE_URL=url).stderr
     assert "address is malformed" in said and "hunter2" not in said
+
+
+def test_the_leader_keeps_its_session_however_soon_idle_ones_are_ended(parts):
+    def is_held_idle():
+        return psql(parts.stack.database_url, "SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE "
+                    f"datname = '{parts.name}' AND locktype = 'advisory' AND state_change < now() - interval '2 s'")
+
+    assert parts.run("migrate").returncode == 0
+    psql(parts.url, f"ALTER DATABASE {parts.name} SET idle_session_timeout = '1s'")
+    scheduler = parts.start("scheduler", ready="leads")
+    wait_until(is_held_idle, PATIENCE, "the leader to idle")
+    assert scheduler.log.read_text().count("leads") == 1

@@ -68,6 +68,13 @@ def test_outside_parts_leave_nothing_bundled_and_their_passwords_only_in_the_sec
     assert made["Secret", "ffdl"]["metadata"]["annotations"] == {"helm.sh/resource-policy": "keep"}
 
 
+def test_an_outside_stores_authority_is_where_the_parts_are_told_to_find_it(cluster, namespace):
+    made = objects(cluster, namespace, OUTSIDE + ",store.authority=PEM")
+    api, = made["Deployment", "ffdl-restapi"]["spec"]["template"]["spec"]["containers"]
+    assert {"name": "FFDL_STORE_CA_FILE", "value": "/etc/ffdl/store-ca.crt"} in api["env"]
+    assert made["ConfigMap", "ffdl"]["data"]["store-ca.crt"] == "PEM"
+
+
 def test_an_operators_proxy_is_not_used_inside_the_cluster(cluster, namespace):
     made = objects(cluster, namespace, "variables.https_proxy=http://proxy.example.com,variables.NO_PROXY=example.org")
     scheduler, = made["Deployment", "ffdl-scheduler"]["spec"]["template"]["spec"]["containers"]

@@ -36,10 +36,13 @@ postgres.password is for an outside database, so it needs postgres.url; the bund
 {{- if and $v.store.url (not (and $v.store.accessKey (or $v.store.secretKey $v.existingSecret))) }}
 store.url needs store.accessKey, and store.secretKey or an existingSecret
 {{- end -}}
-{{- range list "region" "accessKey" "secretKey" -}}
+{{- range list "region" "authority" "accessKey" "secretKey" -}}
 {{- if and (get $v.store .) (not $v.store.url) }}
 store.{{ . }} is for an outside store, so it needs store.url; the bundled one's keys are generated
 {{- end -}}
+{{- end -}}
+{{- if contains "PRIVATE KEY" ($v.store.authority | default "") }}
+store.authority holds a private key; give the authority's certificate alone
 {{- end -}}
 {{- if and $v.store.url $v.ingress.storeHost }}
 ingress.storeHost is for the bundled store, and store.url names an outside one; keep one of them

@@ -62,6 +62,9 @@ securityContext:
 {{- with $store.region }}
 - {name: FFDL_STORE_REGION, value: {{ quote . }}}
 {{- end }}
+{{- if $store.authority }}
+- {name: FFDL_STORE_CA_FILE, value: /etc/ffdl/store-ca.crt}
+{{- end }}
 - {name: FFDL_STORE_ACCESS_KEY, value: {{ $store.accessKey | default "ffdl-platform" | quote }}}
 {{ include "ffdl.secretVariable" (list . "FFDL_STORE_SECRET_KEY" "store-secret-key") }}
 {{ include "ffdl.secretVariable" (list . "FFDL_SECRET_KEY" "secret-key") }}
@@ -119,6 +122,7 @@ outside password replace the pods; it is too short to confirm a guess at one. */
 {{- define "ffdl.serverAnnotations" -}}
 {{- $root := first . -}}
 {{- $given := list (include "ffdl.settings" $root) $root.Values.postgres.password $root.Values.store.secretKey -}}
+{{- $given = append $given $root.Values.store.authority -}}
 {{- $ours := dict "ffdl/settings" (toJson $given | sha256sum | trunc 6) "prometheus.io/scrape" "true" -}}
 {{- $ours = merge $ours (dict "prometheus.io/port" (index . 2) "prometheus.io/scheme" (last .)) -}}
 {{ merge dict (index . 1).podAnnotations $ours | toYaml }}

@@ -5,3 +5,6 @@ metadata: {{- include "ffdl.metadata" (list . "" "ffdl") | nindent 2 }}
 data:
   settings.yml: | {{- include "ffdl.settings" . | nindent 4 }}
   store.yml: | {{- include "ffdl.storeSettings" . | nindent 4 }}
+  {{- with .Values.store.authority }}
+  store-ca.crt: {{ quote . }}
+  {{- end }}
