@@ -12,7 +12,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/path.h"
-#include "yml/yml.h"
 
 extern const struct embedded cli_templates[];
 

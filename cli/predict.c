@@ -8,7 +8,6 @@
 #include "cli/path.h"
 #include "cli/serving.h"
 #include "cli/walk.h"
-#include "yml/yml.h"
 
 #define REQUEST_BYTES_MAX (16 * MIB)
 

@@ -9,6 +9,7 @@
 #define MUST_USE __attribute__((warn_unused_result))
 #define PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL }) /* a list that ends with NULL */
 
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)

@@ -12,9 +12,6 @@ enum {
     YML_NODES_MAX = 20000, /* with each alias counted as a copy */
 };
 
-/* A NULL-terminated list of keys or choices. */
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 enum yml_kind { YML_NULL, YML_SCALAR, YML_LIST, YML_MAP };
 
 struct yml {

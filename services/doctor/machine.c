@@ -12,6 +12,7 @@
 #include "gpus/survey.h"
 #include "local_executor/disk.h"
 #include "local_executor/leftovers.h"
+#include "local_executor/runc.h"
 #include "local_executor/slot.h"
 #include "stack/running.h"
 #include "tree/tree.h"
@@ -68,7 +69,7 @@ static bool has_limits(const struct patient *patient, const struct host *host)
 {
     const char *warnings =
         patient->local ? running_warnings(&(struct state){ patient->report->arena, patient->state_folder }) : NULL;
-    return warnings ? !strstr(warnings, "cgroup") : host->limits;
+    return warnings ? !strstr(warnings, RUNC_WITHOUT_LIMITS) : host->limits;
 }
 
 static void report_isolation(const struct patient *patient, const struct host *host)

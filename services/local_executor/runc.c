@@ -51,7 +51,7 @@ static struct err *choose_limits(struct host *host)
     host->limits = false;
     TRY(err_wrap(try_container(host), "containers do not run here; they need runc, Linux 5.12, and either root or "
                                       "user namespaces, which do not work under chroot"));
-    log_warning("jobs will run isolated but without CPU and memory limits, since no cgroup can be made for them");
+    log_warning(RUNC_WITHOUT_LIMITS);
     return NULL;
 }
 
