@@ -73,7 +73,7 @@ struct err *api_runner_outlook(struct http_request *request)
 {
     const struct call *call = call_of(request);
     struct outlook outlook;
-    TRY(db_outlook(worker_of(request)->db, request->arena, call->job.id, call->booking.learner.attempt, &outlook));
+    TRY(db_outlook(worker_of(request)->db, request->arena, call->job.id, call->booking.learner, &outlook));
     reply_json(request, 200, outlook_to_json(outlook));
     return NULL;
 }

@@ -96,12 +96,13 @@ static struct err *load_attempt(struct db *db, struct arena *arena, const char *
     return row_bool(&row) ? db_setbacks(db, id, &gang->setbacks) : NULL;
 }
 
-struct err *db_outlook(struct db *db, struct arena *arena, const char *id, int64_t attempt, struct outlook *outlook)
+struct err *db_outlook(struct db *db, struct arena *arena, const char *id, struct learner_id asker,
+                       struct outlook *outlook)
 {
     struct gang gang = { 0 };
     TRY(read_job(db, arena, SELECT_JOB, id, &gang));
-    TRY(load_attempt(db, arena, id, attempt, &gang));
-    *outlook = (struct outlook){ gang.stop_reason, gang_goes_on(arena, &gang) };
+    TRY(load_attempt(db, arena, id, asker.attempt, &gang));
+    *outlook = (struct outlook){ gang.stop_reason, gang_goes_on(arena, &gang, asker.number) };
     return NULL;
 }
 

@@ -24,7 +24,7 @@ MUST_USE struct err *db_attempt_stop(struct db *db, const char *id, int64_t atte
 MUST_USE struct err *db_job_may_resume(struct db *db, const struct job *job);
 MUST_USE struct err *db_job_resume(struct db *db, const struct job *job, const struct manifest *spec);
 /* Changes nothing. */
-MUST_USE struct err *db_outlook(struct db *db, struct arena *arena, const char *id, int64_t attempt,
+MUST_USE struct err *db_outlook(struct db *db, struct arena *arena, const char *id, struct learner_id asker,
                                 struct outlook *outlook);
 /* Applies ON_PLACE, and begins an attempt with a placement for each learner. Fails whole if a card is held. */
 MUST_USE struct err *db_job_place(struct db *db, const char *id, const struct placement *placements);

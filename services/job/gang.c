@@ -1,5 +1,7 @@
 #include "job/gang.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 /* clang-format off */
@@ -245,10 +247,15 @@ static struct job_change judge(struct arena *arena, const struct gang *gang, con
     return verdict;
 }
 
-bool gang_goes_on(struct arena *arena, const struct gang *gang)
+bool gang_goes_on(struct arena *arena, const struct gang *gang, int asker)
 {
-    const struct survey survey = take_survey(gang);
-    return job_next(JOB_STORING, judge(arena, gang, &survey, NULL).event, gang->halt_requested) == JOB_QUEUED;
+    struct gang then = *gang;
+    then.learners = ARENA_NEW(arena, struct learner, member_count(gang->spec));
+    memcpy(then.learners, gang->learners, member_count(gang->spec) * sizeof *then.learners);
+    struct job_change *end = &learner_of(&then, asker)->end;
+    end->ending = end->ending ?: ENDING_INTERRUPTION;
+    const struct survey survey = take_survey(&then);
+    return job_next(JOB_STORING, judge(arena, &then, &survey, NULL).event, gang->halt_requested) == JOB_QUEUED;
 }
 
 /* How `change` ends learner `number`; ENDING_NONE if it does not. */

@@ -21,5 +21,6 @@ struct gang {
  * ERR_CONFLICT  the learner's phase refuses the event; nothing changed. */
 MUST_USE struct err *gang_apply(struct arena *arena, struct gang *gang, int number, const struct job_change *change,
                                 struct job_change *for_job);
-/* Whether the job will be queued again if its results are stored now. */
-bool gang_goes_on(struct arena *arena, const struct gang *gang);
+/* Whether the job will be queued again if its results are stored now. If learner `asker` has not ended, it asks because
+ * it was told to stop, and is taken to have done so. */
+bool gang_goes_on(struct arena *arena, const struct gang *gang, int asker);

@@ -252,15 +252,22 @@ Test(gang, a_runner_can_learn_before_it_stores_whether_another_attempt_follows)
         const char *fields, *script;
         bool goes_on;
     } cases[] = {
-        { "", "run 1:success", false },           { "", "run 1:failure", false },
-        { RETRIES, "run 1:failure", true },       { "", "run preempted 1:interruption", true },
-        { "", "run halt 1:interruption", false }, { TIMED, "run out_of_time 1:interruption", false },
+        { "", "run 1:success", false },
+        { "", "run 1:failure", false },
+        { RETRIES, "run 1:failure", true },
+        { "", "run preempted 1:interruption", true },
+        { "", "run halt 1:interruption", false },
+        { TIMED, "run out_of_time 1:interruption", false },
+        { SERVED, "run 1:success 2:success", true },
+        { SERVED, "run halt 1:success 2:success", false },
+        { SERVED, "run 1:success 2:success 3:dismissal", false },
     };
     AUTO(arena) arena = arena_new();
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct play play = given_attempt(arena, "native", cases[i].fields);
         act(&play, cases[i].script);
-        cr_assert_eq(gang_goes_on(arena, &play.gang), cases[i].goes_on, "%s", cases[i].script);
+        cr_assert_eq(gang_goes_on(arena, &play.gang, member_count(play.gang.spec)), cases[i].goes_on, "%s",
+                     cases[i].script);
     }
 }
 
