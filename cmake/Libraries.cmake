@@ -9,6 +9,7 @@ endif()
 foreach(package ${packages})
     string(REGEX REPLACE "^lib|[->].*" "" name ${package})
     pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${package})
-    # CMake 3.25 adds a package's -isystem folders on its first run alone, so that the second would rebuild much.
-    set_target_properties(PkgConfig::${name} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "$CACHE{${name}_INCLUDE_DIRS}")
+    # CMake 3.25 takes a package's -isystem for a folder at first and for a flag later, which would rebuild much.
+    set_target_properties(PkgConfig::${name} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "$CACHE{${name}_INCLUDE_DIRS}"
+                                                        INTERFACE_COMPILE_OPTIONS "$CACHE{${name}_CFLAGS_OTHER}")
 endforeach()

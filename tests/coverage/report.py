@@ -26,7 +26,7 @@ def product_source(name):
 def read_lines(build):
     """{source: {line: whether it ran}}. A line that is compiled several times ran if any copy did."""
     notes = [note for note in build.rglob("*.gcno") if note.with_suffix(".o").exists()]
-    said = subprocess.run(["gcov", "--json-format", "--stdout", *notes], capture_output=True, check=True).stdout
+    said = subprocess.run(["gcov", "--json-format", "--stdout", *notes], stdout=subprocess.PIPE, check=True).stdout
     sources = defaultdict(lambda: defaultdict(bool))
     for unit in map(json.loads, said.splitlines()):
         for file in unit["files"]:

@@ -1,4 +1,5 @@
 """`cmake --install`, the one version number, and the packages' configuration. tests/install tries the packages."""
+import json
 import os
 import re
 import subprocess
@@ -30,6 +31,14 @@ def test_every_program_tells_the_one_version(prefix):
     assert sorted(path.name for path in (prefix / "bin").iterdir() if not path.is_symlink()) == PROGRAMS
     for name in PROGRAMS:
         assert subprocess.check_output([prefix / "bin" / name, "--version"], text=True) == f"{name} {VERSION}\n"
+
+
+def test_configuring_again_changes_no_command_and_so_rebuilds_nothing(tmp_path):
+    def commands():
+        subprocess.run(["cmake", "-S", SOURCE, "-B", tmp_path, "-DFFDL_CUDA=OFF", "-DFFDL_TESTS=ON"], check=True)
+        return {entry["command"] for entry in json.loads((tmp_path / "compile_commands.json").read_text())}
+
+    assert commands() == commands()
 
 
 def test_nothing_installed_names_where_it_came_from_or_is_closed_to_other_users(prefix):

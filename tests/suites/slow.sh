@@ -37,8 +37,9 @@ suite_coverage() {
     run_units "$folder"
     "$folder"/tests/test-cuda --timeout 300 --jobs "$WORKERS"
     install_from "$folder"
-    # gcov's own calls would fail the test that is left out.
-    FFDL_TEST_BIN=$folder/tests run_e2e -k 'not only_what_linux_and_macos_share' "$@" || status=1
+    # gcov's own calls, and the paths that it keeps, would fail the tests that are left out.
+    FFDL_TEST_BIN=$folder/tests run_e2e -k 'not (only_what_linux_and_macos_share or names_where_it_came_from)' "$@" ||
+        status=1
     cp -r "$counts$folder/." "$folder"
     "${python[@]}" tests/coverage/report.py "$folder"
     return "$status"
