@@ -73,9 +73,10 @@ static bool is_servant(const struct manifest *spec, int number)
 
 /* Whether the platform stopped it, or may have. The others may then have left off and exited with 0, as the training
  * core's do, and any of them may be the first to end. */
-static bool was_cut_short(enum ending ending)
+static bool was_cut_short(const struct job_change *end)
 {
-    return ending == ENDING_INTERRUPTION || ending == ENDING_OUTAGE || ending == ENDING_LOST;
+    return end->ending == ENDING_INTERRUPTION || end->ending == ENDING_OUTAGE || end->ending == ENDING_LOST ||
+           (end->ending == ENDING_MISHAP && !end->exited);
 }
 
 /* Once the work is done, it is no news that those who did it have gone, and no matter how their servants exit. But the
@@ -83,8 +84,7 @@ static bool was_cut_short(enum ending ending)
 static bool is_excused(const struct gang *gang, int number, int finisher)
 {
     const struct job_change *end = &learner_of(gang, number)->end;
-    if (!finisher || number <= count_deciders(gang->spec) || end->ending == ENDING_OVER_DISK ||
-        was_cut_short(end->ending))
+    if (!finisher || number <= count_deciders(gang->spec) || end->ending == ENDING_OVER_DISK || was_cut_short(end))
         return false;
     return end->ending == ENDING_PEER_LOST ||
            (is_servant(gang->spec, number) && end->at_ms >= learner_of(gang, finisher)->end.at_ms);

@@ -207,6 +207,8 @@ Test(gang, the_job_ends_by_its_first_cause)
         /* Workers may exit with 0 because their server was told to stop, and be quicker about it. */
         { "native", SERVED, "run 1:success 2:success 3:outage" STORED, JOB_QUEUED,
           "3:outage, so the job starts again" },
+        { "native", SERVED, "run 1:success 2:success 3:mishap" STORED, JOB_QUEUED,
+          "3:mishap, so the job starts again" },
         { "native", SERVED, "run 1:success 2:success 3:lose" STORED, JOB_QUEUED,
           "the runner of ps 0 was lost, so the job starts again" },
         { "native", SERVED, "run drained 1:success 2:success 3:interruption" STORED, JOB_QUEUED,
