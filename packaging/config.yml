@@ -26,6 +26,8 @@
 #    region: us-east-1
 #    access_key: ffdl
 #    secret_key_file: /etc/ffdl/store-key
+#    ## If the system does not trust its certificate
+#    authority: /etc/ffdl/store-ca.pem
 
 ## What jobs may use between them. By default all that the machine has, less 1 GiB.
 #machine:

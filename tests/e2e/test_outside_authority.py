@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from fault_proxy import FaultProxy
-from operating import configured
+from operating import configured, examine
 from test_store import self_signed
 from user import User
 
@@ -31,7 +31,7 @@ def front(stack, folder):
         yield proxy
 
 
-def test_every_part_and_runners_and_aws_trust_the_authority_as_windows_saved_it(front, folder):
+def test_the_parts_and_runners_and_aws_trust_the_authority_as_windows_saved_it(front, folder):
     authority = folder / "our authority.crt"
     authority.write_text("\ufeff" + front.certificate.read_text(), newline="\r\n")
     with platform_on(front.url, folder, authority=str(authority)) as platform, User(platform) as user:
@@ -41,6 +41,7 @@ def test_every_part_and_runners_and_aws_trust_the_authority_as_windows_saved_it(
         user.finish(job)
         assert user.get(f"/v1/data/training-results/{job}/x").content == b"data\n"
         assert platform.server("backup", folder / "backup").returncode == 0
+        assert examine(platform.server("doctor", "--json", "--config", platform.config))["store"] == ""
         script = 'eval "$("$0" env --state "$1")"; /usr/bin/aws --endpoint-url "$AWS_ENDPOINT_URL" s3 cp "$2" -'
         assert subprocess.check_output(["bash", "-c", script, platform.bin / "ffdl-server", platform.state,
                                         "s3://behind-tls/x"], env={"HOME": folder, "PATH": "/usr/bin"}) == b"data\n"

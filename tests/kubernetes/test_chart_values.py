@@ -21,6 +21,7 @@ OUTSIDE = ("postgres.url=postgresql://me@db/x,postgres.password=hunter2,store.ur
      "backup.restore=x,services.expose_node_port=false,services.nodePorts.ui=30000",
      ["postgres.url holds a password", "needs postgres.password", "store.region is for an outside store",
       "secretKey is too short", "needs tls.secret", "need backup.claim", "nodePorts.ui needs"]),
+    ("store.authority=PRIVATE KEY hunter2", ["store.authority is for an outside store", "holds a private key"]),
     (f"{OUTSIDE},existingSecret=mine,settings.network.outbound=false", ["leave those out", "networkPolicy.open"]),
     ("namespace=elsewhere,docker.namespace=ffdl,restapi.port=30000,lcm.milli_cpu=60,mongo.password=hunter2,env=dev",
      ["add --namespace elsewhere", "image.registry", "services.nodePorts.api", "settings.kubernetes.runner.cpus",
