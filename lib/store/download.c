@@ -75,8 +75,9 @@ struct err *download_object(struct store *store, const char *bucket, const char 
             return TAKE(err);
         if (ftruncate(fd, 0) != 0)
             return err_errno("cannot empty the file");
+        if (start == STARTS_MAX && replaced)
+            return err_as(ERR_UNAVAILABLE, err_wrap(TAKE(err), "the object keeps changing, or must be uploaded again"));
         if (start == STARTS_MAX)
-            return err_new(ERR_UNAVAILABLE, replaced ? "the object keeps changing"
-                                                     : "the object keeps arriving damaged: its MD5 is not its ETag");
+            return err_new(ERR_UNAVAILABLE, "the object keeps arriving damaged: its MD5 is not its ETag");
     }
 }

@@ -168,7 +168,7 @@ struct err *survey_grant(const struct survey *survey, struct arena *arena, struc
     for (size_t i = 0; i < cards.count; i++) {
         const struct gpu *gpu = find_offered(survey, cards.items[i].uuid);
         if (!gpu)
-            return err_new(ERR_NOT_FOUND, "its card %s can no longer be used", cards.items[i].uuid);
+            return err_new(ERR_BUSY, "its card %s can no longer be used", cards.items[i].uuid);
         grant_add_all(arena, grant, &gpu->own);
         buf_printf(&uuids, "%s%s", i > 0 ? "," : "", gpu->card.uuid);
     }

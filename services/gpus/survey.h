@@ -34,7 +34,7 @@ DEFINE_AUTO(survey)
 /* Logs its warnings, but for those that `earlier`, which may be NULL, had too. */
 void survey_warn(const struct survey *survey, const struct survey *earlier);
 /* All that a container with these cards, or with none, is given. It borrows from the survey.
- * ERR_NOT_FOUND if one of them is not on offer. */
+ * ERR_BUSY if one of them is not on offer. */
 MUST_USE struct err *survey_grant(const struct survey *survey, struct arena *arena, struct cards cards,
                                   struct grant *grant);
 /* For an operator to read, on stdout. */

@@ -17,7 +17,7 @@ static struct err *check_apart(struct arena *arena, struct volume_path volume, c
     if (!root)
         return err_errno("cannot find %s", volume.root);
     const char *ours = arena_printf(arena, "%s/", state_folder);
-    const char *theirs = arena_printf(arena, "%s/%s%s", root, volume.rest, *volume.rest ? "/" : "");
+    const char *theirs = arena_printf(arena, "%s/%s%s", root[1] ? root : "", volume.rest, *volume.rest ? "/" : "");
     if (text_starts_with(ours, theirs) || text_starts_with(theirs, ours))
         return err_new(ERR_INVALID, "the platform keeps its own state there; use another folder");
     return NULL;

@@ -24,7 +24,6 @@ static struct err *find_container_program(struct arena *arena, const char *name,
 static struct err *find_places(struct arena *arena, const char *state_folder, struct host *host)
 {
     TRY(file_make_folders(slot_work_folder(arena, state_folder), 0700));
-    TRY(file_make_folders(arena_printf(arena, "%s/log", state_folder), 0700));
     AUTO_FREE char *real = realpath(state_folder, NULL);
     if (!real)
         return err_errno("cannot find %s", state_folder);
@@ -32,7 +31,9 @@ static struct err *find_places(struct arena *arena, const char *state_folder, st
     host->work = slot_work_folder(arena, real);
     host->cache = arena_printf(arena, "%s/cache", real);
     TRY(file_make_folders(host->cache, 0700));
-    host->runner_log = arena_printf(arena, "%s/log/runner.log", real);
+    host->logs = arena_printf(arena, "%s/log", real);
+    host->runner_log = arena_printf(arena, "%s/runner.log", host->logs);
+    TRY(file_make_folders(host->logs, 0700));
     TRY(process_sibling(arena, "ffdl-runner", &host->runner));
     TRY(process_sibling(arena, "ffdl-launcher", &host->launcher));
     TRY(find_container_program(arena, "ffdl-shim", &host->shim));

@@ -8,7 +8,7 @@ struct host {
     const struct settings *settings;
     const char *runner, *launcher, *shim, *learner; /* the programs */
     const char *state_folder;                       /* hidden, should it lie in a folder that is bound */
-    const char *work, *cache, *runner_log;          /* in that */
+    const char *work, *cache, *logs, *runner_log;   /* in that */
     struct resources size;                          /* what jobs may use, but for cards */
     bool rootless; /* we are not root: containers get a user namespace, in which our id is 0 */
     bool limits;   /* cgroups can be made */

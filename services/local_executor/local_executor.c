@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "gpus/survey.h"
@@ -128,6 +129,7 @@ static const char **runner_environment(const struct local_executor *local, struc
 static struct err *start_runner(struct local_executor *local, struct arena *arena, const struct slot *slot,
                                 const struct launch *launch)
 {
+    TRY(file_make_folders(local->host.logs, 0700)); /* an operator who needs room may have removed it */
     AUTO_FD log = open(local->host.runner_log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (log < 0)
         return err_errno("cannot open %s", local->host.runner_log);

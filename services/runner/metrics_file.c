@@ -47,7 +47,10 @@ struct err *metrics_file_write(struct metrics_file *file, const struct attempt *
     if (to < 0)
         return errno == EEXIST ? NULL : err_errno("cannot create it");
     for (off_t at = 0; at < file->bytes;)
-        if (sendfile(to, file->fd, &at, file->bytes - at) <= 0)
-            return err_errno("cannot write it all");
+        if (sendfile(to, file->fd, &at, file->bytes - at) <= 0) {
+            struct err *err = err_errno("cannot write it all");
+            unlinkat(folder, COLLECTOR_FILE_NAME, 0); /* or the part would be stored as the whole */
+            return err;
+        }
     return NULL;
 }

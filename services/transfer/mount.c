@@ -114,8 +114,10 @@ static struct err *await_mount(const struct mount *mount, const struct mount_ord
     while (stat(place, &above) != 0 || above.st_dev == below.st_dev) {
         if (order->config->cancel && *order->config->cancel)
             return err_new(ERR_CANCELLED, "told to stop");
-        if (process_wait(&mount->s3fs, 0.02) || clock_seconds() > deadline)
+        if (process_wait(&mount->s3fs, 0.02))
             return complain(mount);
+        if (clock_seconds() > deadline)
+            return err_wrap(complain(mount), "it was not mounted in %d s (does the store answer?)", START_SECONDS);
     }
     return NULL;
 }

@@ -18,6 +18,7 @@ import pytest
 from conftest import reachable_folder
 from island import (MACHINE_ADDRESS, METADATA_ADDRESSES, NEIGHBOUR_ADDRESS, Island, IslandStack, inside, ip, web_server)
 from machine import long_sleep, processes, runners, work_folders
+from operating import configured
 from stack import wait_until
 from test_retries import failure_of, finish_without_pauses
 from user import User, manifest_of, zip_of
@@ -355,3 +356,10 @@ def test_a_volume_leads_nowhere_else_even_if_it_is_swapped_after_it_was_accepted
     for job, reason in jobs:
         assert reason in user.finish(job, "FAILED")["reason"] and user.output(job) == []
     assert list(private.rglob("*")) == [private / "in"]
+
+
+def test_a_volume_that_is_a_link_to_the_root_does_not_lead_to_the_state_folder_either(folder):
+    (folder / "root").symlink_to("/")
+    with configured(folder, f"volumes: [{folder}/root]") as stack, User(stack) as user:
+        job = user.submit("echo ran", data_stores=volume(f"{folder}/root{stack.state}", data="log"))
+        assert "keeps its own state there" in user.finish(job, "FAILED")["reason"]

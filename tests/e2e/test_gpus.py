@@ -11,7 +11,7 @@ import pytest
 
 from conftest import reachable_folder
 from driver import SPARE_MAJOR, Card, Driver
-from machine import long_sleep, processes, runners
+from machine import long_sleep, processes, runners, work_folders
 from stack import Stack, psql, wait_until
 from user import User, manifest_of, zip_of
 
@@ -260,6 +260,24 @@ def test_a_card_that_falls_off_the_bus_is_passed_over_with_one_warning_until_it_
     finally:
         stack.driver.report(CARDS)
     assert user.run("ls /dev/nvidia[0-9]", gpus=1, gpu_type="A100") == ["/dev/nvidia2"]
+
+
+def test_a_job_whose_card_is_lost_before_its_runner_has_begun_gets_another():
+    with platform(None) as stack, User(stack) as user:
+        runner = stack.bin / "ffdl-runner"
+        real = runner.rename(runner.with_name("real"))
+        runner.write_text("#!/bin/sh\nexec sleep 600\n")
+        runner.chmod(0o755)
+        job = user.submit("ls /dev/nvidia[0-9]", gpus=1, gpu_type="A100", **SMALL)
+        wait_until(lambda: work_folders(stack), 60, "the job to be placed")
+        assert cards_of(user, job) == [CARDS[0].uuid]
+        stack.down()
+        real.replace(runner)
+        stack.driver.report([CARDS[0]._replace(state="lost"), *CARDS[1:]])
+        stack.up()
+        user.finish(job)
+        assert user.output(job) == ["/dev/nvidia3"]
+        assert "can no longer be used" in (stack.state / "log/scheduler.log").read_text()
 
 
 def test_a_driver_that_breaks_for_a_while_costs_no_job(user):

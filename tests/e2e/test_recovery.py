@@ -174,6 +174,13 @@ def test_so_does_one_that_was_placed_but_whose_runner_had_not_begun(folder):
         assert "has become too small" in (stack.state / "log/scheduler.log").read_text()
 
 
+@one_machine("it removes the state folder's logs")
+def test_jobs_still_start_once_the_platforms_own_logs_have_been_removed(folder):
+    with configured(folder, "") as stack, User(stack) as user:
+        shutil.rmtree(stack.state / "log")
+        assert user.run("echo ran") == ["ran"]
+
+
 @one_machine("it is about runc")
 def test_a_job_deleted_while_runc_is_still_creating_it_leaves_nothing(operator, folder, monkeypatch):
     """`runc delete` at that moment takes the state folder from under `runc run`, which then waits for ever."""
