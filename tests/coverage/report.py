@@ -26,9 +26,11 @@ def product_source(name):
 def read_lines(build):
     """{source: {line: whether it ran}}. A line that is compiled several times ran if any copy did."""
     notes = [note for note in build.rglob("*.gcno") if note.with_suffix(".o").exists()]
-    said = subprocess.run(["gcov", "--json-format", "--stdout", *notes], stdout=subprocess.PIPE, check=True).stdout
+    gcov = subprocess.run(["gcov", "--json-format", "--stdout", *notes], capture_output=True, text=True)
+    if gcov.returncode != 0:
+        sys.exit(gcov.stderr)
     sources = defaultdict(lambda: defaultdict(bool))
-    for unit in map(json.loads, said.splitlines()):
+    for unit in map(json.loads, gcov.stdout.splitlines()):
         for file in unit["files"]:
             if source := product_source(Path(unit["current_working_directory"], file["file"])):
                 for line in file["lines"]:
