@@ -71,7 +71,7 @@ def test_outside_parts_leave_nothing_bundled_and_their_passwords_only_in_the_sec
 
 def test_an_outside_stores_authority_is_where_the_parts_are_told_to_find_it(cluster, namespace):
     made = objects(cluster, namespace, OUTSIDE + ",store.authority=PEM")
-    api, = made["Deployment", "ffdl-restapi"]["spec"]["template"]["spec"]["containers"]
+    api, = made["Deployment", "ffdl-api"]["spec"]["template"]["spec"]["containers"]
     assert {"name": "FFDL_STORE_CA_FILE", "value": "/etc/ffdl/store-ca.crt"} in api["env"]
     assert made["ConfigMap", "ffdl"]["data"]["store-ca.crt"] == "PEM"
 
