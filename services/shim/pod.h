@@ -71,7 +71,10 @@ enum { POD_USER = 65532, POD_STORING_SECONDS = 600, POD_STOP_SECONDS = 48 * 3600
  *
  * Each of a job's volume_binds is one more, at its `place`; the runner is to see its `volume` at that very path.
  * The runner also has that `place` of `job` mounted on itself. The kubelet then makes the folders on the way, and open
- * to us; else the learner's runtime may be first, and make them root's. */
+ * to us; else the learner's runtime may be first, and make them root's.
+ *
+ * A `sub_path` that the kubelet makes is root's alone for a moment. So the runner has each of the learner's mounted
+ * too, only that they be made before it starts. */
 struct pod_mount {
     const char *container, *volume;
     const char *sub_path; /* or NULL */
@@ -84,6 +87,8 @@ static const struct pod_mount pod_mounts[] = {
     { POD_RUNNER,  "work",    NULL,             POD_WORK,                  false },
     { POD_RUNNER,  "control", NULL,             POD_WORK "/" WORK_CONTROL, false },
     { POD_RUNNER,  "job",     WORK_ROOT,        POD_WORK "/" WORK_ROOT,    false },
+    { POD_RUNNER,  "job",     WORK_ROOT "/job", "/unused/job",             true },
+    { POD_RUNNER,  "job",     WORK_ROOT "/mnt", "/unused/mnt",             true },
     { POD_RUNNER,  "tmp",     NULL,             POD_WORK "/" WORK_TMP,     true },
     { POD_RUNNER,  "home",    NULL,             POD_WORK "/" WORK_HOME,    true },
     { POD_LEARNER, "control", NULL,             SHIM_CONTROL,              true },

@@ -156,3 +156,20 @@ Test(kube_objects, a_volume_is_a_part_of_the_operators_claim_whose_files_keep_th
     cr_assert(!kube_find(pod, "spec.volumes", "name", "volume-0") && !kube_get(pod, "spec.securityContext.fsGroup"));
     CHECK_ERR(objects_pod(&bare, &launch, NULL, &(json_t *){ NULL }), ERR_INVALID, "no longer has volumes");
 }
+
+Test(kube_objects, each_folder_that_the_learner_is_given_of_the_jobs_is_made_before_the_runner_starts)
+{
+    AUTO(arena) arena = arena_new();
+    const struct site site = given_site(arena, "");
+    json_auto_t *pod = pod_of(&site, given_launch(arena, "cpus: 1, memory: 1GB", 1));
+    const json_t *mounts = kube_get(container(pod, "learner"), "volumeMounts");
+    int folders = 0;
+    for (size_t i = 0; i < json_array_size(mounts); i++) {
+        const json_t *mount = json_array_get(mounts, i);
+        if (strcmp(json_member_text(mount, "name"), "job") != 0)
+            continue;
+        cr_assert(kube_find(container(pod, "runner"), "volumeMounts", "subPath", json_member_text(mount, "subPath")));
+        folders++;
+    }
+    cr_assert_eq(folders, 2);
+}
