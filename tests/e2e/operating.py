@@ -16,8 +16,12 @@ from user import PATIENCE
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
+    """It stays bound, so that nobody else who asks for any port is given it. A server can still listen on it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        os.dup(holder.fileno())
+        return holder.getsockname()[1]
 
 
 def configured(folder, settings, state="state", **options):

@@ -78,6 +78,7 @@ def test_a_new_database_must_hold_any_character(parts, encoding, refusal):
         assert migrated.returncode == 1 and refusal in migrated.stderr
         assert psql(parts.url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == "0"
     else:
+        assert migrated.returncode == 0, migrated.stderr
         parts.start_api()
         psql(parts.url, "INSERT INTO nodes VALUES ('local', 2000, 1 << 30, 0)")
         job = parts.user.submit("true", description="訓練")

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from operating import free_port
 from stack import psql, wait_until
 from user import User, manifest_of, zip_of
 
@@ -23,8 +24,7 @@ class Parts(ExitStack):
         name = f"outside_{uuid.uuid4().hex}"
         theirs = (stack.state / "run/database-url").read_text().strip()
         psql(theirs, f"CREATE DATABASE {name}")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.env = {**os.environ, "FFDL_DATABASE_URL": f"{theirs}&dbname={name}",
                     "FFDL_STORE_URL": stack.env["AWS_ENDPOINT_URL"],
                     "FFDL_STORE_ACCESS_KEY": "test", "FFDL_STORE_SECRET_KEY": "test", "FFDL_SECRET_KEY": "k" * 32,
@@ -43,7 +43,8 @@ class Parts(ExitStack):
         self.callback(process.terminate)
         process.log = log
         if ready:
-            wait_until(lambda: ready in log.read_text(), 60, ready)
+            wait_until(lambda: ready in log.read_text() or process.poll() is not None, 60, ready)
+            assert ready in log.read_text()
         return process
 
     def start_api(self, *flags):

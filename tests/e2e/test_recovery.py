@@ -2,7 +2,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from pathlib import Path
 import requests
 
 from machine import kill, let_go, long_sleep, of_killed_runner, one_machine, processes, runners, work_folders
-from operating import configured
+from operating import configured, free_port
 from stack import wait_until
 from test_retries import end_pause, failure_of, given_setbacks
 from user import User
@@ -64,9 +63,7 @@ def test_a_job_that_ends_while_the_whole_platform_is_dead_completes_at_the_next_
     operator.await_output(job, "1")
     os.kill(operator.stack.pid("supervisor"), signal.SIGKILL)
     wait_until(lambda: not answers(operator), 60, "the API to end")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        other_port = str(free.getsockname()[1])
-    assert "jobs are still running" in operator.stack.server("up", "--port", other_port, "--detach").stderr
+    assert "jobs are still running" in operator.stack.server("up", "--port", str(free_port()), "--detach").stderr
     let_go(operator, job)
     wait_until(lambda: not list(operator.stack.state.glob("work/runc/*")), 60, "the command to end")
     operator.stack.up()
