@@ -1,7 +1,8 @@
 """A new Debian 12, in a box: the least that debootstrap makes, and systemd.
 
 That, and whatever apt downloads, is kept for the next run, in $FFDL_DEBIAN_CACHE or else build/debian, which
-serves one run at a time. With $FFDL_KEEP_DEBIAN set, each Debian is left running, to be looked into.
+serves one run at a time. With $FFDL_KEEP_DEBIAN set, each Debian is left running, to be looked into. Stop
+it with `box.sh down` before pytest has run three more times, since that clears its folder.
 """
 import os
 import pathlib
