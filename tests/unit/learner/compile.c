@@ -61,17 +61,17 @@ Test(fusion, does_not_move_an_update_above_a_reader_of_the_parameter)
     cr_assert(strstr(describe_calls(graph), "dense_weight_gradient dense_bias_gradient add sgd sgd"));
 }
 
-Test(plan, slots_that_are_live_together_never_share_a_byte)
+static void check_random_plans(size_t (*plan)(struct slot *, size_t), size_t least_bytes, size_t sizes)
 {
     uint64_t seed = 1;
     for (int round = 0; round < 200; round++) {
         struct slot slots[40];
         for (size_t i = 0; i < COUNT(slots); i++) {
-            slots[i].bytes = round % 2 ? test_random(&seed) % 1000 : 900 + test_random(&seed) % 8 / 7;
+            slots[i].bytes = least_bytes + test_random(&seed) % sizes;
             slots[i].first_use = test_random(&seed) % 30;
             slots[i].last_use = slots[i].first_use + test_random(&seed) % 6;
         }
-        size_t peak = (round % 2 ? plan_offsets : plan_offsets_for_threads)(slots, COUNT(slots)), faults = 0;
+        size_t peak = plan(slots, COUNT(slots)), faults = 0;
         for (const struct slot *a = slots; a < slots + COUNT(slots); a++) {
             faults += a->offset % TENSOR_ALIGNMENT != 0 || a->offset + a->bytes > peak;
             for (const struct slot *b = slots; b < a; b++)
@@ -80,6 +80,13 @@ Test(plan, slots_that_are_live_together_never_share_a_byte)
         }
         cr_assert_eq(faults, 0, "in round %d", round);
     }
+}
+
+Test(plan, slots_that_are_live_together_never_share_a_byte)
+{
+    check_random_plans(plan_offsets, 0, 1000);
+    check_random_plans(plan_offsets_for_threads, 0, 1000);
+    check_random_plans(plan_offsets_for_threads, 900, 2); /* so few sizes that they are often kept apart */
 }
 
 Test(plan, a_chain_of_any_length_needs_only_two_slots)
