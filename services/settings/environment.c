@@ -58,7 +58,7 @@ struct err *settings_read_authority(struct arena *arena, const char *path, struc
         return NULL;
     AUTO_BUF file = { 0 };
     TRY(file_read(path, AUTHORITY_BYTES_MAX, &file));
-    const char *text = text_past_mark(buf_text(&file)), *first = strstr(text, "-----BEGIN CERTIFICATE-----");
+    const char *text = buf_text(&file), *first = strstr(text, "-----BEGIN CERTIFICATE-----");
     if (strstr(text, "PRIVATE KEY-----"))
         return err_new(ERR_INVALID, "%s holds a private key; give the authority's certificate alone", path);
     if (!first || !text_is_utf8(first))
