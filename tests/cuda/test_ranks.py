@@ -1,11 +1,10 @@
 """Several GPUs: the real program and plug-in, on the emulator and its stand-in for NCCL."""
 import signal
-import socket
-from contextlib import ExitStack
 
 import pytest
 
 from learner import finish
+from ports import free_port
 from ranks import TOLERANCE, lose_second_gpu, names_second_gpu, write_cases
 
 
@@ -22,8 +21,7 @@ def small(cases):
 @pytest.fixture
 def two_workers(emulated, small, tmp_path):
     """Runs a cluster, given the cards and the flags of each worker."""
-    with ExitStack() as stack:
-        ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(2)]
+    ports = free_port(), free_port()
 
     def run(*workers):
         started = [emulated.within(CUDA_VISIBLE_DEVICES=cards).start(

@@ -3,7 +3,6 @@ starts them again when they die; the second of each is ours to start again."""
 import contextlib
 import itertools
 import json
-import socket
 import subprocess
 import threading
 import time
@@ -12,6 +11,7 @@ import requests
 
 import family
 from driver import Card, Driver
+from ports import free_port
 from stack import Stack
 from user import PATIENCE, User
 
@@ -87,8 +87,7 @@ class Rig(contextlib.ExitStack):
 
     def start(self):
         stack = self.enter_context(self.stack)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         urls = [f"http://127.0.0.1:{port}", stack.env["DLAAS_URL"]]
         env = dict(text.split("=", 1) for text in family.read(stack.pid("scheduler"), "environ"))
         del env["FFDL_READY_FD"]

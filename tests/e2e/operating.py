@@ -3,7 +3,6 @@ import contextlib
 import json
 import os
 import signal
-import socket
 from pathlib import Path
 
 import requests
@@ -13,15 +12,6 @@ from conftest import MACHINE
 from machine import status_number
 from stack import Stack, wait_until
 from user import PATIENCE
-
-
-def free_port():
-    """It stays bound, so that nobody else who asks for any port is given it. A server can still listen on it."""
-    with socket.socket() as holder:
-        holder.bind(("127.0.0.1", 0))
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        os.dup(holder.fileno())
-        return holder.getsockname()[1]
 
 
 def configured(folder, settings, state="state", **options):

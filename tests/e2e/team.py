@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from conftest import reachable_folder
-from operating import configured, free_port
+from operating import configured
+from ports import free_port
 from stack import psql, wait_until
 from user import User
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from operating import free_port
+from ports import free_port
 from stack import psql, wait_until
 from test_parts import Parts
 from user import PATIENCE

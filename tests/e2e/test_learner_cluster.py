@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from ports import free_port
 from test_learner import LEARNER, MODEL, RESULTS, Job, stripes, write_split
 
 LOST, PATIENCE_SECONDS = 75, 120
@@ -49,12 +50,7 @@ class Cluster(Job):
         self.model.write_text(PLAIN)
 
     def book(self, count):
-        self.addresses = []
-        for _ in range(count):
-            holder = self.held.enter_context(socket.socket())
-            holder.bind(("127.0.0.1", 0))
-            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            self.addresses.append(holder.getsockname())
+        self.addresses = [("127.0.0.1", free_port(self.held)) for _ in range(count)]
         return self.hosts()
 
     def hosts(self):

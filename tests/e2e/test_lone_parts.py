@@ -10,7 +10,7 @@ import pytest
 import requests
 
 from conftest import reachable_folder
-from operating import free_port
+from ports import free_port
 from s3_client import S3
 from stack import psql
 from team import bearer, member, new_token

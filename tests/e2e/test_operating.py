@@ -13,7 +13,8 @@ import pytest
 import requests
 
 from conftest import reachable_folder
-from operating import Metrics, await_readiness, configured, examine, free_port, frozen, probe
+from operating import Metrics, await_readiness, configured, examine, frozen, probe
+from ports import free_port
 from stack import psql, wait_until
 from swift_client import Swift
 from user import PATIENCE

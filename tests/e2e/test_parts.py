@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from operating import free_port
+from ports import free_port
 from stack import psql, wait_until
 from user import User, manifest_of, zip_of
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import requests
 
 from machine import kill, let_go, long_sleep, of_killed_runner, one_machine, processes, runners, work_folders
-from operating import configured, free_port
+from operating import configured
+from ports import free_port
 from stack import wait_until
 from test_retries import end_pause, failure_of, given_setbacks
 from user import User

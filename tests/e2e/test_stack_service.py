@@ -12,7 +12,8 @@ import requests
 
 from conftest import MACHINE
 from machine import let_go, runner_of
-from operating import configured, free_port, probe
+from operating import configured, probe
+from ports import free_port
 from stack import Stack
 from test_connections import make_pair
 from user import User

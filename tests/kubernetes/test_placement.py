@@ -7,7 +7,6 @@ import base64
 import json
 import os
 import signal
-import socket
 import time
 from collections import Counter
 from contextlib import ExitStack
@@ -19,6 +18,7 @@ import requests
 from api_server import POOL, Admin, Pool, Proxy, expire_version, lose_reply, refuse
 from cluster import PATIENCE
 from conftest import reachable_folder
+from ports import free_port
 from stack import Stack, psql, wait_until
 from user import User, manifest_of, zip_of
 
@@ -42,8 +42,7 @@ class Platform(ExitStack):
         authority = base64.b64encode((self.admin.pki / "ca.crt").read_bytes()).decode()
         self.configure("config.yml", {"server": self.proxy.url, "certificate-authority-data": authority},
                        {"tokenFile": "token"})
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
         self.stack = Stack(self.folder / "state")
         started = self.stack.server("up", "--port", "0", "--detach", "--config", self.folder / "config.yml",
                                     "--scheduler-port", str(self.port))

@@ -7,7 +7,6 @@ import contextlib
 import gzip
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,7 @@ import onnxruntime
 
 import peer
 from model_server import Server, field, until
+from ports import free_port
 from test_learner import EXAMPLES, LEARNER
 
 HERE = Path(__file__).resolve().parent
@@ -56,8 +56,7 @@ def scores_from(port, body):
 
 @contextlib.contextmanager
 def python_server(results, name, batch):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [*ON_ITS_CORE, sys.executable, "-B", "-m", name, "--port", str(port), *PEERS[name].split()]
     variables = {**os.environ, "MODEL": results / "model.onnx", "BATCH": str(batch), "OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen(command, cwd=HERE, env=variables) as process:

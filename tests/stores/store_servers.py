@@ -11,6 +11,7 @@ from pathlib import Path
 
 import requests
 
+from ports import free_port
 from stack import wait_until
 
 ENV = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "EVENTLET_NO_GREENDNS": "yes"}
@@ -22,11 +23,6 @@ def call(method, url, **options):
         reply = session.request(method, url, timeout=120, **options)
     reply.raise_for_status()
     return reply
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Server(contextlib.ExitStack):

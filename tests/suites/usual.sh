@@ -76,7 +76,8 @@ suite_cuda() {
         [[ -z ${CI:-} ]]
         build_for_gpu 90
     fi
-    FFDL_SANITIZED=$PWD/$SANITIZED FFDL_GPU_BUILD=$PWD/$OPTIMISED run_pytest tests/cuda --numprocesses "$WORKERS" "$@"
+    FFDL_SANITIZED=$PWD/$SANITIZED FFDL_GPU_BUILD=$PWD/$OPTIMISED PYTHONPATH=tests/e2e \
+        run_pytest tests/cuda --numprocesses "$WORKERS" "$@"
 }
 
 suite_e2e() {
