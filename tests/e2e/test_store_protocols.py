@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from fault_proxy import FaultProxy, Reply, cut, damage_reply, damage_request
+from fault_proxy import FaultProxy, Reply, cut, damage_reply, damage_request, refuse
 from store_client import DATA, LOCAL, Client
 from swift_client import Swift
 
@@ -58,6 +58,16 @@ def test_a_transfer_that_is_damaged_or_cut_is_made_again(client, proxy):
     proxy.inject("GET .*/k$", damage_reply, times=3)
     assert "keeps arriving damaged" in client.failure("get", "k") and client.output.read_bytes() == b""
     assert client.failure("get", "k", etag="0" * 32, count=size).startswith("CONFLICT")
+
+
+@each_protocol
+def test_an_object_that_is_replaced_during_every_download_is_given_up_with_the_cause(client, proxy):
+    client.put("k", DATA)
+    for fault in [cut(100_000), refuse(412, "PreconditionFailed")] * 3:
+        proxy.inject("GET .*/k$", fault)
+    message = client.failure("get", "k")
+    assert message.startswith("UNAVAILABLE") and "keeps changing, or must be uploaded again: " in message
+    assert client.output.read_bytes() == b"" and not proxy.faults
 
 
 @each_protocol
