@@ -145,6 +145,10 @@ static struct err *run_command(struct attempt *attempt, struct command_end *end)
     struct gauge *gauge = gauge_start(attempt);
     struct err *err = container_run(attempt->container, &attempt->layout, attempt->assignment.spec.grace_seconds,
                                     snapshots_stop_fd(attempt->snapshots), attempt->reporter, end);
+    /* Even SIGKILL cannot end a process that waits for a mount's store. But other learners may still need the mount. */
+    if (!attempt->cues)
+        data_unmount(&attempt->data);
+    err = err ?: container_await_end(attempt->container, attempt->reporter, end);
     gauge_finish(gauge, end);
     if (attempt_is_apart(attempt)) /* before the others store */
         stop_preview(attempt);

@@ -28,7 +28,8 @@
 
 struct container {
     struct runtime *runtime;
-    int listener, shim;
+    int listener, shim, output;
+    bool reported;       /* the shim has said how the command ended */
     int doom;            /* a bell */
     struct meter *meter; /* once it has started */
 };
@@ -48,7 +49,7 @@ static struct err *listen_for_shim(int work, int *listener)
 struct err *container_start(const struct site *site, const struct assignment *assignment, struct container **out)
 {
     AUTO(container) container = memory_new(sizeof *container);
-    *container = (struct container){ .listener = -1, .shim = -1, .doom = bell_new() };
+    *container = (struct container){ .listener = -1, .shim = -1, .output = -1, .doom = bell_new() };
     TRY(listen_for_shim(site->work, &container->listener));
     const struct resources needs = member_of(&assignment->spec, assignment->learner_number).needs;
     TRY(site_is_pod(site) ? runtime_join_pod(site, &assignment->spec, needs, &container->runtime)
@@ -69,6 +70,7 @@ void container_free(struct container *container)
     hang_up(container);
     runtime_cleanup(&container->runtime);
     meter_cleanup(&container->meter);
+    fd_cleanup(&container->output);
     fd_cleanup(&container->doom);
     free(container);
 }
@@ -110,15 +112,15 @@ static struct err *send_order(const struct container *container, const struct la
     return sent ? NULL : err_errno("cannot pass the command to the container");
 }
 
-static struct err *begin_command(struct container *container, const struct layout *layout, int *output)
+static struct err *begin_command(struct container *container, const struct layout *layout)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return err_errno("cannot make a pipe");
-    *output = ends[0];
+    container->output = ends[0];
     AUTO_FD theirs = ends[1];
     fchmod(theirs, 0622); /* so that the learner, who may be another user, can open /dev/stdout */
-    fcntl(*output, F_SETFL, O_NONBLOCK);
+    fcntl(container->output, F_SETFL, O_NONBLOCK);
     return send_order(container, layout, theirs);
 }
 
@@ -133,11 +135,11 @@ static ssize_t pump(int output, struct reporter *reporter)
 }
 
 /* Returns when the shim has something to say, or the grace period is over. */
-static void watch(const struct container *container, int output, int stop, int grace_seconds, struct reporter *reporter,
+static void watch(const struct container *container, int stop, int grace_seconds, struct reporter *reporter,
                   struct command_end *end)
 {
     enum { SHIM, OUTPUT, STOP, DOOM };
-    const int shim = container->shim;
+    const int shim = container->shim, output = container->output;
     struct pollfd sources[] = {
         { shim, POLLIN, 0 }, { output, POLLIN, 0 }, { stop, POLLIN, 0 }, { container->doom, POLLIN, 0 }
     };
@@ -168,31 +170,37 @@ static void watch(const struct container *container, int output, int stop, int g
 struct err *container_run(struct container *container, const struct layout *layout, int grace_seconds, int stop,
                           struct reporter *reporter, struct command_end *end)
 {
-    AUTO_FD output = -1;
     *end = (struct command_end){ 0 };
-    TRY(begin_command(container, layout, &output));
+    TRY(begin_command(container, layout));
     reporter_post(reporter, ON_RUN);
-    watch(container, output, stop, grace_seconds, reporter, end);
+    watch(container, stop, grace_seconds, reporter, end);
     end->ended_ms = clock_epoch_ms();
 
     /* A signal of ours that the shim never read makes the first recv() fail, with its report still to come. */
     struct shim_report report = { 0 };
-    bool reported = false;
-    for (int tries = 0; tries < 2 && !reported; tries++)
-        reported = recv(container->shim, &report, sizeof report, MSG_DONTWAIT) == sizeof report;
-    end->out_of_memory = reported ? report.oom_kills > 0 : !end->killed && meter_saw_oom_kill(container->meter);
-    hang_up(container);
-    struct runtime *runtime = container->runtime;
-    int runtime_code = runtime->ops->await_end(runtime);
-    while (pump(output, reporter) > 0)
-        ;
-    reporter_end_output(reporter);
-    if (runtime_code < 0 || (!reported && runtime_code != 128 + SIGKILL))
-        return runtime->ops->complain(runtime, "the container broke down");
-    end->exit_code = reported ? report.exit_code : runtime_code;
+    for (int tries = 0; tries < 2 && !container->reported; tries++)
+        container->reported = recv(container->shim, &report, sizeof report, MSG_DONTWAIT) == sizeof report;
+    end->out_of_memory =
+        container->reported ? report.oom_kills > 0 : !end->killed && meter_saw_oom_kill(container->meter);
+    end->exit_code = report.exit_code;
     end->cpu_seconds = (double)report.cpu_microseconds / 1e6;
     end->largest_process_bytes = report.largest_kib * KIB;
     end->abandoned = report.abandoned;
+    hang_up(container);
+    return NULL;
+}
+
+struct err *container_await_end(struct container *container, struct reporter *reporter, struct command_end *end)
+{
+    struct runtime *runtime = container->runtime;
+    int runtime_code = runtime->ops->await_end(runtime);
+    while (pump(container->output, reporter) > 0)
+        ;
+    reporter_end_output(reporter);
+    if (runtime_code < 0 || (!container->reported && runtime_code != 128 + SIGKILL))
+        return runtime->ops->complain(runtime, "the container broke down");
+    if (!container->reported)
+        end->exit_code = runtime_code;
     end->killed_from_outside = end->exit_code == 128 + SIGKILL && !end->killed && !end->out_of_memory;
     return NULL;
 }

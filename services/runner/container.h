@@ -38,7 +38,10 @@ struct command_end {
     const char *over_disk;    /* the cause and the cure, if it wrote too much; its exit code may still be 0 */
 };
 
-/* After container_await, runs the job's command with its output going to the log, and returns when no process of the
- * job is left. */
+/* After container_await, runs the job's command with its output going to the log, until it has ended or its grace
+ * period has. What is left of it is then being killed. */
 MUST_USE struct err *container_run(struct container *container, const struct layout *layout, int grace_seconds,
                                    int stop, struct reporter *reporter, struct command_end *end);
+/* After that, returns when no process of the job is left, and completes `end`. */
+MUST_USE struct err *container_await_end(struct container *container, struct reporter *reporter,
+                                         struct command_end *end);

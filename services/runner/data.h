@@ -27,6 +27,6 @@ bool data_may_be_mounted(const struct attempt *attempt);
 /* Lists each store's data, and mounts or refuses what the disk cannot hold. */
 MUST_USE struct err *data_survey(struct attempt *attempt);
 MUST_USE struct err *data_fetch(struct attempt *attempt);
-/* Once, when the container is gone. */
+/* When no command needs the data any more. Safe to repeat. */
 void data_unmount(struct data *data);
 void data_release(struct data *data);

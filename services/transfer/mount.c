@@ -1,6 +1,7 @@
 #include "transfer/mount.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,16 +11,26 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "process/process.h"
 #include "transfer/relay.h"
 
 enum { START_SECONDS = 60, END_SECONDS = 5 };
+static const double LOOK_SECONDS = 0.02;
 
 struct mount {
     struct arena *arena; /* holds it */
     struct relay *relay;
     struct process s3fs;
     int complaints, certificate;
+};
+
+/* s3fs mounts first and then asks the store, and until it has its answer a look at the folder does not return. So a
+ * thread of its own looks. */
+struct lookout {
+    const char *place;
+    dev_t below;
+    atomic_bool mounted, dismissed;
 };
 
 /* A path to a descriptor of ours for another process, with nothing in it that an option would need to escape. */
@@ -105,21 +116,53 @@ static struct err *complain(const struct mount *mount)
     return err_new(ERR_INTERNAL, "s3fs failed%s%s", any ? ": " : "", text_trim(mount->arena, text));
 }
 
-static struct err *await_mount(const struct mount *mount, const struct mount_order *order, const char *place)
+static void end_s3fs(struct mount *mount)
 {
-    struct stat below, above;
-    if (fstat(order->folder, &below) != 0)
-        return err_errno("cannot look at the folder");
+    if (mount->s3fs.fd < 0)
+        return;
+    process_signal(&mount->s3fs, SIGTERM);
+    if (!process_wait(&mount->s3fs, END_SECONDS))
+        process_signal(&mount->s3fs, SIGKILL);
+    process_wait(&mount->s3fs, END_SECONDS);
+    process_release(&mount->s3fs);
+}
+
+static void *look(void *argument)
+{
+    struct lookout *lookout = argument;
+    for (struct stat above; stat(lookout->place, &above) != 0 || above.st_dev == lookout->below;) {
+        if (lookout->dismissed)
+            return NULL;
+        clock_sleep(LOOK_SECONDS);
+    }
+    lookout->mounted = true;
+    return NULL;
+}
+
+static struct err *await_lookout(const struct mount *mount, const struct lookout *lookout, const atomic_bool *cancel)
+{
     double deadline = clock_seconds() + START_SECONDS;
-    while (stat(place, &above) != 0 || above.st_dev == below.st_dev) {
-        if (order->config->cancel && *order->config->cancel)
+    while (!lookout->mounted) {
+        if (cancel && *cancel)
             return err_new(ERR_CANCELLED, "told to stop");
-        if (process_wait(&mount->s3fs, 0.02))
+        if (process_wait(&mount->s3fs, LOOK_SECONDS))
             return complain(mount);
         if (clock_seconds() > deadline)
             return err_wrap(complain(mount), "it was not mounted in %d s (does the store answer?)", START_SECONDS);
     }
     return NULL;
+}
+
+static struct err *await_mount(struct mount *mount, const struct mount_order *order, const char *place, dev_t below)
+{
+    struct lookout lookout = { .place = place, .below = below };
+    pthread_t thread = thread_start(look, &lookout);
+    struct err *err = await_lookout(mount, &lookout, order->config->cancel);
+    lookout.dismissed = true;
+    if (err)
+        end_s3fs(mount); /* which ends a look that is waiting for it */
+    pthread_join(thread, NULL);
+    return err;
 }
 
 struct err *mount_start(const struct mount_order *order, struct mount **out)
@@ -133,25 +176,20 @@ struct err *mount_start(const struct mount_order *order, struct mount **out)
                              .complaints = memfd_create("complaints", MFD_CLOEXEC),
                              .certificate = memfd_create("certificate", MFD_CLOEXEC) };
     AUTO_FREE char *place = realpath(path_to(arena, order->folder), NULL);
-    if (!place || mount->complaints < 0 || mount->certificate < 0)
+    struct stat below;
+    if (!place || fstat(order->folder, &below) != 0 || mount->complaints < 0 || mount->certificate < 0)
         return err_errno("cannot prepare for s3fs");
     const char *certificate = order->config->ca_certificate ?: "";
     TRY(file_write_all(mount->certificate, certificate, strlen(certificate)));
     TRY(start_s3fs(mount, order, place));
-    TRY(await_mount(mount, order, place));
+    TRY(await_mount(mount, order, place, below.st_dev));
     *out = TAKE(mount);
     return NULL;
 }
 
 void mount_free(struct mount *mount)
 {
-    if (mount->s3fs.fd >= 0) {
-        process_signal(&mount->s3fs, SIGTERM);
-        if (!process_wait(&mount->s3fs, END_SECONDS))
-            process_signal(&mount->s3fs, SIGKILL);
-        process_wait(&mount->s3fs, END_SECONDS);
-        process_release(&mount->s3fs);
-    }
+    end_s3fs(mount);
     relay_cleanup(&mount->relay);
     fd_cleanup(&mount->complaints);
     fd_cleanup(&mount->certificate);

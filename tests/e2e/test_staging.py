@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from fault_proxy import FaultProxy, Reply, refuse
 from machine import processes, runners, work_folders
 from stack import wait_until
 from swift_client import Swift
+from user import PATIENCE
 
 ALWAYS = 10_000
 
@@ -246,3 +248,36 @@ def test_or_is_mounted_where_the_platform_may_use_fuse(user, swift, proxy):
     assert mounts() == []
     assert [record["attempt"] for record in user.get(f"/v1/models/{job}/provenance").json()["attempts"]] == [1, 2]
     wait_until(lambda: not work_folders(user.stack), 60, "the work folders to go")
+
+
+@contextmanager
+def silent_to_s3fs(proxy, pattern):
+    """Gives an event that is set once s3fs has made such a request, which is never answered."""
+    asked, over = threading.Event(), threading.Event()
+
+    def stall(request, forward):
+        if "s3fs" not in request.headers.get("user-agent", ""):
+            return forward(request)
+        asked.set()
+        over.wait()
+
+    proxy.inject(pattern, stall, ALWAYS)
+    try:
+        yield asked
+    finally:
+        over.set()
+
+
+@pytest.mark.parametrize("request_of_s3fs, output", [(".", []), ("GET /huge/set/top", ["on"])])
+def test_a_job_can_be_halted_while_its_mount_waits_for_a_silent_store(user, swift, proxy, request_of_s3fs, output):
+    given_a_petabyte(swift, proxy)
+    with silent_to_s3fs(proxy, request_of_s3fs) as asked:
+        job = user.submit("echo on; cat top", data_stores=through(proxy, "huge/set"), grace_period="1s")
+        if not os.access("/dev/fuse", os.W_OK):
+            assert "may not use FUSE" in user.finish(job, "FAILED")["reason"]
+            return
+        assert asked.wait(PATIENCE)
+        user.halt(job)
+        user.finish(job, "HALTED")
+        assert user.output(job) == output and b"broke down" not in user.log(job)
+        wait_until(lambda: not work_folders(user.stack), 60, "the work folder to go")

@@ -11,9 +11,12 @@ import subprocess
 import pytest
 
 from conftest import reachable_folder
+from fault_proxy import FaultProxy
 from operating import await_readiness, configured, examine, frozen, probe
 from stack import psql, wait_until
+from swift_client import Swift
 from test_parts import Parts
+from test_staging import given_a_petabyte, silent_to_s3fs, through
 from user import PATIENCE, User, manifest_of, zip_of
 
 TICKING = 'for i in $(seq 40); do echo $i; sleep 0.1; done; echo weights > "$RESULT_DIR/model"'
@@ -193,6 +196,16 @@ def test_an_outside_store_that_refuses_connections_is_named(user):
         reply = parts.user.post(manifest_of("true"), zip_of({"a": ""}))
         assert reply.status_code == 503 and "store" in reply.json()["message"] and parts.user.jobs() == []
         assert "mend FFDL_STORE_URL" in examine(parts.run("doctor", "--json", "--api-only"))["store"]
+
+
+def test_a_mount_whose_store_is_silent_is_given_up_with_the_cause(user):
+    if not os.access("/dev/fuse", os.W_OK):
+        pytest.skip("this user may not use FUSE")
+    with FaultProxy(user.stack.env["AWS_ENDPOINT_URL"]) as proxy:
+        given_a_petabyte(Swift(user.stack), proxy)
+        with silent_to_s3fs(proxy, "."):
+            status = user.finish(user.submit("true", data_stores=through(proxy, "huge/set")), "FAILED")
+    assert "it was not mounted in 60 s (does the store answer?)" in status["reason"]
 
 
 def test_an_api_that_hangs_in_the_database_still_stops(user):
