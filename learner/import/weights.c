@@ -1,5 +1,6 @@
 /* A file's initializers as a graph's parameters and state. */
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -23,6 +24,17 @@ static const float *floats_of(struct arena *arena, const struct edge *edge)
     for (int64_t i = 0; i < dims_count(&literal.dims); i++)
         floats[i] = (float)literal_at(&literal, i);
     return floats;
+}
+
+/* They could never be saved. A mask, which does not vary, may hold infinities. */
+static struct err *check_start(const struct edge *edge, const struct value *value)
+{
+    for (int64_t i = 0, count = edge->varies && value->start ? tensor_count(&value->tensor) : 0; i < count; i++)
+        if (!isfinite(value->start[i]))
+            return err_new(ERR_INVALID,
+                           "%s holds NaN or infinity; export the model as it was before that, or say `weights: new`",
+                           edge->name);
+    return NULL;
 }
 
 /* PyTorch loads a lone number from a list of one. */
@@ -59,7 +71,7 @@ static struct err *hold(struct lowering *to, const struct edge *edge, struct sta
     }
     held->value = value;
     held->view = view_plain(held->dims);
-    return NULL;
+    return check_start(edge, value);
 }
 
 /* Whether the view is the file's tensor with its axes in another order, or cut into more. That order is then given. */

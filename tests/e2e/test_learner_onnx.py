@@ -1,5 +1,6 @@
 """Models that come as ONNX files. tests/frameworks/test_import.py holds real exports to PyTorch's numbers."""
 import json
+import math
 import os
 import random
 import shutil
@@ -121,7 +122,7 @@ def test_frozen_layers_stay_while_a_new_head_learns(job):
 
 
 def test_new_weights_follow_the_seed_and_not_the_file(job):
-    other = linear(floats("fc.weight", [3, 24], [1] * 72))
+    other = linear(floats("fc.weight", [3, 24], [math.nan] * 72))
     weights = [job.bring(net, "{file: net.onnx, weights: new}").run("--epochs", 1, "--seed", seed) and job.saved()
                for net, seed in ((linear(), 1), (other, 1), (other, 2))]
     assert weights[0] == weights[1] != weights[2]
@@ -220,6 +221,7 @@ BAD_FILES = {
     "its shape, 4294967296x4294967296, is not that of": linear(floats("fc.weight", [1 << 32, 1 << 32], [])),
     "its shape, -3x-24, is not that of": linear(floats("fc.weight", [-3, -24], [0] * 72)),
     "its type is FLOAT16; export the model in 32-bit floats": linear(message((2, FLOAT16), (8, "fc.weight"))),
+    "fc.weight holds NaN or infinity; export": linear(floats("fc.weight", [3, 24], [0] * 71 + [math.inf])),
     "past the limit of 67108864": chain(node("Range", "/a /b /a", "c"), node("Add", "x c", "y"),
                                         initializers=[integers("/a", 1), integers("/b", 1 << 30)]),
     "Gemm at y: it cannot multiply 2x24 by 25x3": linear(floats("fc.weight", [3, 25])),
