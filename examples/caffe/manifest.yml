@@ -14,10 +14,11 @@ framework:
   version: cpu
   command: bash train.sh
 
-# A pattern starts at the start of a line of the log, and may span four.
+# A pattern starts at the start of a line of the log, and may span `line_lookahead` of them. Caffe's threads that read
+# the data print lines of their own in the middle of a test, and more of them on a busy machine.
 evaluation_metrics:
   type: regex_extractor
-  line_lookahead: 4
+  line_lookahead: 16
   groups:
     train:
       regex: '[^\n]*\] Iteration %{INT:iteration} \([^\n]*\), loss = %{FLOAT:loss}'

@@ -75,7 +75,7 @@ def series(user, job, group, key):
 def test_a_network_learns_and_its_collector_misses_nothing(user, name, model, steps, every):
     job = train(user, name)
     losses, accuracies = series(user, job, "train", "loss"), series(user, job, "test", "accuracy")
-    print(f"{name}: test accuracy {accuracies[steps]}")
+    print(f"{name}: test accuracy {accuracies[steps]}, after:", *user.output(job)[-100:], sep="\n")
     assert set(range(every, steps, every)) <= set(losses) and min(losses.values()) < 0.6
     assert set(range(600, steps + 1, 600)) <= set(accuracies) and accuracies[steps] > 0.8
     assert len(user.results(job)[model]) > 100_000
