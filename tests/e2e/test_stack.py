@@ -171,7 +171,7 @@ def test_parts_that_are_killed_are_started_again(own):
     leave_marks(own.up())
     for victims in [[part] for part in PARTS] + [PARTS]:
         old = {part: wait_until(lambda: own.pid(part), 60, part) for part in victims}
-        for pid in old.values():
+        for pid in reversed(old.values()):  # a part that is still starting ends by itself if the database goes first
             os.kill(pid, signal.SIGKILL)
         wait_until(lambda: all(own.pid(part) not in (None, old[part]) for part in victims), 60, f"new {victims}")
         assert_serving_with_marks(own)
