@@ -134,8 +134,9 @@ struct err *data_fetch(struct attempt *attempt)
 
 void data_unmount(struct data *data)
 {
-    for (size_t i = data->count; i-- > 0;)
-        mount_cleanup(&data->sets[i].mount);
+    for (size_t i = data->count; i-- > 0;) {
+        AUTO(mount) mount = TAKE(data->sets[i].mount);
+    }
 }
 
 void data_release(struct data *data)
