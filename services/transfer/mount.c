@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/aide.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "process/process.h"
 #include "transfer/relay.h"
 
@@ -30,7 +30,8 @@ struct mount {
 struct lookout {
     const char *place;
     dev_t below;
-    atomic_bool mounted, dismissed;
+    atomic_bool mounted;
+    struct aide aide;
 };
 
 /* A path to a descriptor of ours for another process, with nothing in it that an option would need to escape. */
@@ -130,11 +131,9 @@ static void end_s3fs(struct mount *mount)
 static void *look(void *argument)
 {
     struct lookout *lookout = argument;
-    for (struct stat above; stat(lookout->place, &above) != 0 || above.st_dev == lookout->below;) {
-        if (lookout->dismissed)
+    for (struct stat above; stat(lookout->place, &above) != 0 || above.st_dev == lookout->below;)
+        if (!aide_rest(&lookout->aide, LOOK_SECONDS))
             return NULL;
-        clock_sleep(LOOK_SECONDS);
-    }
     lookout->mounted = true;
     return NULL;
 }
@@ -156,12 +155,11 @@ static struct err *await_lookout(const struct mount *mount, const struct lookout
 static struct err *await_mount(struct mount *mount, const struct mount_order *order, const char *place, dev_t below)
 {
     struct lookout lookout = { .place = place, .below = below };
-    pthread_t thread = thread_start(look, &lookout);
+    aide_start(&lookout.aide, look, &lookout);
     struct err *err = await_lookout(mount, &lookout, order->config->cancel);
-    lookout.dismissed = true;
     if (err)
         end_s3fs(mount); /* which ends a look that is waiting for it */
-    pthread_join(thread, NULL);
+    aide_end(&lookout.aide);
     return err;
 }
 

@@ -12,10 +12,10 @@ function(ffdl_tests name)
     set_target_properties(test-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endfunction()
 
-# ffdl_stand_in(NAME)
-# NAME.c as the library tests/stand-in-NAME.so, which programs without the sanitizers can load too.
-function(ffdl_stand_in name)
-    add_library(stand-in-${name} MODULE ${name}.c)
+# ffdl_stand_in(NAME SOURCE)
+# The library tests/stand-in-NAME.so, which programs without the sanitizers can load too.
+function(ffdl_stand_in name source)
+    add_library(stand-in-${name} MODULE ${source})
     target_compile_options(stand-in-${name} PRIVATE -fno-sanitize=all -Wno-missing-prototypes)
     target_link_options(stand-in-${name} PRIVATE -fno-sanitize=all)
     set_target_properties(stand-in-${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -7,10 +7,7 @@ if(TARGET ffdl-cuda)
     add_dependencies(test-cuda_live ffdl-cuda)
 endif()
 
-# Not a suite: tests/cuda/ makes a driver of this. Programs without the sanitizers must be able to load it.
-add_library(stand-in-cuda MODULE driver/driver.c)
-target_compile_options(stand-in-cuda PRIVATE -fno-sanitize=all -Wno-missing-prototypes)
-target_link_options(stand-in-cuda PRIVATE -fno-sanitize=all)
+ffdl_stand_in(cuda driver/driver.c) # tests/cuda/ makes a driver of it
 
 # The plug-in's own source on the emulator. It is never installed.
 file(GLOB host CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/learner/cuda/*.c)
@@ -33,7 +30,7 @@ foreach(plugin emulated-cuda emulated-cuda-unlinked)
     target_link_libraries(${plugin} PRIVATE cuda_emulated)
     target_link_options(${plugin} PRIVATE LINKER:--exclude-libs,ALL)
 endforeach()
-set_target_properties(emulated-cuda emulated-cuda-unlinked stand-in-cuda PROPERTIES
+set_target_properties(emulated-cuda emulated-cuda-unlinked PROPERTIES
     PREFIX ""
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 

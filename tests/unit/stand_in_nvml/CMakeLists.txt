@@ -1,1 +1,1 @@
-ffdl_stand_in(nvml) # tests/e2e/driver.py makes a driver of it
+ffdl_stand_in(nvml nvml.c) # tests/e2e/driver.py makes a driver of it

@@ -1,1 +1,1 @@
-ffdl_stand_in(uuid) # tests/e2e/test_submit_faults.py preloads it
+ffdl_stand_in(uuid uuid.c) # tests/e2e/test_submit_faults.py preloads it
